@@ -1,0 +1,49 @@
+import crypto from 'node:crypto';
+import zlib from 'node:zlib';
+import { type Platform, pkcs8 } from './platform.ts';
+
+const TAG_BYTES = 16;
+
+// Node's synchronous calls are several times quicker than its WebCrypto, which goes through the thread pool.
+export const platform: Platform = {
+  randomBytes: (length) => crypto.randomFillSync(new Uint8Array(length)),
+
+  sha256: (data) => crypto.hash('sha256', data, 'buffer'),
+
+  derive: async (secret, info) => new Uint8Array(crypto.hkdfSync('sha256', secret, '', info, 32)),
+
+  async cipher(bytes) {
+    const key = crypto.createSecretKey(bytes);
+    return {
+      async encrypt(nonce, associated, plain) {
+        const cipher = crypto.createCipheriv('aes-256-gcm', key, nonce).setAAD(associated);
+        return Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+      },
+      async decrypt(nonce, associated, sealed) {
+        const decipher = crypto.createDecipheriv('aes-256-gcm', key, nonce, { authTagLength: TAG_BYTES });
+        decipher.setAAD(associated).setAuthTag(sealed.subarray(-TAG_BYTES));
+        const plain = decipher.update(sealed.subarray(0, -TAG_BYTES));
+        decipher.final();
+        return plain;
+      },
+    };
+  },
+
+  async signer(seed) {
+    const key = crypto.createPrivateKey({ key: Buffer.from(pkcs8(seed)), format: 'der', type: 'pkcs8' });
+    return {
+      publicKey: Buffer.from(key.export({ format: 'jwk' }).x ?? '', 'base64url'),
+      sign: async (message) => crypto.sign(null, message, key),
+    };
+  },
+
+  async verifier(publicKey) {
+    const x = Buffer.from(publicKey).toString('base64url');
+    const key = crypto.createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+    return async (message, signature) => crypto.verify(null, message, key, signature);
+  },
+
+  deflate: async (data) => zlib.deflateSync(data),
+
+  inflate: async (data, maxBytes) => zlib.inflateSync(data, { maxOutputLength: maxBytes }),
+};

@@ -1,0 +1,44 @@
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { describe, test } from 'vitest';
+import which from 'which';
+
+/** The checkout's git-ignored folder for what tests fetch once. */
+export const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
+
+const INSTALL = {
+  bwrap: 'apt-get install bubblewrap',
+  cargo: 'rustup default stable',
+  chromium: 'apt-get install chromium',
+  go: 'apt-get install golang',
+  nginx: 'apt-get install nginx-light',
+  rustc: 'rustup default stable',
+  'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
+};
+
+export type Program = keyof typeof INSTALL;
+
+/** The full path of a system program, or undefined when it is not installed. */
+export function findProgram(name: Program): string | undefined {
+  const path = [process.env.PATH, join(CACHE, 'programs', 'bin'), '/usr/sbin'].join(delimiter);
+  return which.sync(name, { path, nothrow: true }) ?? undefined;
+}
+
+/**
+ * A suite that needs system programs; `body` gets their paths in the same order.
+ * When one is missing the suite is skipped, saying how to install it. Under CI=true it fails instead.
+ */
+export function describeWith(needs: Program | Program[], title: string, body: (...paths: string[]) => void): void {
+  const names = [needs].flat();
+  const missing = names.filter((name) => !findProgram(name));
+  if (missing.length === 0) {
+    describe(title, () => body(...names.map((name) => findProgram(name)!)));
+    return;
+  }
+  const reason = `${title}: needs ${missing.map((name) => `${name} (${INSTALL[name]})`).join(' and ')}`;
+  test(reason, ({ skip }) => {
+    if (process.env.CI === 'true') throw new Error(reason);
+    console.warn(`Skipped ${reason}`);
+    skip();
+  });
+}

@@ -1,6 +1,15 @@
 export { platform } from '#platform';
 export * from './bytes.ts';
 export * from './clock.ts';
+export { decode, encode } from './codec.ts';
 export * from './errors.ts';
+export * from './frames.ts';
+export * from './header.ts';
+export * from './keys.ts';
 export * from './limits.ts';
+export * from './link.ts';
+export * from './packets.ts';
 export type { Bytes, Signer, Verifier } from './platform.ts';
+export * from './refusals.ts';
+export * from './seal.ts';
+export * from './version.ts';

@@ -1,0 +1,5 @@
+export type { ClientSocket, RelayContext } from './context.ts';
+export { DEFAULT_RELAY_LIMITS, type RelayLimits } from './limits.ts';
+export { MemoryStore } from './memory-store.ts';
+export { createRelay, type Relay, type RelayOptions } from './server.ts';
+export { Session } from './session.ts';

@@ -1,0 +1,79 @@
+import { CrabrixError } from '@crabrix/protocol';
+
+export const MAX_NAME_LENGTH = 100;
+export const MAX_MESSAGE_LENGTH = 4000;
+
+/** What would break or reorder a line that shows a name or a path. */
+export const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;
+
+const encoder = new TextEncoder();
+
+export function utf8Length(text: string): number {
+  return encoder.encode(text).length;
+}
+
+/** The number, from 1, of the line that holds `offset`. */
+export function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return line;
+}
+
+/** Each line keeps its line end. */
+export function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+export function splitsPair(text: string, offset: number): boolean {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
+}
+
+/** At most `length` UTF-16 units from the start, never ending in half a pair. */
+export function clip(text: string, length: number): string {
+  return text.slice(0, splitsPair(text, length) ? length - 1 : length);
+}
+
+/** The one way in for text: LF line ends and no byte order mark. `label` names the text in an error. */
+export function normalizeText(input: string, label = 'The text'): { text: string; normalized: boolean } {
+  const text = input.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
+  if (text.includes('\0') || !text.isWellFormed()) {
+    const at = text.search(/[\0\p{Cs}]/u);
+    const line = lineAt(text, at);
+    const what = text[at] === '\0' ? 'a NUL character' : 'half of a surrogate pair';
+    throw new CrabrixError('INVALID_ARGUMENT', `${label} has ${what} on line ${line}.`, {
+      action: 'Send well-formed Unicode text. In Rust source, write such a character as an escape.',
+      details: { line },
+    });
+  }
+  return { text, normalized: text !== input };
+}
+
+/** Returns the message as it is stored. */
+export function checkMessage(input: string): string {
+  const { text } = normalizeText(input, 'The message');
+  if (text.trim() === '') throw new CrabrixError('INVALID_ARGUMENT', 'The message is empty.');
+  if (text.length > MAX_MESSAGE_LENGTH) {
+    const message = `The message has ${text.length} characters; the limit is ${MAX_MESSAGE_LENGTH}.`;
+    throw new CrabrixError('LIMIT_EXCEEDED', message, {
+      action: 'Shorten it, or put the long part in a file.',
+      details: { limit: MAX_MESSAGE_LENGTH, actual: text.length },
+    });
+  }
+  return text;
+}
+
+/** Returns the name of a project or a participant as it is stored. */
+export function checkName(input: string, label = 'The name'): string {
+  const name = input.trim();
+  if (name === '' || name !== readName(name, '')) {
+    const message = `${label} must be one line of 1 to ${MAX_NAME_LENGTH} characters, without control characters.`;
+    throw new CrabrixError('INVALID_ARGUMENT', message);
+  }
+  return name;
+}
+
+/** A printable name from whatever a peer sent. */
+export function readName(value: unknown, fallback: string): string {
+  if (typeof value !== 'string') return fallback;
+  return clip(value, MAX_NAME_LENGTH).replace(new RegExp(UNPRINTABLE, 'gu'), ' ').trim() || fallback;
+}

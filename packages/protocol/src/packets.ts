@@ -29,21 +29,25 @@ function chainHash(packet: Bytes): Bytes {
  */
 export class DocumentPackets {
   private previous: Bytes = new Uint8Array(CHAIN_BYTES);
+  private verify: Verifier | undefined;
 
   private constructor(
     private readonly updates: Sealer,
     private readonly snapshots: Sealer,
-    private readonly verify: Verifier,
     private readonly signer: Signer | undefined,
   ) {}
 
-  static async for(roomId: string, keys: Keys, publicKey: Bytes): Promise<DocumentPackets> {
-    const [updates, snapshots, verify] = await Promise.all([
+  static async for(roomId: string, keys: Keys): Promise<DocumentPackets> {
+    const [updates, snapshots] = await Promise.all([
       Sealer.for('update', roomId, keys.contentKey),
       Sealer.for('snapshot', roomId, keys.contentKey),
-      platform.verifier(publicKey),
     ]);
-    return new DocumentPackets(updates, snapshots, verify, keys.editor?.signer);
+    return new DocumentPackets(updates, snapshots, keys.editor?.signer);
+  }
+
+  /** Nothing opens until the editors' key is known, from a header that matches the room's ID. */
+  async trust(publicKey: Bytes): Promise<void> {
+    this.verify ??= await platform.verifier(publicKey);
   }
 
   async sealUpdate(update: Update): Promise<Bytes> {
@@ -94,7 +98,7 @@ export class DocumentPackets {
   }
 
   private async isSigned(context: Bytes, packet: Bytes): Promise<boolean> {
-    if (packet.length <= SIGNATURE_BYTES) return false;
+    if (!this.verify || packet.length <= SIGNATURE_BYTES) return false;
     return this.verify(concat(context, packet.subarray(0, -SIGNATURE_BYTES)), packet.subarray(-SIGNATURE_BYTES));
   }
 }

@@ -1,0 +1,178 @@
+import {
+  type Bytes,
+  type Cancel,
+  type ClientFrame,
+  CrabrixError,
+  clientFrame,
+  decode,
+  encode,
+  type RelayFrame,
+  type RelayFrameOf,
+  refusalError,
+  relayFrame,
+  socketUrl,
+} from '@crabrix/protocol';
+import type { Environment, Socket } from './environment.ts';
+
+const BEAT_MS = 2000;
+const SILENT_BEATS = 3;
+/** Joining may mean a large download, during which no whole frame arrives. */
+const SILENT_BEATS_JOINING = 5;
+const SLOWEST_BYTES_PER_BEAT = 32 * 1024;
+const FIRST_BACKOFF_MS = 100;
+const MAX_BACKOFF_MS = 4000;
+
+/** Hears of one thing at a time, in order: a loss comes after the frames that arrived before it. */
+export interface ConnectionListener {
+  /** One frame, or a run of entries. Throwing drops the socket. */
+  frames(frames: [RelayFrame, ...RelayFrame[]]): Promise<void>;
+  lost(cause: CrabrixError): void;
+}
+
+type Open = { name: 'open'; socket: Socket; synced: boolean; silentBeats: number; cancel: Cancel };
+type State = Open | { name: 'waiting'; cancel?: Cancel } | { name: 'closed' };
+
+/** One socket after another to a relay: framing, the heartbeat and backoff. */
+export class Connection {
+  private state: State = { name: 'waiting' };
+  private inbox: (RelayFrame | CrabrixError)[] = [];
+  private draining = false;
+  private failures = 0;
+  private silences = 0;
+
+  private constructor(
+    private readonly relay: string,
+    private readonly environment: Environment,
+    private listener: ConnectionListener | undefined,
+  ) {}
+
+  /** Resolves on the relay's greeting. What follows it waits for `listen`. */
+  static open(relay: string, environment: Environment): Promise<[Connection, RelayFrameOf<'greeting'>]> {
+    return new Promise((resolve, reject) => {
+      const connection: Connection = new Connection(relay, environment, {
+        async frames([frame]) {
+          if (frame.type === 'refusal') throw refusalError(frame.reason, frame.status);
+          if (frame.type !== 'greeting') throw connection.strangerError();
+          connection.listener = undefined;
+          resolve([connection, frame]);
+        },
+        lost(cause) {
+          connection.close();
+          reject(cause);
+        },
+      });
+      connection.dial();
+    });
+  }
+
+  listen(listener: ConnectionListener): void {
+    this.listener = listener;
+    void this.drain();
+  }
+
+  send(frame: ClientFrame): void {
+    if (this.state.name !== 'open') return;
+    const data = encode(clientFrame, frame);
+    // An answer cannot come before the upload is through.
+    this.state.silentBeats -= Math.floor(data.length / SLOWEST_BYTES_PER_BEAT);
+    this.state.socket.send(data);
+  }
+
+  /** Only a sync resets the backoff: a relay that accepts sockets and then fails must not be hammered. */
+  synced(): void {
+    this.failures = 0;
+    this.silences = 0;
+    if (this.state.name === 'open') this.state.synced = true;
+  }
+
+  /** Gives up the socket. The listener hears `lost`, and decides whether to reconnect. */
+  drop(cause: CrabrixError): void {
+    if (this.state.name !== 'open') return;
+    this.leaveState({ name: 'waiting' });
+    this.inbox.push(cause);
+    void this.drain();
+  }
+
+  reconnect(): void {
+    if (this.state.name !== 'waiting') return;
+    const { clock, random } = this.environment;
+    const ceiling = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.failures++);
+    this.state.cancel = clock.after(ceiling * (0.5 + random() / 2), () => this.dial());
+  }
+
+  close(): void {
+    this.leaveState({ name: 'closed' });
+    this.inbox = [];
+  }
+
+  private leaveState(next: State): void {
+    const { state } = this;
+    this.state = next;
+    if (state.name !== 'closed') state.cancel?.();
+    if (state.name === 'open') state.socket.close();
+  }
+
+  private dial(): void {
+    const { dial, clock } = this.environment;
+    const beat = (): void => {
+      open.cancel = clock.after(BEAT_MS, beat);
+      // Each silent attempt in a row is given longer, so that a slow link gets through in the end.
+      const patience = open.synced ? SILENT_BEATS : SILENT_BEATS_JOINING * Math.min(6, 1 + this.silences);
+      if (++open.silentBeats > patience) {
+        this.silences++;
+        this.drop(new CrabrixError('NETWORK_UNREACHABLE', `The relay at ${this.relay} does not answer.`));
+      } else if (open.synced && open.silentBeats === 2) this.send({ type: 'ping' });
+    };
+    const socket = dial(socketUrl(this.relay), {
+      message: (data) => {
+        if (this.state !== open) return;
+        open.silentBeats = 0;
+        this.receive(data);
+      },
+      closed: (cause) => {
+        if (this.state !== open) return;
+        this.drop(cause ?? new CrabrixError('RELAY_UNAVAILABLE', `The connection to ${this.relay} closed.`));
+      },
+    });
+    const open: Open = { name: 'open', socket, synced: false, silentBeats: 0, cancel: clock.after(BEAT_MS, beat) };
+    this.state = open;
+  }
+
+  private receive(data: Bytes): void {
+    const frame = decode(relayFrame, data);
+    if (frame) {
+      this.inbox.push(frame);
+      void this.drain();
+    } else this.drop(this.strangerError());
+  }
+
+  private strangerError(): CrabrixError {
+    return new CrabrixError('RELAY_UNAVAILABLE', `${this.relay} answers, but not as a Crabrix relay does.`);
+  }
+
+  private async drain(): Promise<void> {
+    if (this.draining) return;
+    this.draining = true;
+    // Lets the rest of one read arrive, so that its entries are verified together.
+    await undefined;
+    while (this.listener && this.inbox.length > 0) {
+      const next = this.inbox.shift() as RelayFrame | CrabrixError;
+      if (next instanceof CrabrixError) {
+        this.listener.lost(next);
+        continue;
+      }
+      const run: [RelayFrame, ...RelayFrame[]] = [next];
+      while (next.type === 'entry' && (this.inbox[0] as RelayFrame | undefined)?.type === 'entry') {
+        run.push(this.inbox.shift() as RelayFrame);
+      }
+      try {
+        await this.listener.frames(run);
+      } catch (error) {
+        if (this.state.name === 'closed') break;
+        this.leaveState({ name: 'waiting' });
+        this.inbox = [CrabrixError.from(error)];
+      }
+    }
+    this.draining = false;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Bytes, Clock, CrabrixError } from '@crabrix/protocol';
+
+export interface Socket {
+  /** Called only after a first message has arrived. */
+  send(frame: Bytes): void;
+  /** Sends what is queued if it can, and never keeps the process alive. */
+  close(): void;
+}
+
+export interface SocketListener {
+  message(frame: Bytes): void;
+  /** Called once, with the cause when it is known. */
+  closed(cause?: CrabrixError): void;
+}
+
+/** Opens a WebSocket. It calls the listener only after it has returned. */
+export type Dial = (url: string, listener: SocketListener) => Socket;
+
+/** All that a room client takes from the world around it. */
+export interface Environment {
+  dial: Dial;
+  clock: Clock;
+  /** From 0 up to 1, for jitter. */
+  random(): number;
+}

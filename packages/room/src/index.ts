@@ -1,0 +1,13 @@
+export type { Activity, ActivityEvent, Happening } from './activity.ts';
+export type { CommitRequest, Committed } from './commits.ts';
+export { Emitter } from './emitter.ts';
+export { type Arrival, createRoom, type Founding, joinRoom } from './entrance.ts';
+export type { Dial, Environment, Socket, SocketListener } from './environment.ts';
+export { FROM_LOG, type LiveDocument, splitsPair } from './live.ts';
+export type { Standing } from './membership.ts';
+export type { Participant, Presence } from './presence.ts';
+export { displayName, offsetsOf, type PresenceState, type Selection, selectionIn } from './presence-state.ts';
+export type { Room, RoomEvents, SaveState } from './room.ts';
+export type { Signals } from './signals.ts';
+export { Turns } from './turns.ts';
+export { Watch } from './watch.ts';

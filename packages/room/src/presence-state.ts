@@ -1,0 +1,73 @@
+import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
+import * as Y from 'yjs';
+
+const MAX_NAME_LENGTH = 40;
+/** What sealing adds: a nonce, a flag, a tag, and deflate's own bytes at worst. */
+const SEALING_BYTES = 64;
+
+/** Both ends as Yjs relative positions in JSON, so that they move with the text. */
+export interface Selection {
+  anchor: unknown;
+  head: unknown;
+}
+
+export interface PresenceState {
+  name: string;
+  kind: 'person' | 'agent';
+  /** The file that the participant has open. */
+  fileId?: string;
+  selection?: Selection;
+  /** The runtime's part, which the runtime checks itself. */
+  runtime?: unknown;
+}
+
+/** A label that is safe on one line of a page or terminal, whatever was given. */
+export function displayName(name: string): string {
+  const plain = name.slice(0, MAX_NAME_LENGTH * 4).toWellFormed();
+  const oneLine = plain.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
+  return [...oneLine].slice(0, MAX_NAME_LENGTH).join('') || 'Guest';
+}
+
+export function writeState(state: PresenceState, limits?: Limits): Bytes {
+  const data = new TextEncoder().encode(JSON.stringify(state));
+  if (limits && data.length + SEALING_BYTES > limits.maxPresenceBytes) {
+    throw new CrabrixError('LIMIT_EXCEEDED', `A participant's state holds at most ${limits.maxPresenceBytes} bytes.`);
+  }
+  return data;
+}
+
+export function readState(data: Bytes | undefined): PresenceState | undefined {
+  try {
+    const { name, kind, fileId, selection, runtime } = JSON.parse(new TextDecoder().decode(data));
+    return {
+      name: displayName(name),
+      kind: kind === 'agent' ? 'agent' : 'person',
+      fileId: typeof fileId === 'string' ? fileId : undefined,
+      selection: selection ? { anchor: selection.anchor, head: selection.head } : undefined,
+      runtime,
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+export function selectionIn(text: Y.Text, anchor: number, head: number): Selection {
+  const at = (offset: number): unknown => Y.relativePositionToJSON(Y.createRelativePositionFromTypeIndex(text, offset));
+  return { anchor: at(anchor), head: at(head) };
+}
+
+/** Where a peer's selection is in `text`, if it is there at all. */
+export function offsetsOf(selection: Selection, text: Y.Text): { anchor: number; head: number } | undefined {
+  const at = (json: unknown): number | undefined => {
+    // A root's name would make Yjs create that root.
+    const position = Y.createRelativePositionFromJSON({ ...(json as object), tname: null });
+    const found = Y.createAbsolutePositionFromRelativePosition(position, text.doc as Y.Doc, false);
+    return found?.type === text && Number.isInteger(found.index) ? found.index : undefined;
+  };
+  try {
+    const [anchor, head] = [at(selection.anchor), at(selection.head)];
+    return anchor === undefined || head === undefined ? undefined : { anchor, head };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,262 @@
+import {
+  checkMessage,
+  draftChanges,
+  draftOperations,
+  type Operation,
+  type Project,
+  type ProjectView,
+} from '@crabrix/project';
+import {
+  type Bytes,
+  CrabrixError,
+  type Limits,
+  type Link,
+  type RelayFrame,
+  type RelayFrameOf,
+  refusalError,
+  type Sealer,
+  type Update,
+} from '@crabrix/protocol';
+import { Activity } from './activity.ts';
+import { type CommitRequest, Commits, type Committed } from './commits.ts';
+import type { Connection } from './connection.ts';
+import { Emitter } from './emitter.ts';
+import type { Environment } from './environment.ts';
+import { LiveDocument } from './live.ts';
+import { Membership, type Standing, type Ticket } from './membership.ts';
+import { Outbox } from './outbox.ts';
+import { Presence } from './presence.ts';
+import type { PresenceState } from './presence-state.ts';
+import { Regrouping } from './regrouping.ts';
+import { gapError, Replica } from './replica.ts';
+import { Rights } from './rights.ts';
+import { Signals } from './signals.ts';
+import type { Watch } from './watch.ts';
+import { Writer } from './writer.ts';
+
+/** `stuck`: the relay has no space for the typing. */
+export type SaveState = 'saved' | 'saving' | 'offline' | 'stuck';
+
+export interface RoomEvents {
+  standing: Standing;
+  /** The acknowledged document changed. */
+  change: undefined;
+  /** `saveState` or `hasUnsaved` may have changed. */
+  save: undefined;
+  /** A viewer's live document was replaced, after a restore. */
+  reset: undefined;
+  /** Another socket took the seat, and this is the secret of the new one. */
+  seat: Bytes;
+  /** The entry with this number could not be used, or not all of it. */
+  unusable: number;
+}
+
+export interface RoomParts {
+  connection: Connection;
+  environment: Environment;
+  limits: Limits;
+  ticket: Ticket;
+  sealers: { presence: Sealer; signal: Sealer | undefined };
+  presence: PresenceState;
+  /** The document of a room that is being created. */
+  state?: Bytes;
+}
+
+/** One participant in one room. Get one from `createRoom` or `joinRoom`. */
+export class Room extends Emitter<RoomEvents> {
+  readonly environment: Environment;
+  readonly limits: Limits;
+  readonly link: Link;
+  readonly presence: Presence;
+  readonly signals: Signals;
+  readonly activity: Activity;
+  readonly rights: Rights;
+  /** Wakes after every frame, event and change of standing. */
+  readonly watch: Watch;
+  private readonly replica: Replica;
+  private readonly membership: Membership;
+  private readonly writer: Writer;
+  private readonly outbox: Outbox;
+  private readonly commits: Commits;
+  private liveDocument: LiveDocument | undefined;
+  /** Shown until a restored room has what this client published, so that saved text never seems to vanish. */
+  private beforeRestore: Project | undefined;
+
+  constructor({ connection, environment, limits, ticket, sealers, presence, state }: RoomParts) {
+    super();
+    this.environment = environment;
+    this.limits = limits;
+    this.link = ticket.link;
+    const replica = new Replica(ticket.packets, limits, !!ticket.keys.editor, state);
+    const membership = new Membership(connection, ticket, replica, limits, environment);
+    const author = (): Update['author'] => ({ id: membership.seat, name: this.presence.self.name });
+    [this.replica, this.membership, this.watch] = [replica, membership, membership.watch];
+    this.writer = new Writer(membership, replica);
+    this.outbox = new Outbox(membership, this.writer, author, (acknowledged) => this.outboxChanged(acknowledged));
+    this.presence = new Presence(membership, sealers.presence, presence, () => !this.beforeRestore);
+    this.signals = new Signals(membership, sealers.signal);
+    this.rights = new Rights(membership);
+    const regrouping = new Regrouping(membership, replica, this.presence);
+    this.commits = new Commits(membership, replica, this.writer, this.outbox, author, () => regrouping.done());
+    this.follow();
+    this.activity = new Activity(membership, replica, this.presence);
+  }
+
+  /** Answers the greeting, and resolves once the room has arrived. */
+  async enter(greeting: RelayFrameOf<'greeting'>, ms: number): Promise<void> {
+    const { membership } = this;
+    try {
+      await membership.receive(greeting);
+      membership.connection.listen({
+        frames: (frames) => this.receive(frames),
+        lost: (cause) => membership.lost(cause),
+      });
+      await membership.connected(ms);
+    } catch (error) {
+      membership.close(CrabrixError.from(error));
+      throw error;
+    }
+  }
+
+  get standing(): Standing {
+    return this.membership.standing;
+  }
+
+  /** Keep it across a reload to take the same seat. */
+  get seatSecret(): Bytes {
+    return this.membership.ticket.seatSecret;
+  }
+
+  get hasUnsaved(): boolean {
+    return !this.outbox.isEmpty;
+  }
+
+  get saveState(): SaveState {
+    if (this.standing.name !== 'connected') return 'offline';
+    if (this.outbox.stuck) return 'stuck';
+    return this.hasUnsaved ? 'saving' : 'saved';
+  }
+
+  /** The acknowledged project. The object changes when a snapshot replaces the log, so do not keep it. */
+  get project(): Project {
+    return this.beforeRestore ?? this.replica.log.project;
+  }
+
+  /** The document to type in and to show. It is made on first use, so that agents do not pay for it. */
+  get live(): LiveDocument {
+    const publish = this.link.mode === 'edit' ? (update: Bytes) => this.outbox.add(update) : undefined;
+    this.liveDocument ??= new LiveDocument(this.replica.log.state(), this.limits, publish);
+    return this.liveDocument;
+  }
+
+  view(): ProjectView {
+    return this.project.view();
+  }
+
+  /** The relay's time, which `link.expiresAt` is in. */
+  now(): number {
+    return this.membership.now();
+  }
+
+  commit(request: CommitRequest): Promise<Committed> {
+    return this.commits.run(request);
+  }
+
+  /** Applies operations to the project as it is by then. */
+  operate(operations: Operation[]): Promise<Committed> {
+    return this.commit({ merge: true, draft: (view) => draftOperations(view, operations, { limits: this.limits }) });
+  }
+
+  async say(text: string, signal?: AbortSignal): Promise<Committed> {
+    const draft = (view: ProjectView) => draftChanges(view, { changes: [] }, { limits: this.limits });
+    return this.commit({ merge: true, message: checkMessage(text), draft, signal });
+  }
+
+  /** Gives up the seat. The room lives on, and this client's last state stays readable. */
+  leave(): void {
+    if (this.standing.name === 'connected') this.membership.connection.send({ type: 'leave' });
+    this.membership.close(new CrabrixError('NOT_CONNECTED', 'This client has left the room.'));
+  }
+
+  private follow(): void {
+    const { membership, replica } = this;
+    membership.on('seat', (secret) => this.emit('seat', secret));
+    membership.on('standing', (standing) => {
+      this.emit('standing', standing);
+      this.emit('save', undefined);
+    });
+    replica.on('unusable', (number) => this.emit('unusable', number));
+    replica.on('entry', () => this.emit('change', undefined));
+    replica.on('update', ({ update, commit, own }) => {
+      if (!update) this.liveDocument?.merge(replica.log.state());
+      else if (commit || !own || this.beforeRestore) this.liveDocument?.follow(update, commit);
+    });
+    replica.on('replaced', ({ before, lacked }) => {
+      if (lacked) {
+        this.beforeRestore ??= before.project;
+        this.outbox.add(lacked);
+      } else if (this.link.mode === 'view' && this.liveDocument && before.epoch !== replica.log.epoch) {
+        this.liveDocument = undefined;
+        this.emit('reset', undefined);
+      }
+      this.emit('change', undefined);
+    });
+  }
+
+  private outboxChanged(acknowledged: boolean): void {
+    if (acknowledged && this.beforeRestore) {
+      this.beforeRestore = undefined;
+      this.presence.announce();
+      this.emit('change', undefined);
+    }
+    this.emit('save', undefined);
+    this.watch.changed();
+  }
+
+  private async receive(frames: [RelayFrame, ...RelayFrame[]]): Promise<void> {
+    const [frame] = frames;
+    await this.membership.receive(frame);
+    switch (frame.type) {
+      case 'refusal':
+        if (frame.reason !== 'conflict' && frame.reason !== 'full') throw refusalError(frame.reason, frame.status);
+        this.writer.refused(frame.reason, frame.head);
+        break;
+      case 'entry':
+        await this.receiveEntries(frames as RelayFrameOf<'entry'>[]);
+        break;
+      case 'ack':
+        this.writer.acknowledged(frame.number);
+        break;
+      case 'pong':
+        if (frame.head > this.replica.log.number) throw gapError();
+        break;
+      case 'compact':
+        await this.writer.compactOnRequest();
+        break;
+      case 'welcome':
+        await this.presence.welcomed(frame.peers);
+        break;
+      case 'peer':
+        await this.presence.update(frame);
+        break;
+      case 'left':
+        this.presence.left(frame.seat, frame.deliberate);
+        break;
+      case 'signal':
+        await this.signals.receive(frame);
+    }
+    this.watch.changed();
+  }
+
+  private async receiveEntries(entries: RelayFrameOf<'entry'>[]): Promise<void> {
+    // Without a snapshot to put them on, entries are of no use; the next sync brings them again.
+    if (this.standing.name !== 'connected') return;
+    const first = this.replica.log.number + 1;
+    const packets: Bytes[] = [];
+    for (const { number, packet } of entries) {
+      if (number > first + packets.length) throw gapError();
+      if (number === first + packets.length) packets.push(packet);
+    }
+    await this.replica.entries(first, packets);
+  }
+}

@@ -1,0 +1,48 @@
+import { Project } from '@crabrix/project';
+import type { Bytes, Limits } from '@crabrix/protocol';
+import * as Y from 'yjs';
+import { capture, documentFrom } from './documents.ts';
+import type { Replica } from './replica.ts';
+
+/** Past this many updates behind, a fresh copy is cheaper than catching up. */
+const MAX_BEHIND = 2048;
+
+/** A commit as Yjs bytes. A document holds it once it has `clock` structs from `client`. */
+export interface Built {
+  update: Bytes;
+  client: number;
+  clock: number;
+  /** The shadow's project, which has the commit. */
+  project: Project;
+}
+
+/** A copy of the acknowledged document in which commits are built, kept between them because copying is slow. */
+export class Shadow {
+  private copy: { doc: Y.Doc; project: Project; behind: Bytes[] } | undefined;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly limits: Limits,
+  ) {
+    replica.on('update', ({ update, own, commit }) => {
+      if (!update || (this.copy?.behind.length ?? 0) > MAX_BEHIND) this.discard();
+      else if (!(own && commit)) this.copy?.behind.push(update);
+    });
+  }
+
+  build(write: (project: Project) => void): Built {
+    if (!this.copy) {
+      const doc = documentFrom(this.replica.log.state());
+      this.copy = { doc, project: new Project(doc, this.limits), behind: [] };
+    }
+    const { doc, project, behind } = this.copy;
+    for (const update of behind.splice(0)) Y.applyUpdate(doc, update);
+    const update = capture(doc, () => write(project)) as Bytes;
+    return { update, client: doc.clientID, clock: Y.getState(doc.store, doc.clientID), project };
+  }
+
+  /** After anything but an acknowledgement. The client ID goes too: reusing its clocks would split the room. */
+  discard(): void {
+    this.copy = undefined;
+  }
+}

@@ -47,20 +47,30 @@ export class Connection {
   ) {}
 
   /** Resolves on the relay's greeting. What follows it waits for `listen`. */
-  static open(relay: string, environment: Environment): Promise<[Connection, RelayFrameOf<'greeting'>]> {
+  static open(
+    relay: string,
+    environment: Environment,
+    signal?: AbortSignal,
+  ): Promise<[Connection, RelayFrameOf<'greeting'>]> {
     return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const fail = (cause: unknown): void => {
+        signal?.removeEventListener('abort', giveUp);
+        connection.close();
+        reject(cause);
+      };
+      const giveUp = (): void => fail(signal?.reason);
       const connection: Connection = new Connection(relay, environment, {
         async frames([frame]) {
           if (frame.type === 'refusal') throw refusalError(frame.reason, frame.status);
           if (frame.type !== 'greeting') throw connection.strangerError();
+          signal?.removeEventListener('abort', giveUp);
           connection.listener = undefined;
           resolve([connection, frame]);
         },
-        lost(cause) {
-          connection.close();
-          reject(cause);
-        },
+        lost: fail,
       });
+      signal?.addEventListener('abort', giveUp);
       connection.dial();
     });
   }

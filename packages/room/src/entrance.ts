@@ -28,6 +28,8 @@ export interface Arrival {
   presence: PresenceState;
   /** From an earlier `Room`, to take over its seat. */
   seatSecret?: Bytes;
+  /** Gives up entering. */
+  signal?: AbortSignal;
 }
 
 export interface Founding extends Arrival {
@@ -41,29 +43,35 @@ type Papers = Omit<Ticket, 'packets' | 'seatSecret'> & { state?: Bytes; creatorK
 
 async function enter(
   relay: string,
-  { environment, presence, seatSecret = randomBytes(16) }: Arrival,
+  { environment, presence, seatSecret = randomBytes(16), signal }: Arrival,
   prepare: (greeting: RelayFrameOf<'greeting'>, seat: string) => Promise<Papers>,
 ): Promise<Room> {
-  const [connection, greeting] = await Connection.open(relay, environment);
+  const [connection, greeting] = await Connection.open(relay, environment, signal);
   let room: Room | undefined;
+  const giveUp = (): void => room?.leave();
+  signal?.addEventListener('abort', giveUp);
   try {
     const { state, creatorKey, ...papers } = await prepare(greeting, seatIdOf(seatSecret));
     const { link, keys } = papers;
-    const [packets, presenceSealer, signal] = await Promise.all([
+    const [packets, presenceSealer, signalSealer] = await Promise.all([
       DocumentPackets.for(link.roomId, keys),
       Sealer.for('presence', link.roomId, keys.contentKey),
       keys.editor && Sealer.for('signal', link.roomId, keys.editor.runtimeKey),
     ]);
     const ticket = { ...papers, packets, seatSecret };
-    const sealers = { presence: presenceSealer, signal };
+    const sealers = { presence: presenceSealer, signal: signalSealer };
+    signal?.throwIfAborted();
     room = new Room({ connection, environment, limits: greeting.limits, ticket, sealers, presence, state });
     await room.enter(greeting, ENTER_MS);
     if (creatorKey) await room.rights.claim(creatorKey);
+    signal?.throwIfAborted();
     return room;
   } catch (error) {
-    room?.leave();
+    giveUp();
     connection.close();
     throw error;
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
   }
 }
 
@@ -80,17 +88,25 @@ function lifetimeMs(minutes: number | undefined, limits: Limits): number {
   });
 }
 
-export async function createRoom(founding: Founding): Promise<{ room: Room; creatorKey: string }> {
+export interface Founded {
+  room: Room;
+  creatorKey: string;
+  /** Paths whose line ends or byte order mark were normalised. */
+  normalized: string[];
+}
+
+export async function createRoom(founding: Founding): Promise<Founded> {
   const relay = relayUrl(founding.relay);
-  let creatorKey = '';
+  const founded = { creatorKey: '', normalized: [] as string[] };
   const room = await enter(relay, founding, async ({ limits, now, publicUrl }, seat) => {
     const expiry = now + lifetimeMs(founding.lifetimeMinutes, limits);
     const doc = new Y.Doc();
     const record = { operationId: seat, hash: '', author: { id: seat, name: founding.presence.name }, at: now };
-    new Project(doc, limits).write(draftProject(founding.project, limits), record);
+    const draft = draftProject(founding.project, limits);
+    new Project(doc, limits).write(draft, record);
     const made = await newRoom(publicUrl ? relayUrl(publicUrl) : relay, expiry);
-    creatorKey = made.creatorKey;
+    Object.assign(founded, { creatorKey: made.creatorKey, normalized: draft.normalized });
     return { ...made, credential: founding.createToken, state: stateOf(doc) };
   });
-  return { room, creatorKey };
+  return { room, ...founded };
 }

@@ -3,7 +3,7 @@ export type { CommitRequest, Committed } from './commits.ts';
 export { Emitter } from './emitter.ts';
 export { type Arrival, createRoom, type Founding, joinRoom } from './entrance.ts';
 export type { Dial, Environment, Socket, SocketListener } from './environment.ts';
-export { FROM_LOG, type LiveDocument, splitsPair } from './live.ts';
+export { FROM_LOG, type LiveDocument } from './live.ts';
 export type { Standing } from './membership.ts';
 export type { Participant, Presence } from './presence.ts';
 export { displayName, offsetsOf, type PresenceState, type Selection, selectionIn } from './presence-state.ts';

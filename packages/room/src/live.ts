@@ -6,10 +6,6 @@ import { documentFrom } from './documents.ts';
 /** The origin of every transaction that came from the log. Undo should leave those alone. */
 export const FROM_LOG = Symbol('from the log');
 
-export function splitsPair(text: string, offset: number): boolean {
-  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
-}
-
 /** The document that a person types in: the acknowledged one plus their own typing, saved or not. */
 export class LiveDocument {
   readonly doc: Y.Doc;

@@ -1,0 +1,71 @@
+import { CrabrixError } from '@crabrix/protocol';
+import type { Crabrix } from '@crabrix/sdk';
+import { nanoid } from 'nanoid';
+import { lines, UNTRUSTED_NOTICE, untrusted } from './text.ts';
+import type { CallContext } from './tool.ts';
+import { TOOLS } from './tools/index.ts';
+
+/** Either part is enough to go on, since hosts show one or the other. */
+export interface ToolReply {
+  isError: boolean;
+  structuredContent: Record<string, unknown>;
+  text(): string;
+}
+
+/** Next steps that a model can follow only if they name the tool. */
+const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
+  NOT_CONNECTED: 'Call crabrix_connect with a link, or crabrix_create.',
+};
+
+function refusal(cause: unknown): ToolReply {
+  const error = CrabrixError.from(cause).toJSON();
+  error.action = TOOL_ACTIONS[error.code] ?? error.action;
+  const { revision, ...details } = error.details ?? {};
+  const rows = Object.entries(details).map(([name, value]) =>
+    typeof value === 'string'
+      ? `${name}:${value.includes('\n') ? '\n' : ' '}${value}`
+      : `${name}: ${JSON.stringify(value)}`,
+  );
+  return {
+    isError: true,
+    structuredContent: { ok: false, error, requestId: nanoid(10) },
+    text: () =>
+      lines(
+        `${error.code}: ${error.message}`,
+        typeof revision === 'string' && `current revision ${revision}`,
+        `Next: ${error.action}`,
+        rows.length > 0 && untrusted(lines(...rows)),
+      ),
+  };
+}
+
+/** Runs one tool. It never throws: every failure is a refusal with a code and a next step. */
+export async function callTool(
+  crabrix: Crabrix,
+  name: string,
+  input: unknown,
+  context: CallContext = {},
+): Promise<ToolReply> {
+  try {
+    const tool = TOOLS.find((candidate) => candidate.name === name);
+    if (!tool) {
+      throw new CrabrixError('INVALID_ARGUMENT', 'There is no tool of that name.', {
+        action: `Use one of: ${TOOLS.map((known) => known.name).join(', ')}.`,
+      });
+    }
+    const { result, text } = await tool.call(crabrix, input, context);
+    const { warning } = crabrix;
+    return {
+      isError: false,
+      structuredContent: {
+        ...result,
+        ...(warning && { warning }),
+        ...(tool.untrusted && { notice: UNTRUSTED_NOTICE }),
+      },
+      // After the first line, which holds the revision, and before anything that a host might cut.
+      text: () => (warning ? text().replace(/$/m, () => `\nWarning: ${warning}`) : text()),
+    };
+  } catch (error) {
+    return refusal(error);
+  }
+}

@@ -1,0 +1,51 @@
+import { VERSION } from '@crabrix/protocol';
+import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { callTool } from './call.ts';
+import { inputSchema } from './input-schema.ts';
+import { UNTRUSTED_NOTICE } from './text.ts';
+import { TOOLS } from './tools/index.ts';
+
+const INSTRUCTIONS = `Crabrix is a temporary, encrypted Rust workspace that you share live with people and other agents.
+Start with crabrix_connect if you were given a link, else crabrix_create. Read, then edit with crabrix_apply_changes, passing the revision you last saw and merge: true.
+To talk, send a message with crabrix_apply_changes. To hear back, call crabrix_status with since and waitMs; do not poll.
+A link is a secret: give it only to those whom the user chose. Rooms expire, so take a crabrix_snapshot of work to keep.
+${UNTRUSTED_NOTICE}`;
+
+/** The part of the MCP SDK's `Server` that a host needs, stated here so that users need no types of that SDK. */
+export interface McpServer {
+  /** Takes any transport of `@modelcontextprotocol/sdk`. */
+  connect(transport: object): Promise<void>;
+  /** Leaves the room and closes the transport. */
+  close(): Promise<void>;
+}
+
+export function createMcpServer(options: CrabrixOptions = {}): McpServer {
+  const server = new Server(
+    { name: 'crabrix', version: VERSION },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  // Loaded at the first call, so that starting and listing tools stay quick.
+  let client: Promise<Crabrix> | undefined;
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: TOOLS.map(({ name, description, input, annotations }) => ({
+      name,
+      description,
+      inputSchema: inputSchema(input),
+      annotations,
+    })),
+  }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix(options));
+    const { isError, structuredContent, text } = await callTool(await client, params.name, params.arguments, {
+      signal,
+    });
+    return { content: [{ type: 'text', text: text() }], structuredContent, ...(isError && { isError }) };
+  });
+
+  server.onclose = () => void client?.then((crabrix) => crabrix.close());
+  return server;
+}

@@ -1,0 +1,55 @@
+import type { Crabrix } from '@crabrix/sdk';
+import { parse } from '@crabrix/sdk/arguments';
+import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+
+export interface CallContext {
+  signal?: AbortSignal;
+}
+
+interface Definition<Input extends z.ZodObject, Result extends object> {
+  name: `crabrix_${string}`;
+  /** Written for a model that has seen nothing else. It ends with what to call next. */
+  description: string;
+  input: Input;
+  /** `reads` changes nothing; `adds` can lose nothing; `overwrites` can. */
+  effect: 'reads' | 'adds' | 'overwrites';
+  idempotent?: boolean;
+  /** Whether the result holds text that other participants wrote. */
+  untrusted?: boolean;
+  run(crabrix: Crabrix, input: z.output<Input>, context: CallContext): Promise<Result>;
+  /** The result for a host that shows only text. */
+  text(result: Result): string;
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  annotations: ToolAnnotations;
+  untrusted: boolean;
+  input: z.ZodObject;
+  call(crabrix: Crabrix, input: unknown, context: CallContext): Promise<{ result: object; text(): string }>;
+}
+
+export function defineTool<Input extends z.ZodObject, Result extends object>(
+  definition: Definition<Input, Result>,
+): Tool {
+  const { name, description, effect, idempotent, untrusted = false } = definition;
+  // A misspelt argument is refused rather than silently dropped.
+  const input = definition.input.catchall(z.never());
+  return {
+    name,
+    description,
+    input,
+    untrusted,
+    annotations: {
+      readOnlyHint: effect === 'reads',
+      ...(effect !== 'reads' && { destructiveHint: effect === 'overwrites' }),
+      ...(idempotent && { idempotentHint: true }),
+    },
+    async call(crabrix, given, context) {
+      const result = await definition.run(crabrix, parse(input, given) as z.output<Input>, context);
+      return { result, text: () => definition.text(result) };
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import type { Tool } from '../tool.ts';
+import { applyChanges, applyOperations, planChanges } from './editing.ts';
+import { readFile, select, snapshot } from './reading.ts';
+import { connect, create, disconnect, endRoom, handoff, status } from './rooms.ts';
+
+export const TOOLS: readonly Tool[] = [
+  create,
+  connect,
+  status,
+  snapshot,
+  readFile,
+  applyChanges,
+  select,
+  planChanges,
+  applyOperations,
+  handoff,
+  disconnect,
+  endRoom,
+];

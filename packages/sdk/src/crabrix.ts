@@ -1,0 +1,218 @@
+import type { Operation } from '@crabrix/project';
+import { CrabrixError, formatLink, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
+import { type Arrival, createRoom, Emitter, joinRoom, type Room, Turns } from '@crabrix/room';
+import {
+  applyArguments,
+  connectArguments,
+  createArguments,
+  operationsArguments,
+  parse,
+  planArguments,
+  readArguments,
+  selectArguments,
+  shareArguments,
+  snapshotArguments,
+  statusArguments,
+} from './arguments.ts';
+import { dial } from './dial.ts';
+import { apply, applyOperations, plan } from './editing.ts';
+import { forwardEvents } from './events.ts';
+import { ensureLocalRelay } from './local-relay.ts';
+import { readFile, snapshotOf } from './reading.ts';
+import { select } from './selecting.ts';
+import { statusOf, waitForOthers } from './status.ts';
+import type * as Api from './types.ts';
+import { Visit } from './visit.ts';
+
+/** A participant in one room at a time. Calls may overlap: edits and room switches take effect in call order. */
+export class Crabrix {
+  readonly #options: Api.CrabrixOptions;
+  readonly #events = new Emitter<Api.CrabrixEvents>();
+  readonly #turns = new Turns();
+  readonly #closing = new AbortController();
+  /** Reads wait for the switches before them, but not for edits, which may be waiting on the network. */
+  #switched: Promise<unknown> = Promise.resolve();
+  #visit: Visit | undefined;
+
+  constructor(options: Api.CrabrixOptions = {}) {
+    this.#options = { ...options };
+  }
+
+  /** Set during a room's last ten minutes, and while reconnecting. */
+  get warning(): string | undefined {
+    return this.#visit?.warning;
+  }
+
+  /** Returns a function that unsubscribes. Listeners stay across rooms. */
+  on<Name extends keyof Api.CrabrixEvents>(name: Name, listener: (event: Api.CrabrixEvents[Name]) => void): () => void {
+    return this.#events.on(name, listener);
+  }
+
+  /** Makes a room and enters it. If that fails, the current room stays connected. */
+  async create(options: Api.CreateOptions): Promise<Api.Created> {
+    const { format = ROOM_FORMAT, lifetimeMinutes, participantName, ...project } = parse(createArguments, options);
+    if (format !== ROOM_FORMAT) {
+      throw new CrabrixError('UNSUPPORTED_ROOM_FORMAT', `Rooms have format ${ROOM_FORMAT}, not ${format}.`);
+    }
+    return this.#switch(async () => {
+      const relay = this.#options.relay || process.env.CRABRIX_RELAY || (await ensureLocalRelay());
+      const createToken = this.#options.createToken || process.env.CRABRIX_CREATE_TOKEN;
+      const founding = { ...this.#arrival(participantName), relay, createToken, project, lifetimeMinutes };
+      const { room, creatorKey, normalized } = await createRoom(founding);
+      const visit = this.#enter(room);
+      return { ...statusOf(visit), ...visit.handoff(), creatorKey, normalized };
+    });
+  }
+
+  /** Enters the room of a link. If that fails, the current room stays connected. */
+  async connect(link: string, options?: Api.ConnectOptions): Promise<Api.Status> {
+    const { creatorKey, participantName } = parse(connectArguments, { ...options, link });
+    const parsed = parseLink(link);
+    return this.#switch(async () => {
+      const current = this.#visit;
+      if (!current || current.room.standing.name === 'closed' || formatLink(current.room.link) !== formatLink(parsed)) {
+        return statusOf(this.#enter(await joinRoom(parsed, { ...this.#arrival(participantName), creatorKey })));
+      }
+      if (creatorKey) await current.room.rights.claim(creatorKey);
+      if (participantName) current.room.presence.set({ name: participantName });
+      return statusOf(current);
+    });
+  }
+
+  /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
+  async status(options?: Api.StatusOptions): Promise<Api.Status> {
+    const request = parse(statusArguments, options);
+    const visit = await this.#reading();
+    if (request.waitMs) await waitForOthers(visit, { ...request, signal: options?.signal });
+    return statusOf(stillOpen(visit), request);
+  }
+
+  /** Every file's text. It still answers after the room has ended. */
+  async snapshot(options?: { includeRecoveryText?: boolean }): Promise<Api.Snapshot> {
+    const { includeRecoveryText } = parse(snapshotArguments, options);
+    await this.#switched;
+    return snapshotOf(this.#lastVisit(), includeRecoveryText);
+  }
+
+  async read(path: string, range?: Api.LineRange): Promise<Api.FileText> {
+    const request = parse(readArguments, { ...range, path });
+    return readFile(await this.#reading(), { path }, request);
+  }
+
+  /** Reads a file, or a row of the recovery list. */
+  async readById(id: string, range?: Api.LineRange): Promise<Api.FileText> {
+    const request = parse(readArguments, { ...range, id });
+    return readFile(await this.#reading(), { id }, request);
+  }
+
+  /** Applies all of the changes or none, and resolves once the relay has them. */
+  async apply(options: Api.ApplyOptions): Promise<Api.Applied> {
+    const request = parse(applyArguments, options);
+    return this.#editing((visit) => apply(visit, request, options.signal));
+  }
+
+  /** Sends a message to everyone in the room. */
+  say(message: string): Promise<Api.Applied> {
+    return this.apply({ message });
+  }
+
+  /** Shows others a range of a file, in UTF-16 offsets. */
+  async select(path: string, anchor: number, head: number, revision: string): Promise<Api.Selected> {
+    const request = parse(selectArguments, { path, anchor, head, expectedRevision: revision });
+    return this.#editing((visit) => select(visit, request));
+  }
+
+  /** Shows others the first place in a file that holds `match`. */
+  async selectMatch(path: string, match: string): Promise<Api.Selected> {
+    const request = parse(selectArguments, { path, match });
+    return this.#editing((visit) => select(visit, request));
+  }
+
+  /** Shows what operations would do, and changes nothing. */
+  async planChanges(operations: Operation[]): Promise<Api.Plan> {
+    const request = parse(planArguments, { operations });
+    return plan(await this.#reading(), request.operations);
+  }
+
+  /** Applies planned operations in one update, at most once per `operationId`. */
+  async applyOperations(options: Api.ApplyOperationsOptions): Promise<Api.OperationsApplied> {
+    const request = parse(operationsArguments, options);
+    return this.#editing((visit) => applyOperations(visit, request, options.signal));
+  }
+
+  /** A link to the room. Whoever has it gets in. */
+  async share(mode?: Mode): Promise<Api.Handoff> {
+    const request = parse(shareArguments, { mode });
+    return (await this.#reading()).handoff(request.mode);
+  }
+
+  /** Leaves the room, which lives on. */
+  disconnect(): Promise<{ connected: false }> {
+    return this.#switch(async () => {
+      this.#leave();
+      return { connected: false };
+    });
+  }
+
+  /** Ends the room for everyone. Only its creator can. */
+  endRoom(): Promise<{ ended: true }> {
+    return this.#switch(async () => {
+      await stillOpen(this.#lastVisit()).room.rights.end();
+      return { ended: true };
+    });
+  }
+
+  /** Leaves for good, and lets the process exit. */
+  close(): void {
+    this.#closing.abort(new CrabrixError('NOT_CONNECTED', 'This client is closed.', { action: 'Make a new client.' }));
+    this.#leave();
+  }
+
+  #arrival(name = this.#options.name || 'Agent'): Arrival {
+    const environment = { dial, clock: systemClock, random: Math.random };
+    return { environment, presence: { name, kind: 'agent' }, signal: this.#closing.signal };
+  }
+
+  #enter(room: Room): Visit {
+    this.#leave();
+    this.#visit = new Visit(room);
+    forwardEvents(this.#visit, this.#events);
+    return this.#visit;
+  }
+
+  #leave(): void {
+    const visit = this.#visit;
+    this.#visit = undefined;
+    visit?.room.leave();
+  }
+
+  #lastVisit(): Visit {
+    this.#closing.signal.throwIfAborted();
+    if (!this.#visit) throw new CrabrixError('NOT_CONNECTED', 'This client is in no room.');
+    return this.#visit;
+  }
+
+  #switch<T>(task: () => Promise<T>): Promise<T> {
+    const turn = this.#turns.take(() => {
+      this.#closing.signal.throwIfAborted();
+      return task();
+    });
+    this.#switched = turn.catch(() => {});
+    return turn;
+  }
+
+  #editing<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
+    return this.#turns.take(() => task(stillOpen(this.#lastVisit())));
+  }
+
+  async #reading(): Promise<Visit> {
+    await this.#switched;
+    return stillOpen(this.#lastVisit());
+  }
+}
+
+function stillOpen(visit: Visit): Visit {
+  const { standing } = visit.room;
+  if (standing.name === 'closed') throw standing.cause;
+  return visit;
+}

@@ -1,0 +1,32 @@
+import type { Emitter } from '@crabrix/room';
+import { people } from './status.ts';
+import type { CrabrixEvents } from './types.ts';
+import type { Visit } from './visit.ts';
+
+/** Passes a room's events on in their public form. What nobody listens for is not computed. */
+export function forwardEvents(visit: Visit, events: Emitter<CrabrixEvents>): void {
+  const { room } = visit;
+  let announced = room.view().revision;
+  room.on('change', () => {
+    if (!events.isHeard('change') || room.view().revision === announced) return;
+    announced = room.view().revision;
+    events.emit('change', { revision: announced });
+  });
+  room.presence.on('change', () => {
+    if (events.isHeard('presence')) events.emit('presence', people(room));
+  });
+  room.activity.on('event', (event) => {
+    if (event.kind !== 'message' || event.own) return;
+    events.emit('message', { by: event.by.name, at: new Date(event.at).toJSON(), text: event.text });
+  });
+  let wasConnected = true;
+  room.on('standing', (standing) => {
+    const error = 'cause' in standing ? standing.cause : undefined;
+    if (wasConnected !== !error) events.emit('connection', { connected: !error, error });
+    wasConnected = !error;
+    if (standing.name === 'closed' && standing.cause.code !== 'NOT_CONNECTED') {
+      events.emit('ended', { error: standing.cause });
+    }
+  });
+  events.emit('connection', { connected: true });
+}

@@ -1,0 +1,40 @@
+import { type ProjectView, Revisions } from '@crabrix/project';
+import { type Mode, randomBytes, reachOf, toHex } from '@crabrix/protocol';
+import type { Room } from '@crabrix/room';
+import type { Handoff } from './types.ts';
+
+const WARN_MINUTES = 10;
+
+/** One stay in one room, and what the caller has been told during it. */
+export class Visit {
+  readonly id = toHex(randomBytes(3));
+  readonly revisions = new Revisions();
+
+  constructor(readonly room: Room) {}
+
+  get expiresAt(): string {
+    return new Date(this.room.link.expiresAt).toISOString();
+  }
+
+  get warning(): string | undefined {
+    const { standing, link } = this.room;
+    if (standing.name === 'closed') return undefined;
+    if (standing.name === 'reconnecting') return `Reconnecting, so this may be out of date. ${standing.cause.message}`;
+    const minutes = Math.max(1, Math.ceil((link.expiresAt - this.room.now()) / 60_000));
+    if (minutes > WARN_MINUTES) return undefined;
+    return `The room expires in ${minutes} min and cannot be extended. Take a snapshot to keep the files.`;
+  }
+
+  /** Remembers a revision that the caller is about to see, so that a later merge can start from it. */
+  handOut(view: ProjectView = this.room.view()): ProjectView {
+    this.revisions.remember(view);
+    return view;
+  }
+
+  handoff(mode: Mode = this.room.link.mode): Handoff {
+    const reach = reachOf(this.room.link.relay);
+    const reachNote = 'This link works on this machine only. docs/hosting.md shows how to make one that travels.';
+    const link = this.room.rights.link(mode);
+    return { link, mode, expiresAt: this.expiresAt, reach, ...(reach === 'this-machine' && { reachNote }) };
+  }
+}

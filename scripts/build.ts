@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { build as tsup } from 'tsup';
+import { type Plugin, build as vite } from 'vite';
+import { PUBLIC_ENTRIES } from '../tsup.config.ts';
+import { noticesFor } from './notices.ts';
+
+type Metafile = { outputs: Record<string, { inputs: Record<string, { bytesInOutput: number }> }> };
+
+/** Each step gives the source files that ended up in its output. */
+async function buildNode(): Promise<string[]> {
+  await tsup({});
+  const { outputs }: Metafile = JSON.parse(await readFile('dist/metafile-esm.json', 'utf8'));
+  await rm('dist/metafile-esm.json');
+  for (const name of Object.keys(PUBLIC_ENTRIES)) {
+    await writeFile(`dist/${name}.cjs`, `module.exports = require('./${name}.js');\n`);
+  }
+  return Object.values(outputs).flatMap(({ inputs }) =>
+    Object.keys(inputs).filter((path) => inputs[path]?.bytesInOutput),
+  );
+}
+
+async function buildPlayground(): Promise<string[]> {
+  await mkdir('dist/web', { recursive: true });
+  if (!existsSync('web/index.html')) return [];
+  const bundled: string[] = [];
+  const record = (): Plugin => ({
+    name: 'record-modules',
+    renderChunk: (_code, chunk) => void bundled.push(...chunk.moduleIds),
+  });
+  await vite({
+    root: 'web',
+    logLevel: 'warn',
+    plugins: [record()],
+    worker: { plugins: () => [record()] },
+    build: { outDir: '../dist/web', emptyOutDir: true },
+  });
+  return bundled;
+}
+
+async function buildDeclarations(): Promise<void> {
+  await tsup({
+    config: false,
+    entry: PUBLIC_ENTRIES,
+    format: 'esm',
+    silent: true,
+    dts: { only: true, resolve: [/^@crabrix\//] },
+  });
+  for (const name of (await readdir('dist')).filter((file) => file.endsWith('.d.ts'))) {
+    // Imports for their side effects are left over from types that were shaken out; users have none of those packages.
+    const types = (await readFile(`dist/${name}`, 'utf8')).replace(/^import '[^.].*\n/gm, '');
+    await writeFile(`dist/${name}`, types);
+    await writeFile(`dist/${name.replace(/ts$/, 'cts')}`, types.replaceAll(".js';", ".cjs';"));
+  }
+}
+
+const bundled = [...(await buildNode()), ...(await buildPlayground())];
+await writeFile('ThirdPartyNotices.txt', await noticesFor(bundled));
+if (!process.argv.includes('--no-types')) await buildDeclarations();

@@ -1,0 +1,30 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+const built = (name: string): string => pathToFileURL(resolve('dist', name)).href;
+const { Crabrix }: typeof import('@crabrix/sdk') = await import(built('index.js'));
+const { createRelay }: typeof import('../packages/cli/src/relay-entry.ts') = await import(built('relay.js'));
+
+const EXAMPLE = 'examples/checkout';
+const files: Record<string, string> = {};
+for (const path of ['Cargo.toml', ...(await readdir(join(EXAMPLE, 'src'))).map((name) => `src/${name}`)]) {
+  files[path] = await readFile(join(EXAMPLE, path), 'utf8');
+}
+
+// A free port, so that this never collides with the background relay that agents start.
+const relay = await createRelay({ port: 0 });
+const creator = new Crabrix({ relay: relay.url });
+const { link } = await creator.create({ name: 'Checkout', files });
+creator.close();
+
+const configuration = { mcpServers: { crabrix: { command: 'node', args: [resolve('dist/cli.js')] } } };
+console.log(`
+MCP configuration for this checkout:
+
+${JSON.stringify(configuration, null, 2)}
+
+A relay is running at ${relay.url} until you press Ctrl-C.
+Open this room in a browser, or give the link to an agent. It lasts an hour and works on this machine only:
+
+${link}`);

@@ -21,7 +21,7 @@ const privateYjs: NonNullable<Options['esbuildPlugins']>[number] = {
 export default defineConfig({
   entry: {
     ...PUBLIC_ENTRIES,
-    cli: 'packages/cli/src/main.ts',
+    cli: 'packages/cli/src/bin.ts',
     'local-relay': 'packages/cli/src/local-relay-entry.ts',
   },
   format: 'esm',

@@ -1,19 +1,42 @@
-#!/usr/bin/env node
 import { VERSION } from '@crabrix/protocol';
 import { Command } from 'commander';
+import { printFailure, withoutSecrets } from './failure.ts';
+import { addMcp } from './mcp.ts';
+import { addRelay } from './relay.ts';
+import { printable } from './terminal.ts';
 
-const program = new Command('crabrix').version(VERSION);
+const EPILOGUE = `
+With no command, crabrix is the MCP server.
 
-program
-  .command('mcp', { isDefault: true })
-  .option('--name <name>')
-  .option('--relay <url>')
-  .option('--allow-run')
-  .action(async (options) => (await import('@crabrix/mcp/stdio')).serveStdio(options));
+Environment:
+  CRABRIX_RELAY          where new rooms are made (default: a relay on this machine)
+  CRABRIX_CREATE_TOKEN   for a relay that asks for one
+  CRABRIX_LINK           the link, when none is given; "-" reads it from stdin
+  CRABRIX_CREATOR_KEY    gives a room's creator its rights back
+  CRABRIX_PORT           the local relay's port (default: 2722)
+  CRABRIX_HOME           the folder for state and caches
+  HTTPS_PROXY, NO_PROXY  honoured, except for loopback`;
 
-program
-  .command('relay')
-  .option('--port <port>', 'port', Number, 2722)
-  .action(async (options) => console.log((await (await import('./relay-entry.ts')).createRelay(options)).url));
+const program = new Command('crabrix')
+  .description('A temporary, end-to-end encrypted Rust workspace for agents and people.')
+  .version(VERSION, '-v, --version')
+  .enablePositionalOptions()
+  .showHelpAfterError('Next: Add --help to see the usage.')
+  .configureOutput({ outputError: (text, write) => write(printable(withoutSecrets(text))) })
+  .addHelpText('after', EPILOGUE);
 
-await program.parseAsync();
+// Each file here only declares its command, and imports what does the work inside the action.
+addMcp(program);
+addRelay(program);
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => error.code === 'EPIPE' || printFailure(error));
+process.on('uncaughtException', (error) => {
+  printFailure(error);
+  process.exit();
+});
+
+const args = process.argv.slice(2);
+// Options with no command are the MCP server's. A word that is no command stays an error.
+if (/^-(?!(h|v|-help|-version)$)/.test(args[0] ?? '')) args.unshift('mcp');
+await program.parseAsync(args, { from: 'user' }).catch(printFailure);

@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+// Old versions of Node must be able to parse this file, so it imports nothing statically.
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+
+if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19))) {
+  console.error(
+    `Crabrix needs Node 20.19, or 22.12 or later, and this is Node ${process.versions.node} (${process.execPath}).\n` +
+      'Next: Install a current Node from https://nodejs.org.',
+  );
+  process.exit(1);
+}
+
+// MCP hosts wait for this start, so it skips the argument parser when there is nothing to parse.
+if (process.argv.length === 2) import('@crabrix/mcp/stdio').then((mcp) => mcp.serveStdio({}));
+else import('./main.ts');

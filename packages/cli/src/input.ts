@@ -1,0 +1,28 @@
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { CrabrixError } from '@crabrix/protocol';
+
+export const LINK_HELP = 'the room\'s link; "-" reads it from stdin (default: CRABRIX_LINK)';
+
+async function askOnTerminal(prompt: string): Promise<string> {
+  process.stderr.write(prompt);
+  const lines = createInterface({ input: process.stdin, terminal: false });
+  const { value = '' } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  return value;
+}
+
+/**
+ * The link from an argument, from stdin for `-`, or else from CRABRIX_LINK, and the creator key if there is one.
+ * A terminal gives one line and stays open for later questions; a pipe is read to its end.
+ */
+export async function readLink(argument: string | undefined): Promise<{ link: string; creatorKey?: string }> {
+  let link = argument ?? process.env.CRABRIX_LINK;
+  if (link === '-') link = await (process.stdin.isTTY ? askOnTerminal('Link: ') : text(process.stdin));
+  if (!link?.trim()) {
+    throw new CrabrixError('INVALID_LINK', 'No link was given.', {
+      action: 'Pass the link in quotes, pipe it to "-", or set CRABRIX_LINK.',
+    });
+  }
+  return { link, creatorKey: process.env.CRABRIX_CREATOR_KEY || undefined };
+}

@@ -1,0 +1,54 @@
+import { CrabrixError } from '@crabrix/protocol';
+import type { Engine } from '@crabrix/runtime';
+import type { LoaderReport } from './browser/loader-worker.ts';
+import type { Progress } from './engine.ts';
+import type { EngineOptions } from './limits.ts';
+import type { Toolchain } from './toolchain/bundle.ts';
+import { wasmEngine } from './wasm/backend.ts';
+import type { TaskWorker } from './wasm/task.ts';
+
+export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';
+
+/** `toolchainUrl` is the relay's `<base>/toolchain/`. Nothing is downloaded until `prepare` or the first job. */
+export function createWasmEngine(toolchainUrl: string | URL, options: EngineOptions = {}): Engine {
+  const baseUrl = new URL(toolchainUrl, location.href).href.replace(/\/?$/, '/');
+  return wasmEngine({ spawn, loadToolchain: (report, signal) => loadToolchain(baseUrl, report, signal) }, options);
+}
+
+function loadToolchain(baseUrl: string, report: (progress: Progress) => void, signal: AbortSignal): Promise<Toolchain> {
+  if (!crossOriginIsolated) {
+    throw new CrabrixError('RUNTIME_UNAVAILABLE', 'This page is not cross-origin isolated, which running Rust needs.', {
+      retryable: false,
+      action: "Open it in a tab of its own, and let any proxy pass on the relay's Cross-Origin headers.",
+    });
+  }
+  const loader = new Worker(new URL('./browser/loader-worker.ts', import.meta.url), { type: 'module' });
+  return new Promise<Toolchain>((resolve, reject) => {
+    signal.addEventListener('abort', () => reject(signal.reason));
+    loader.onerror = (event) => reject(workerError(event));
+    loader.onmessageerror = (event) => reject(workerError(event));
+    loader.onmessage = ({ data }: MessageEvent<LoaderReport>) => {
+      if ('progress' in data) report(data.progress);
+      else if ('error' in data) reject(new Error(data.error));
+      else resolve(data.toolchain);
+    };
+    loader.postMessage(baseUrl);
+  }).finally(() => loader.terminate());
+}
+
+function spawn(): TaskWorker {
+  const worker = new Worker(new URL('./browser/task-worker.ts', import.meta.url), { type: 'module' });
+  return {
+    perform(task, onReport, onError) {
+      worker.onmessage = ({ data }) => onReport(data);
+      worker.onerror = (event) => onError(workerError(event));
+      worker.postMessage(task);
+    },
+    rest() {},
+    terminate: () => worker.terminate(),
+  };
+}
+
+function workerError(event: Event): Error {
+  return new Error(`The engine's worker failed: ${event instanceof ErrorEvent ? event.message : 'it could not load'}.`);
+}

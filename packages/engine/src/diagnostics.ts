@@ -1,0 +1,124 @@
+import type { Diagnostic } from '@crabrix/runtime';
+
+/** The parts of rustc's `--error-format=json` that are used. */
+export interface RustcDiagnostic {
+  level: string;
+  code: { code: string } | null;
+  message: string;
+  spans: RustcSpan[];
+  children: RustcDiagnostic[];
+  rendered: string | null;
+}
+
+export interface RustcSpan {
+  file_name: string;
+  line_start: number;
+  line_end: number;
+  column_start: number;
+  column_end: number;
+  is_primary: boolean;
+  label: string | null;
+  expansion: { span: RustcSpan } | null;
+}
+
+type Files = Record<string, string>;
+
+/** Splits a compiler's stderr into diagnostics, and keeps the end of whatever else it printed. */
+export class CompilerOutput {
+  other = '';
+  #line = '';
+  readonly #decoder = new TextDecoder();
+  readonly #emit: (diagnostic: RustcDiagnostic) => void;
+
+  constructor(emit: (diagnostic: RustcDiagnostic) => void) {
+    this.#emit = emit;
+  }
+
+  write(bytes: Uint8Array): void {
+    const lines = this.#decoder.decode(bytes, { stream: true }).split('\n');
+    lines[0] = this.#line + lines[0];
+    this.#line = lines.pop() ?? '';
+    for (const line of lines) {
+      const diagnostic = parse(line);
+      if (!diagnostic) this.other = `${this.other}${line}\n`.slice(-2000);
+      else if (!isSummary(diagnostic)) this.#emit(diagnostic);
+    }
+  }
+}
+
+function parse(line: string): RustcDiagnostic | undefined {
+  try {
+    const value = JSON.parse(line);
+    return Array.isArray(value.spans) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isSummary({ level, message, spans }: RustcDiagnostic): boolean {
+  return !/^(error|warning)/.test(level) || (spans.length === 0 && /^aborting due to|warnings? emitted$/.test(message));
+}
+
+/** The place in the project that a span stands for: itself, or the call of the macro that it came from. */
+export function projectSpan(span: RustcSpan | undefined, files: Files): RustcSpan | undefined {
+  if (!span) return undefined;
+  const parts: string[] = [];
+  for (const part of span.file_name.split('/')) {
+    if (part === '..') parts.pop();
+    else if (part !== '.') parts.push(part);
+  }
+  const path = parts.join('/');
+  return Object.hasOwn(files, path) ? { ...span, file_name: path } : projectSpan(span.expansion?.span, files);
+}
+
+/** The primary span, or failing that the first note that points into the project. */
+export function mainSpan(diagnostic: RustcDiagnostic, files: Files): RustcSpan | undefined {
+  return [diagnostic, ...diagnostic.children]
+    .flatMap(({ spans }) => spans.filter((span) => span.is_primary))
+    .map((span) => projectSpan(span, files))
+    .find(Boolean);
+}
+
+export function toDiagnostic(diagnostic: RustcDiagnostic, files: Files, explanation?: string): Diagnostic {
+  const span = mainSpan(diagnostic, files);
+  // There is no cargo here, so advice to use it would mislead.
+  const rendered = (diagnostic.rendered ?? diagnostic.message).replace(/^ *= help: .*`cargo add .*\n/gm, '');
+  return {
+    level: diagnostic.level === 'warning' ? 'warning' : 'error',
+    code: diagnostic.code?.code ?? null,
+    message: explanation ? `${diagnostic.message}. ${explanation}` : diagnostic.message,
+    path: span?.file_name ?? null,
+    line: span?.line_start ?? null,
+    column: span?.column_start ?? null,
+    endLine: span?.line_end ?? null,
+    endColumn: span?.column_end ?? null,
+    rendered: explanation ? `${rendered.trimEnd()}\nnote: ${explanation}\n\n` : rendered,
+  };
+}
+
+/** A diagnostic of the engine's own, with no excerpt of source. */
+export function plainDiagnostic(
+  level: Diagnostic['level'],
+  message: string,
+  place?: { path: string; line: number; column?: number },
+): Diagnostic {
+  const { path = null, line = null, column = place ? 1 : null } = place ?? {};
+  const rendered = `${level}: ${message}\n${place ? ` --> ${path}:${line}:${column}\n` : ''}\n`;
+  return { level, code: null, message, path, line, column, endLine: line, endColumn: column, rendered };
+}
+
+/** Everything that a diagnostic says, without the user's source. */
+export function wording({ message, spans, children }: RustcDiagnostic): string {
+  return [message, ...spans.map((span) => span.label ?? ''), ...children.map(wording)].join('\n');
+}
+
+const MISSING_CRATE = /(?:missing crate|can't find crate for|undeclared crate or module|unlinked crate) `(\w+)`/;
+
+export function explainMissingCrate(diagnostic: RustcDiagnostic): string | undefined {
+  const name = MISSING_CRATE.exec(wording(diagnostic))?.[1];
+  return (
+    name &&
+    `If \`${name}\` is an external crate, it cannot be used: Crabrix builds with the standard library alone. ` +
+      `If it is a file of this project, declare it with \`mod ${name};\`.`
+  );
+}

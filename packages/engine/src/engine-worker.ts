@@ -1,0 +1,4 @@
+import { parentPort } from 'node:worker_threads';
+import { performTask } from './wasm/process.ts';
+
+parentPort?.on('message', (task) => performTask(task, (report) => parentPort?.postMessage(report)));

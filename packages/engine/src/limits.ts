@@ -1,0 +1,25 @@
+export interface JobLimits {
+  /** For each run of the compiler. */
+  compileMs: number;
+  /** Time spent paused does not count. */
+  runMs: number;
+  memoryBytes: number;
+  /** Stdout and stderr together. */
+  outputBytes: number;
+  /** What a program may write to its scratch files. */
+  scratchBytes: number;
+}
+
+export const MIB = 1024 * 1024;
+
+export const DEFAULT_JOB_LIMITS: JobLimits = {
+  compileMs: 60_000,
+  runMs: 30_000,
+  memoryBytes: 512 * MIB,
+  outputBytes: MIB,
+  scratchBytes: 16 * MIB,
+};
+
+export interface EngineOptions {
+  limits?: Partial<JobLimits>;
+}

@@ -1,0 +1,53 @@
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import type { Engine } from '@crabrix/runtime';
+import type { EngineOptions } from './limits.ts';
+import { openBundle } from './toolchain/bundle.ts';
+import { type CacheOptions, loadBundle } from './toolchain/cache.ts';
+import { wasmEngine } from './wasm/backend.ts';
+import type { TaskWorker } from './wasm/task.ts';
+
+export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';
+
+/** Does no work until `prepare` or the first job, and never keeps the process alive while idle. */
+export function createWasmEngine(options: EngineOptions & CacheOptions = {}): Engine {
+  return wasmEngine(
+    {
+      spawn,
+      async loadToolchain(report, signal) {
+        const onProgress = (loaded: number, total: number) => report({ step: 'downloading', loaded, total });
+        return openBundle(await loadBundle({ home: options.home, signal, onProgress }));
+      },
+    },
+    options,
+  );
+}
+
+/** Rejects with `RUNTIME_UNAVAILABLE`, saying what is missing, unless a trial program runs in the sandbox. */
+export async function createNativeEngine(options: EngineOptions = {}): Promise<Engine> {
+  const { nativeEngine } = await import('./native/backend.ts');
+  return nativeEngine(options);
+}
+
+function spawn(): TaskWorker {
+  // The host's own flags, such as --input-type or --inspect, would break a worker.
+  const options = { execArgv: [], env: {} };
+  const worker = import.meta.url.endsWith('.ts')
+    ? new Worker(sourceLoader(), { ...options, env: process.env, eval: true })
+    : new Worker(new URL('./engine-worker.js', import.meta.url), options);
+  return {
+    perform(task, onReport, onError) {
+      worker.removeAllListeners('message').removeAllListeners('error');
+      worker.on('message', onReport).on('error', onError).postMessage(task);
+      worker.ref();
+    },
+    rest: () => worker.unref(),
+    terminate: () => void worker.terminate(),
+  };
+}
+
+/** In a checkout there is no bundle, so the worker loads its TypeScript through tsx. */
+function sourceLoader(): string {
+  const tsx = JSON.stringify(createRequire(import.meta.url).resolve('tsx/cjs/api'));
+  return `require(${tsx}).require('./engine-worker.ts', ${JSON.stringify(import.meta.url)})`;
+}

@@ -1,0 +1,28 @@
+import { type Invocation, runsProgram } from './backend.ts';
+import { DEBUG_CRATE } from './debug/crate.ts';
+
+/** The arguments that mean the same to both compilers. `debugCrate` is the path of that crate's library. */
+export function rustcArguments(invocation: Invocation, debugCrate: string): string[] {
+  const { entryFile, edition, operation, debug } = invocation;
+  const stem = entryFile.replace(/^.*\/|\.rs$/g, '');
+  return [
+    // rustc reads a leading - as an option and a leading @ as a file of options.
+    /^[-@]/.test(entryFile) ? `./${entryFile}` : entryFile,
+    `--crate-name=${/^[a-z][\w-]*$/i.test(stem) ? stem.replaceAll('-', '_') : 'main'}`,
+    `--edition=${edition}`,
+    '--error-format=json',
+    ...(operation === 'test' ? ['--test'] : []),
+    ...(stem === 'lib' && !runsProgram(invocation) ? ['--crate-type=lib'] : []),
+    ...(debug ? ['--cap-lints=allow', `--extern=${DEBUG_CRATE.name}=${debugCrate}`] : []),
+  ];
+}
+
+/** A small library that an engine compiles for itself and links into programs. */
+export interface SupportCrate {
+  name: string;
+  source: string;
+}
+
+export function supportArguments({ name }: SupportCrate): string[] {
+  return [`${name}.rs`, '--edition=2021', '--crate-type=rlib', '--cap-lints=allow'];
+}

@@ -1,0 +1,46 @@
+import { readFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
+import { isPinnedBundle } from './bundle.ts';
+import { bundlePath, type CacheOptions, loadBundle, writeAtomically } from './cache.ts';
+import type { FetchOptions } from './registry.ts';
+
+const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_LGWIN } = zlib.constants;
+const chunkSize = 1 << 20;
+
+const CODECS = {
+  br: {
+    encode: (bytes: Uint8Array) =>
+      promisify(zlib.brotliCompress)(bytes, {
+        chunkSize,
+        params: { [BROTLI_PARAM_QUALITY]: 5, [BROTLI_PARAM_LGWIN]: 24 },
+      }),
+    decode: (bytes: Uint8Array) => promisify(zlib.brotliDecompress)(bytes, { chunkSize }),
+  },
+  gzip: {
+    encode: (bytes: Uint8Array) => promisify(zlib.gzip)(bytes, { chunkSize }),
+    decode: (bytes: Uint8Array) => promisify(zlib.gunzip)(bytes, { chunkSize }),
+  },
+};
+
+export type Encoding = keyof typeof CODECS;
+
+export const ENCODINGS = Object.keys(CODECS) as Encoding[];
+
+export interface EncodedBundle {
+  path: string;
+  bytes: number;
+}
+
+/** The bundle as browsers get it. Only a relay needs this, so a run in Node never waits for the compression. */
+export async function encodeBundle(encoding: Encoding, options: CacheOptions & FetchOptions): Promise<EncodedBundle> {
+  const { encode, decode } = CODECS[encoding];
+  const path = `${bundlePath(options)}.${encoding}`;
+  const cachedBytes = await readFile(path)
+    .then(async (cached) => ((await isPinnedBundle(await decode(cached))) ? cached.length : 0))
+    .catch(() => 0);
+  if (cachedBytes) return { path, bytes: cachedBytes };
+  const encoded = await encode(await loadBundle(options));
+  await writeAtomically(path, encoded);
+  return { path, bytes: encoded.length };
+}

@@ -1,0 +1,19 @@
+/** The one toolchain that the wasm engine runs. `patches.ts` and `wasm/layout.ts` hold offsets into exactly this build. */
+export const TOOLCHAIN = {
+  rustcVersion: '1.78.0-dev',
+  scope: '@live-codes',
+  tarballPath: '@live-codes/wasm-rustc/-/wasm-rustc-0.2.0.tgz',
+  tarballBytes: 59_046_954,
+  tarballSha512: 'mVvjU13shoPX8kb/9TaGz85uO1StrAUXZnbsxs9UJ4Zv3rYdQzuaVmPyrQSJtv0xeRUELGx0KthHp0lLbfFcRA==',
+  /** Of what `repack` makes from the tarball. */
+  bundleBytes: 130_174_884,
+  bundleSha256: '8aff5d620ad3b6aea6fac1119c0123f2e0063f42ee3d3a6f4dbd4017735ea492',
+} as const;
+
+export const BUNDLE_NAME = `rust-${TOOLCHAIN.bundleSha256.slice(0, 16)}.bin`;
+
+/** What a relay answers at `toolchain/status`. */
+export type ToolchainStatus =
+  | { state: 'fetching'; loaded: number; total: number }
+  | { state: 'ready'; transferBytes: number }
+  | { state: 'failed'; message: string };

@@ -1,0 +1,138 @@
+import { ConsoleStdout, File, OpenFile, WASI, wasi } from '@bjorn3/browser_wasi_shim';
+import { MIB } from '../limits.ts';
+import { Device, FileSystem } from './file-system.ts';
+import { callDepth, PROGRAM_STDERR_ADDRESSES, START_TIME_ADDRESS } from './layout.ts';
+import type { Ending, Report, Task } from './task.ts';
+
+const PAGE_BYTES = 65_536;
+
+/** The compiler's own share of the memory, on top of the program's. */
+const COMPILER_BYTES = 160 * MIB;
+
+/** The interpreter keeps frames on its heap. About this many of the smallest fit in a native stack of 8 MiB. */
+const MAX_CALL_DEPTH = 200_000;
+
+/** Runs the compiler's module to its end, blocking this worker meanwhile. */
+export function performTask(task: Task, report: (report: Report) => void): void {
+  report({ kind: 'end', ending: new Process(task, report).run() });
+}
+
+class Process {
+  readonly #task: Task;
+  readonly #report: (report: Report) => void;
+  readonly #files: FileSystem;
+  readonly #wasi: WASI;
+  #running = false;
+  #programWrites = false;
+  #scratchLeft: number;
+  #limit?: 'memory' | 'depth';
+
+  constructor(task: Task, report: (report: Report) => void) {
+    this.#task = task;
+    this.#report = report;
+    this.#scratchLeft = task.limits.scratchBytes;
+    this.#files = new FileSystem(task, (bytes) => report({ kind: 'debugger', bytes }));
+    const descriptors = [
+      new OpenFile(new File(new TextEncoder().encode(task.stdin), { readonly: true })),
+      new ConsoleStdout((bytes) => this.#running && report({ kind: 'stdout', bytes })),
+      new ConsoleStdout((bytes) => report({ kind: this.#programWrites ? 'stderr' : 'compiler', bytes })),
+      this.#files.project,
+      this.#files.system,
+    ];
+    this.#wasi = new WASI(['miri', ...task.args], task.env, descriptors, { debug: false });
+  }
+
+  run(): Ending {
+    try {
+      const instance = new WebAssembly.Instance(this.#task.toolchain.compiler, {
+        wasi_snapshot_preview1: this.#imports(),
+      });
+      const code = this.#wasi.start(instance as unknown as WASI['inst'] & { exports: { _start(): void } });
+      return { cause: 'exit', code, artifact: this.#files.artifact(this.#task.artifact ?? '') };
+    } catch (error) {
+      return this.#limit ? { cause: this.#limit } : { cause: 'trap', message: String(error) };
+    }
+  }
+
+  get #memory(): WebAssembly.Memory {
+    return this.#wasi.inst.exports.memory;
+  }
+
+  get #view(): DataView {
+    return new DataView(this.#memory.buffer);
+  }
+
+  #imports(): WebAssembly.ModuleImports {
+    const shim = this.#wasi.wasiImport as object as Record<
+      'clock_time_get' | 'fd_write' | 'fd_filestat_set_size',
+      CallableFunction
+    >;
+    return {
+      ...shim,
+      // The patched module calls this import in place of `memory.grow`.
+      fd_datasync: (pages: number) => this.#grow(pages),
+      // The shim counts UTF-16 units here, too few for an entry file with a name outside ASCII.
+      args_sizes_get: (count: number, bytes: number) => {
+        const { args } = this.#wasi;
+        this.#view.setUint32(count, args.length, true);
+        this.#view.setUint32(bytes, new TextEncoder().encode(args.join('')).length + args.length, true);
+        return wasi.ERRNO_SUCCESS;
+      },
+      clock_time_get: (clock: number, precision: bigint, address: number) => {
+        if (address === START_TIME_ADDRESS && !this.#running) this.#begin();
+        return shim.clock_time_get(clock, precision, address);
+      },
+      fd_write: (fd: number, buffers: number, count: number, written: number) => {
+        this.#programWrites = this.#running && PROGRAM_STDERR_ADDRESSES.includes(buffers);
+        const bytes = wasi.Ciovec.read_bytes_array(this.#view, buffers, count).reduce(
+          (sum, { buf_len }) => sum + buf_len,
+          0,
+        );
+        if (!this.#reserve(fd, (position) => position + bytes)) return wasi.ERRNO_NOSPC;
+        return shim.fd_write(fd, buffers, count, written);
+      },
+      fd_filestat_set_size: (fd: number, size: bigint) =>
+        this.#reserve(fd, () => Number(size)) ? shim.fd_filestat_set_size(fd, size) : wasi.ERRNO_NOSPC,
+      // The shim's version spins, and never stores the number of events. The module uses it only to sleep.
+      poll_oneoff: (subscriptions: number, events: number, _count: number, stored: number) => {
+        const { userdata, eventtype, timeout } = wasi.Subscription.read_bytes(this.#view, subscriptions);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(timeout) / 1e6);
+        new wasi.Event(userdata, wasi.ERRNO_SUCCESS, eventtype).write_bytes(this.#view, events);
+        this.#view.setUint32(stored, 1, true);
+        return wasi.ERRNO_SUCCESS;
+      },
+    };
+  }
+
+  #begin(): void {
+    this.#running = true;
+    if (this.#task.debug) this.#files.write(this.#task.files);
+    this.#report({ kind: 'running' });
+  }
+
+  #grow(pages: number): number {
+    const allowed = COMPILER_BYTES + this.#task.limits.memoryBytes;
+    if (this.#running && callDepth(this.#view) > MAX_CALL_DEPTH) {
+      this.#limit = 'depth';
+    } else {
+      // This stands if the device refuses the growth, too.
+      this.#limit = 'memory';
+      if (this.#memory.buffer.byteLength + pages * PAGE_BYTES <= allowed) {
+        const previous = this.#memory.grow(pages);
+        this.#limit = undefined;
+        return previous;
+      }
+    }
+    throw new RangeError(this.#limit);
+  }
+
+  /** Charges a program for making a file longer. */
+  #reserve(fd: number, end: (position: number) => number): boolean {
+    const open = this.#wasi.fds[fd];
+    if (!this.#running || !(open instanceof OpenFile) || open.file instanceof Device) return true;
+    const growth = Math.max(0, end(Number(open.file_pos)) - open.file.data.length);
+    if (growth > this.#scratchLeft) return false;
+    this.#scratchLeft -= growth;
+    return true;
+  }
+}

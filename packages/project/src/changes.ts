@@ -5,7 +5,7 @@ import type { Edit } from './edit.ts';
 import { DEFAULT_ENTRIES } from './layout.ts';
 import { normalizePath, quote } from './path.ts';
 import { forgottenRevision } from './revisions.ts';
-import { checkGrowth } from './size.ts';
+import { checkCount, checkGrowth } from './size.ts';
 import type { Edition, ProjectView } from './view.ts';
 import { type DraftOptions, type Row, Workspace } from './workspace.ts';
 
@@ -97,14 +97,6 @@ export function draftChanges(
   return finish(workspace, request);
 }
 
-export function checkCount(what: string, actual: number, limit: number): void {
-  if (actual <= limit) return;
-  throw new CrabrixError('LIMIT_EXCEEDED', `There are ${actual} ${what}; the limit for one call is ${limit}.`, {
-    action: 'Spread them over several calls.',
-    details: { limit, actual },
-  });
-}
-
 /** Models pad the fields they do not use with null, "" or []. Where that leaves doubt, nothing is deleted or emptied. */
 function intentOf({ text, edits, delete: remove }: Change, path: string): 'text' | 'edits' | 'delete' {
   const intents: ('text' | 'edits' | 'delete')[] = [];
@@ -122,7 +114,7 @@ function intentOf({ text, edits, delete: remove }: Change, path: string): 'text'
 
 function applyEdits(workspace: Workspace, path: string, edits: readonly Edit[]): Row {
   const { view, base } = workspace;
-  const row = workspace.find({ path });
+  const row = workspace.at(path) ?? workspace.find({ path });
   try {
     workspace.edit(row, edits);
     return row;
@@ -139,6 +131,7 @@ function applyEdits(workspace: Workspace, path: string, edits: readonly Edit[]):
 
 function writeFile(workspace: Workspace, path: string, row: Row | undefined, text: string): Row {
   if (row) {
+    if (text !== row.text) workspace.refuseIfNewcomer(row, path);
     workspace.write(row, text);
     return row;
   }
@@ -148,8 +141,8 @@ function writeFile(workspace: Workspace, path: string, row: Row | undefined, tex
 
 function deleteFile(workspace: Workspace, path: string, found: Row | undefined): void {
   if (!found && workspace.deletedByOthers(path)) return;
-  const row = found ?? workspace.find({ path });
-  if (row.seen !== row.text) throw workspace.conflict(row.path, row.seen === undefined ? 'was created' : 'was changed');
+  const row = workspace.find({ path });
+  if (row.seen !== row.text) throw workspace.conflict(row.path, 'was changed');
   workspace.delete(row);
 }
 

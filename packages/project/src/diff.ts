@@ -1,9 +1,11 @@
 import { structuredPatch } from 'diff';
-import { startDeadline } from './splice.ts';
+import { startDeadline, within } from './splice.ts';
 import { clip } from './text.ts';
 import type { FileView, ProjectView } from './view.ts';
 
-export const MAX_DIFF_LENGTH = 12_000;
+const MAX_DIFF_LENGTH = 12_000;
+/** More would not fit, and finding them would take the time of the other files. */
+const MAX_CHANGED_LINES = 1000;
 
 interface Section {
   header: string;
@@ -39,8 +41,13 @@ export function diffViews(before: ProjectView, after: ProjectView, maxLength = M
 }
 
 function hunks(old: FileView | undefined, file: FileView, deadline: number): string {
-  const timeout = deadline - performance.now();
-  const patch = timeout > 0 && structuredPatch('', '', old?.text ?? '', file.text, '', '', { context: 2, timeout });
+  const patch = within(deadline, (bound) =>
+    structuredPatch('', '', old?.text ?? '', file.text, '', '', {
+      context: 2,
+      maxEditLength: MAX_CHANGED_LINES,
+      ...bound,
+    }),
+  );
   if (!patch) return '[diff cut: too many changes to list; read the file]\n';
   const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
   return patch.hunks

@@ -2,7 +2,7 @@ import type { Limits } from '@crabrix/protocol';
 import { byPath, findEntry, layOut } from './layout.ts';
 import { PathSet } from './path.ts';
 import { blockers, checkGrowth, checkRecovery } from './size.ts';
-import { diffLines, type Splice, startDeadline } from './splice.ts';
+import { diffLines, diffText, MAX_SPLICES, type Splice, startDeadline } from './splice.ts';
 import { splitLines } from './text.ts';
 import type { Blocker, Edition, FileView, ProjectView } from './view.ts';
 import type { Row, Workspace } from './workspace.ts';
@@ -57,8 +57,9 @@ export function finishDraft(workspace: Workspace): Draft {
   checkRecovery(view.recovery, workspace.recovery, limits);
   settleClaims(rows);
 
-  const chosen = live.find((row) => row === workspace.entry);
-  const entry = chosen && (chosen.id !== view.entryId ? chosen : undefined);
+  // A default entry is written down too, or restoring the earlier one would silently displace it.
+  const chosen = live.find((row) => row === workspace.entry) ?? findEntry(live, view.entryId);
+  const entry = chosen?.id === view.entryId ? undefined : chosen;
   const deadline = startDeadline();
   const files = rows.flatMap((row) => describe(row, deadline)).sort(byPath);
   const settings = { ...(name !== view.name && { name }), ...(edition !== view.edition && { edition }) };
@@ -108,7 +109,7 @@ function describe(row: Row, deadline: number): FileChange[] {
   const old = before ? (origin?.text ?? '') : '';
   const change = { path, kind, ...(origin && origin.path !== path && { from: origin.path }) };
   let [linesAdded, linesRemoved] = [0, 0];
-  for (const { from, to, text } of diffLines(old, after ? row.text : '', deadline)) {
+  for (const { from, to, text } of diffLines(old, after ? row.text : '', row.outOfTime ? 0 : deadline)) {
     linesAdded += splitLines(text).length;
     linesRemoved += splitLines(old.slice(from, to)).length;
   }
@@ -126,9 +127,13 @@ function toStep(row: Row, entry: boolean): FileStep[] {
     // What the record holds may differ from what was shown, so a file that changes lists takes its path along.
     ...((flipped || moved(row)) && { path }),
     ...((flipped || (deleted && moved(row))) && { deleted }),
-    ...(row.edits.length > 0 && text !== origin.text && { edits: row.edits }),
+    ...(row.edits.length > 0 && text !== origin.text && { edits: coarsen(row, origin.text) }),
   };
   return Object.keys(step).length > 0 ? [{ id: origin.id, ...step }] : [];
+}
+
+function coarsen({ edits, text }: Row, before: string): Splice[][] {
+  return edits.flat().length > MAX_SPLICES ? [diffText(before, text, startDeadline())] : edits;
 }
 
 function outline(rows: Row[], entryId: ProjectView['entryId'], limits: Limits): Omit<Outline, 'name' | 'edition'> {

@@ -26,8 +26,9 @@ export function findMatches(text: string, edit: Edit, where: { path: string; edi
   for (let at = text.indexOf(oldText); at >= 0; at = text.indexOf(oldText, at + oldText.length)) matches.push(at);
   const [first] = matches;
   if (first === undefined) {
-    const nearest = nearestLines(text, oldText);
-    const spacing = oldText.trim() !== '' && squeeze(text).includes(squeeze(oldText));
+    const nearest = nearestLines(text, oldText.slice(0, text.length));
+    const squeezed = oldText.length <= 2 * text.length ? squeeze(oldText) : '';
+    const spacing = squeezed !== '' && squeeze(text).includes(squeezed);
     const message =
       `${subject} was not found${spacing ? ', though it would match with other spacing' : ''}.` +
       (nearest ? ` The nearest text starts at line ${nearest.startLine}.` : '');

@@ -2,7 +2,7 @@ import { CrabrixError, type Limits } from '@crabrix/protocol';
 import { parse, TomlError } from 'smol-toml';
 import { CRATE_ROOTS } from './changes.ts';
 import { byPath } from './layout.ts';
-import { pathProblem, quote, splitPath, tidyPath } from './path.ts';
+import { PathSet, pathProblem, quote, splitPath, tidyPath } from './path.ts';
 import { totalBytes } from './size.ts';
 import { normalizeText, readName, utf8Length } from './text.ts';
 import { EDITIONS, type Edition } from './view.ts';
@@ -37,6 +37,8 @@ export interface Collected {
 const BINARY_NAME =
   /\.(png|jpe?g|gif|webp|ico|bmp|pdf|zip|gz|tgz|xz|zst|bz2|tar|7z|wasm|exe|dll|so|dylib|a|o|rlib|rmeta|pdb|bin|ttf|otf|woff2?|mp[34]|wav|ogg|webm|sqlite3?|db)$|^\.DS_Store$/i;
 const MAX_LISTED = 10;
+/** How far past a limit a folder is still read, since CRLF line ends shrink and binaries with other names drop out. */
+const SLACK = 2;
 
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
@@ -55,19 +57,20 @@ export async function collectFiles(entries: Iterable<FolderEntry>, options: Fold
   const skipped: Collected['skipped'] = [];
   const candidates: (FolderEntry & { bytes: number })[] = [];
   for (const entry of [...entries].sort(byPath)) {
-    const reason = skipReason(entry.path);
+    const reason =
+      skipReason(entry.path) ?? (isProgram(entry, limits) ? 'it looks like a compiled program' : undefined);
     if (reason) skipped.push({ path: entry.path, reason });
     else candidates.push({ ...entry, read: () => entry.read(), path: tidyPath(entry.path), bytes: entry.size });
   }
-  // Only a read tells a binary with an unknown name from text, and CRLF line ends shrink. Both get some slack.
-  checkFit(candidates, limits, 2);
+  checkFit(candidates, limits, SLACK);
 
   const texts = new Map<string, string>();
+  const taken = new PathSet();
   const normalized: string[] = [];
   const unreadable: string[] = [];
   for (const { path, read } of candidates) {
-    if (texts.has(path)) throw new CrabrixError('PATH_CONFLICT', `Two files have the path ${quote(path)}.`);
     const content = decode(await read());
+    if (content) taken.claim(path);
     if (content) texts.set(path, content.text);
     else if (isSource(path)) unreadable.push(path);
     else skipped.push({ path, reason: 'it is not UTF-8 text' });
@@ -86,7 +89,7 @@ export async function collectFiles(entries: Iterable<FolderEntry>, options: Fold
   const manifest = readManifest(texts.get('Cargo.toml'), warnings);
   const name = readName(field(manifest, 'package', 'name'), '');
   if (Object.keys(field(manifest, 'dependencies') ?? {}).length > 0) {
-    warnings.push('Cargo.toml lists dependencies, and a room compiles with the standard library alone.');
+    warnings.push('Cargo.toml lists dependencies, and a room never runs Cargo.');
   }
   return {
     files: Object.fromEntries(texts),
@@ -97,6 +100,11 @@ export async function collectFiles(entries: Iterable<FolderEntry>, options: Fold
     normalized,
     warnings,
   };
+}
+
+/** What `rustc main.rs` leaves behind: megabytes under a name with no extension. */
+function isProgram({ path, size }: FolderEntry, limits: Limits): boolean {
+  return size > limits.maxFileBytes * SLACK && !splitPath(tidyPath(path)).name.includes('.');
 }
 
 function isSource(path: string): boolean {

@@ -1,13 +1,12 @@
-import { diffLines, diffText, type Splice, shift, startDeadline } from './splice.ts';
+import { diffLines, diffText, type Splice, shift } from './splice.ts';
 import { lineAt } from './text.ts';
 
 /** Splices to the current text, or the line of it at which both sides made different changes. */
 export type Merge = { splices: Splice[] } | { conflictLine: number };
 
 /** Carries the change from `base` to `wanted` over to `current`, which others made from the same base. */
-export function mergeText(base: string, current: string, wanted: string): Merge {
+export function mergeText(base: string, current: string, wanted: string, deadline: number): Merge {
   if (wanted === current) return { splices: [] };
-  const deadline = startDeadline();
   if (base === current) return { splices: diffText(current, wanted, deadline) };
   const theirs = diffLines(base, current, deadline);
   const splices: Splice[][] = [];

@@ -1,7 +1,7 @@
 import { CrabrixError } from '@crabrix/protocol';
-import { checkCount } from './changes.ts';
 import { type Draft, finishDraft } from './draft.ts';
 import { normalizePath, quote } from './path.ts';
+import { checkCount } from './size.ts';
 import type { Edition, FileRef, ProjectView } from './view.ts';
 import { type DraftOptions, type Row, Workspace } from './workspace.ts';
 

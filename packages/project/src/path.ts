@@ -85,6 +85,14 @@ export class PathSet {
     }
   }
 
+  /** Adds a path that has to be free. */
+  claim(path: string): void {
+    const clash = this.clash(path) ?? this.#misspelling(path);
+    if (clash)
+      throw new CrabrixError('PATH_CONFLICT', `The path ${quote(path)} is not free: ${clash}.`, { details: { path } });
+    this.add(path);
+  }
+
   /** Why `path` cannot exist beside the others, as a clause. */
   clash(path: string): string | undefined {
     const key = foldPath(path);
@@ -97,7 +105,7 @@ export class PathSet {
   }
 
   /** Such a path can exist, but would land in another folder when saved on Windows or macOS. */
-  misspelling(path: string): string | undefined {
+  #misspelling(path: string): string | undefined {
     for (const folder of foldersOf(path)) {
       const spellings = this.#folders.get(foldPath(folder));
       if (spellings && !spellings.has(folder)) {

@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
+import { CrabrixError, DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
 import * as Y from 'yjs';
 import { type Change, draftChanges, draftProject } from './changes.ts';
 import type { Draft } from './draft.ts';
@@ -62,4 +62,21 @@ export class Replica extends Project {
   fork(): Replica {
     return new Replica(this.limits).pull(this);
   }
+}
+
+/** The error that `action` must throw. */
+export function refusal(action: () => unknown): CrabrixError {
+  try {
+    action();
+  } catch (error) {
+    if (error instanceof CrabrixError) return error;
+    throw error;
+  }
+  throw new Error('Nothing was refused.');
+}
+
+export function numberedLines(count: number, word = 'value'): string {
+  return Array.from({ length: count }, (_, line) => `    let ${word}_${line} = compute(${line}, "${word}");\n`).join(
+    '',
+  );
 }

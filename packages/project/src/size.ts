@@ -89,3 +89,11 @@ export function blockers(files: readonly (Sized & { conflict: boolean })[], hasE
   }
   return blocked;
 }
+
+export function checkCount(what: string, actual: number, limit: number): void {
+  if (actual <= limit) return;
+  throw new CrabrixError('LIMIT_EXCEEDED', `There are ${actual} ${what}; the limit for one call is ${limit}.`, {
+    action: 'Spread them over several calls.',
+    details: { limit, actual },
+  });
+}

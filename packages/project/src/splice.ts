@@ -8,12 +8,26 @@ export interface Splice {
   text: string;
 }
 
+/** Every splice stays in the room's history, so a change with more than this is written more coarsely. */
+export const MAX_SPLICES = 4096;
+
 const DEADLINE_MS = 50;
+const FEW_EDITS = 32;
 const WORDS = /[\p{L}\p{N}\p{M}_]+|[ \t]+|./gsu;
 
 /** The moment at which a diff that starts now gives up on detail. */
 export function startDeadline(): number {
   return performance.now() + DEADLINE_MS;
+}
+
+/** Runs a diff that gives up at the deadline. A few edits are found even then, so that a stalled process loses nothing. */
+export function within<Result>(
+  deadline: number,
+  diff: (bound: { timeout: number; maxEditLength?: number }) => Result | undefined,
+): Result | undefined {
+  const timeout = deadline - performance.now();
+  const inTime = timeout > 0 ? diff({ timeout }) : undefined;
+  return inTime ?? diff({ timeout: Number.POSITIVE_INFINITY, maxEditLength: FEW_EDITS });
 }
 
 export function applySplices(text: string, splices: readonly Splice[]): string {
@@ -43,12 +57,13 @@ export function diffLines(before: string, after: string, deadline: number, key?:
 export function diffText(before: string, after: string, deadline: number): Splice[] {
   const splices = diffLines(before, after, deadline, (line) => line.trimStart()).flatMap((hunk) => {
     const small = trim(before, hunk);
-    if (small.from === small.to || small.text === '' || performance.now() > deadline) return [small];
+    if (small.from === small.to || small.text === '') return [small];
     const old = before.slice(hunk.from, hunk.to);
     const words = diffTokens(old.match(WORDS) ?? [], hunk.text.match(WORDS) ?? [], deadline);
     return words && related(old, hunk.text, words) ? words.map((word) => shift(word, hunk.from)) : [hunk];
   });
-  const chosen = related(before, after, splices) ? splices : [{ from: 0, to: before.length, text: after }];
+  const useful = splices.length <= MAX_SPLICES && related(before, after, splices);
+  const chosen = useful ? splices : [{ from: 0, to: before.length, text: after }];
   return chosen.map((splice) => trim(before, splice)).filter(({ from, to, text }) => from < to || text !== '');
 }
 
@@ -66,8 +81,8 @@ function diffTokens(
   key?: (token: string) => string,
 ): Splice[] | undefined {
   if (before.length * after.length <= 1) return undefined;
-  const timeout = deadline - performance.now();
-  const runs = timeout > 0 && diffArrays(key ? before.map(key) : before, key ? after.map(key) : after, { timeout });
+  const [oldKeys, newKeys] = key ? [before.map(key), after.map(key)] : [before, after];
+  const runs = within(deadline, (bound) => diffArrays(oldKeys, newKeys, bound));
   if (!runs) return undefined;
   const splices: Splice[] = [];
   let open: Splice | undefined;

@@ -9,8 +9,9 @@ interface Chunk {
   bytes: number;
 }
 
-const CHUNK_ITEMS = 128;
-const CHUNK_LENGTH = 4096;
+/** Chunks weigh between one and two times this: a unit for each character, and `ITEM_WEIGHT` more for each item. */
+const CHUNK_WEIGHT = 2048;
+const ITEM_WEIGHT = 32;
 /** After this many changed items with no read between, reading afresh is cheaper than keeping track. */
 const MAX_UNREAD = 256;
 
@@ -126,29 +127,36 @@ export class TextIndex {
 
   /** Reads from `start` up to the next chunk, into as many chunks as that now needs. */
   #scan(start: Y.Item | null): Chunk[] {
+    const items: Y.Item[] = [];
+    let rest = 0;
+    for (let item = start ?? this.source._start; item; item = item.right) {
+      if (item !== start && this.#byFirst.has(item)) break;
+      items.push(item);
+      rest += weigh(item);
+    }
     const chunks: Chunk[] = [];
-    let first = start;
-    let parts: string[] = [];
-    let length = 0;
+    let [first, raw, weight] = [start, '', 0];
     const close = (): void => {
-      const text = mask(parts.join(''));
+      const text = mask(raw);
       const chunk = { first, text, bytes: utf8Length(text) };
       chunks.push(chunk);
       if (first) this.#byFirst.set(first, chunk);
     };
-    for (let item = start ?? this.source._start; item; item = item.right) {
-      if (item !== start && this.#byFirst.has(item)) break;
-      if ((parts.length >= CHUNK_ITEMS || length >= CHUNK_LENGTH) && standsAlone(item)) {
+    for (const item of items) {
+      if (weight >= CHUNK_WEIGHT && rest - weight >= CHUNK_WEIGHT && standsAlone(item)) {
         close();
-        [first, parts, length] = [item, [], 0];
+        [first, raw, weight, rest] = [item, '', 0, rest - weight];
       }
-      const text = show(item);
-      parts.push(text);
-      length += text.length;
+      raw += show(item);
+      weight += weigh(item);
     }
     close();
     return chunks;
   }
+}
+
+function weigh(item: Y.Item): number {
+  return ITEM_WEIGHT + (item.deleted ? 0 : item.length);
 }
 
 /** Yjs merges an item into its left neighbour only if their IDs run on, so any other item lasts as long as the text. */

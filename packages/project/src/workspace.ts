@@ -3,7 +3,7 @@ import { type Edit, findMatches } from './edit.ts';
 import { mergeText } from './merge.ts';
 import { normalizePath, PathSet, quote } from './path.ts';
 import { forgottenRevision, revisionConflict } from './revisions.ts';
-import { checkGrowth } from './size.ts';
+import { checkCount, checkGrowth } from './size.ts';
 import { applySplices, diffText, type Splice, shift, startDeadline } from './splice.ts';
 import { checkName, normalizeText, utf8Length } from './text.ts';
 import { EDITIONS, type Edition, type FileRef, type FileView, fileNotFound, type ProjectView } from './view.ts';
@@ -28,6 +28,8 @@ export interface Row {
   edits: Splice[][];
   /** The text that the caller takes the file to have, if the caller knows of the file. */
   seen: string | undefined;
+  /** A diff of this file has run out of time, so another is not worth starting. */
+  outOfTime?: boolean;
 }
 
 /** A scratch copy of a view, on which changes and operations are tried in order. */
@@ -42,6 +44,7 @@ export class Workspace {
   /** The entry, when this draft chose it or moved it. */
   entry: Row | undefined;
   #taken: PathSet | undefined;
+  #replacements = 0;
 
   constructor(view: ProjectView, { limits, base }: DraftOptions) {
     this.view = view;
@@ -83,15 +86,25 @@ export class Workspace {
     return seen && !this.view.files.some(({ id }) => id === seen.id) ? seen : undefined;
   }
 
+  /** In a merge, refuses a file that has come to `path` since the caller looked, which the caller cannot have meant. */
+  refuseIfNewcomer(row: Row, path: string): void {
+    const { base } = this;
+    if (!base || base.forgotten || row.placed || base.files.some((file) => file.id === row.id && file.path === path))
+      return;
+    throw this.conflict(path, 'was given to another file');
+  }
+
   find(given: FileRef): Row {
     const ref = 'id' in given ? given : { path: normalizePath(given.path) };
     const row = 'id' in ref ? this.rows.find(({ origin }) => origin?.id === ref.id) : this.at(ref.path);
-    if (row?.state === 'live') return row;
     const path = 'id' in ref ? this.base?.files.find(({ id }) => id === ref.id)?.path : ref.path;
+    if (row?.state === 'live') {
+      if (!('id' in ref)) this.refuseIfNewcomer(row, ref.path);
+      return row;
+    }
     if (path !== undefined) this.refuseIfDeleted(path);
-    const listing = { files: this.live, recovery: this.recovery.filter(({ origin }) => origin) };
     if (row?.state === 'deleted') throw fileNotFound({ files: [], recovery: [row] }, { path: row.path });
-    throw fileNotFound(listing, ref);
+    throw fileNotFound({ files: this.live, recovery: this.recovery.filter(({ origin }) => origin) }, ref);
   }
 
   refuseIfDeleted(path: string): void {
@@ -129,13 +142,7 @@ export class Workspace {
     if (moves.some(([row]) => row.state === 'live')) this.#taken = undefined;
     this.#taken ??= new PathSet(this.live.filter((row) => !moving.has(row)).map(({ path }) => path));
     for (const [row, path] of moves) {
-      const clash = this.#taken.clash(path) ?? this.#taken.misspelling(path);
-      if (clash) {
-        throw new CrabrixError('PATH_CONFLICT', `The path ${quote(path)} is not free: ${clash}.`, {
-          details: { path },
-        });
-      }
-      this.#taken.add(path);
+      this.#taken.claim(path);
       if (row.state === 'live' && row.origin?.path === this.view.entryFile) this.entry ??= row;
       Object.assign(row, { path, placed: true, state: 'live' });
     }
@@ -150,7 +157,9 @@ export class Workspace {
     const text = this.#admit(row, input);
     if (text !== row.text) {
       if (row.seen === undefined) throw this.conflict(row.path, 'was created');
-      const merge = mergeText(row.seen, row.text, text);
+      const deadline = startDeadline();
+      const merge = mergeText(row.seen, row.text, text, deadline);
+      row.outOfTime = performance.now() > deadline;
       if ('conflictLine' in merge) {
         const line = merge.conflictLine;
         throw this.conflict(row.path, `was changed at line ${line}, which this write changes too,`, undefined, {
@@ -169,6 +178,8 @@ export class Workspace {
       const [oldText, newText] = [this.#normalize(row, edit.oldText), this.#normalize(row, edit.newText)];
       const matches = findMatches(row.text, { ...edit, oldText }, { path: row.path, edit: index + 1 });
       this.#checkSize(row, row.bytes + matches.length * (utf8Length(newText) - utf8Length(oldText)));
+      this.#replacements += matches.length;
+      checkCount('replacements', this.#replacements, this.limits.maxProjectBytes);
       const detail = diffText(oldText, newText, deadline);
       this.#splice(
         row,

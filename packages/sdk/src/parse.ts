@@ -37,7 +37,9 @@ function tidy(schema: z.core.$ZodType, given: unknown): unknown {
     const blankIsAbsent = !field || (field instanceof z.ZodOptional && name !== 'text');
     return blankIsAbsent && isBlank(tidied) ? [] : [[name, tidied]];
   });
-  return Object.fromEntries(fields);
+  // A null `text` deletes. Among other blanks it is more likely padding, and then nothing is deleted on a guess.
+  const isPadded = fields.length < Object.values(value).filter((field) => field !== undefined).length;
+  return Object.fromEntries(isPadded ? fields.filter(([, field]) => field !== null) : fields);
 }
 
 /** Checks arguments from any caller. The error names what is wrong and never repeats a value, which may be a secret. */

@@ -4,6 +4,8 @@ import { CrabrixError } from '@crabrix/protocol';
 
 export const LINK_HELP = 'the room\'s link; "-" reads it from stdin (default: CRABRIX_LINK)';
 
+export const NO_LINK_ACTION = 'Pass the link in quotes, or "-" and pipe it in, or set CRABRIX_LINK.';
+
 async function askOnTerminal(prompt: string): Promise<string> {
   process.stderr.write(prompt);
   const lines = createInterface({ input: process.stdin, terminal: false });
@@ -21,7 +23,7 @@ export async function readLink(argument: string | undefined): Promise<{ link: st
   if (link === '-') link = await (process.stdin.isTTY ? askOnTerminal('Link: ') : text(process.stdin));
   if (!link?.trim()) {
     throw new CrabrixError('INVALID_LINK', 'No link was given.', {
-      action: 'Pass the link in quotes, pipe it to "-", or set CRABRIX_LINK.',
+      action: NO_LINK_ACTION,
     });
   }
   return { link, creatorKey: process.env.CRABRIX_CREATOR_KEY || undefined };

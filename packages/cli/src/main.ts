@@ -1,8 +1,12 @@
 import { VERSION } from '@crabrix/protocol';
 import { Command } from 'commander';
+import { addCall } from './call.ts';
+import { addDoctor } from './doctor.ts';
 import { printFailure, withoutSecrets } from './failure.ts';
 import { addMcp } from './mcp.ts';
 import { addRelay } from './relay.ts';
+import { addSave } from './save.ts';
+import { addShare } from './share.ts';
 import { printable } from './terminal.ts';
 
 const EPILOGUE = `
@@ -27,6 +31,10 @@ const program = new Command('crabrix')
 
 // Each file here only declares its command, and imports what does the work inside the action.
 addMcp(program);
+addShare(program);
+addSave(program);
+addCall(program);
+addDoctor(program);
 addRelay(program);
 
 // A reader that has seen enough, such as `head`, is no failure.

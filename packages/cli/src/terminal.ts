@@ -22,3 +22,7 @@ export function printJson(value: unknown): void {
 export function note(line = ''): void {
   console.error(printableLine(line));
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

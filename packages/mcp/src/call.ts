@@ -17,7 +17,7 @@ const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
   NOT_CONNECTED: 'Call crabrix_connect with a link, or crabrix_create.',
 };
 
-function refusal(cause: unknown): ToolReply {
+export function refusal(cause: unknown): ToolReply {
   const error = CrabrixError.from(cause).toJSON();
   error.action = TOOL_ACTIONS[error.code] ?? error.action;
   const { revision, ...details } = error.details ?? {};

@@ -130,7 +130,8 @@ export class Connection {
       const patience = open.synced ? SILENT_BEATS : SILENT_BEATS_JOINING * Math.min(6, 1 + this.silences);
       if (++open.silentBeats > patience) {
         this.silences++;
-        this.drop(new CrabrixError('NETWORK_UNREACHABLE', `The relay at ${this.relay} does not answer.`));
+        const silence = new CrabrixError('NETWORK_UNREACHABLE', `The relay at ${this.relay} does not answer.`);
+        this.drop(socket.stall?.() ?? silence);
       } else if (open.synced && open.silentBeats === 2) this.send({ type: 'ping' });
     };
     const socket = dial(socketUrl(this.relay), {
@@ -157,7 +158,9 @@ export class Connection {
   }
 
   private strangerError(): CrabrixError {
-    return new CrabrixError('RELAY_UNAVAILABLE', `${this.relay} answers, but not as a Crabrix relay does.`);
+    return new CrabrixError('RELAY_UNAVAILABLE', `${this.relay} answers, but not as a Crabrix relay does.`, {
+      details: { step: 'not-a-relay' },
+    });
   }
 
   private async drain(): Promise<void> {

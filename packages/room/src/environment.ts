@@ -5,6 +5,8 @@ export interface Socket {
   send(frame: Bytes): void;
   /** Sends what is queued if it can, and never keeps the process alive. */
   close(): void;
+  /** What it means that no first message has come, if the socket can tell how far it got. */
+  stall?(): CrabrixError | undefined;
 }
 
 export interface SocketListener {

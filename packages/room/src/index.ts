@@ -1,5 +1,6 @@
 export type { Activity, ActivityEvent, Happening } from './activity.ts';
 export type { CommitRequest, Committed } from './commits.ts';
+export { Connection } from './connection.ts';
 export { Emitter } from './emitter.ts';
 export { type Arrival, createRoom, type Founding, joinRoom } from './entrance.ts';
 export type { Dial, Environment, Socket, SocketListener } from './environment.ts';

@@ -1,4 +1,6 @@
-import { type Bytes, CrabrixError, isLoopback } from '@crabrix/protocol';
+import { isIP } from 'node:net';
+import { unescape as unescapeLeniently } from 'node:querystring';
+import { type Bytes, CrabrixError, type ErrorCode, isLoopback } from '@crabrix/protocol';
 import type { Dial } from '@crabrix/room';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
@@ -7,87 +9,123 @@ import { WebSocket } from 'ws';
 const CLOSE_MS = 500;
 const TLS_CODES = /^(ERR_TLS_|ERR_SSL_|EPROTO$|UNABLE_TO_|INVALID_(CA|PURPOSE)$|HOSTNAME_MISMATCH$)|CERT/;
 
-/** The step of connecting that failed. It is `details.step` of the error. */
+/** The step of connecting that failed is `details.step` of the error. `details.passed` lists `dns` and `tls` once done. */
 export type Step = 'dns' | 'refused' | 'timeout' | 'network' | 'tls' | 'proxy' | 'not-a-relay';
+
+const CODES: Record<Step, ErrorCode> = {
+  dns: 'NETWORK_UNREACHABLE',
+  refused: 'RELAY_UNAVAILABLE',
+  timeout: 'NETWORK_UNREACHABLE',
+  network: 'NETWORK_UNREACHABLE',
+  tls: 'TLS_ERROR',
+  proxy: 'PROXY_ERROR',
+  'not-a-relay': 'RELAY_UNAVAILABLE',
+};
 
 /** The proxy that the environment names for a relay. Loopback is never proxied. */
 export function proxyFor(address: string): string | undefined {
   const url = new URL(address.replace(/^ws/, 'http'));
-  return (!isLoopback(url.hostname) && getProxyForUrl(url.href)) || undefined;
+  const proxy = !isLoopback(url.hostname) && getProxyForUrl(url.href);
+  if (!proxy) return undefined;
+  // To curl and Git a bare host:port is a plain HTTP proxy; the library would put https:// before it.
+  return Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https:/, 'http:');
 }
 
-function proxyError(what: string): CrabrixError {
-  // The proxy's address stays out, since it may hold a password.
-  return new CrabrixError('PROXY_ERROR', `The proxy ${what}.`, { details: { step: 'proxy' } });
+/** The credentials go in a header, since the agent logs its URL when DEBUG is set. */
+function proxyAgent(proxy: string, signal: AbortSignal): HttpsProxyAgent<string> {
+  const { origin, username, password } = new URL(proxy);
+  const credentials = Buffer.from(unescapeLeniently(`${username}:${password}`)).toString('base64');
+  const headers = username || password ? { 'Proxy-Authorization': `Basic ${credentials}` } : {};
+  return new HttpsProxyAgent(origin, { signal, headers });
 }
 
-function networkError(host: string, { code = '' }: NodeJS.ErrnoException): CrabrixError {
-  const at = (step: Step): { details: { step: Step; errno: string } } => ({ details: { step, errno: code } });
-  if (TLS_CODES.test(code)) return new CrabrixError('TLS_ERROR', `TLS with ${host} failed (${code}).`, at('tls'));
-  if (code.startsWith('HPE_')) {
-    return new CrabrixError('RELAY_UNAVAILABLE', `${host} answers, but not in HTTP.`, at('not-a-relay'));
-  }
-  switch (code) {
-    case 'ENOTFOUND':
-    case 'EAI_AGAIN':
-      return new CrabrixError('NETWORK_UNREACHABLE', `DNS has no address for ${host}.`, at('dns'));
-    case 'ECONNREFUSED':
-      return new CrabrixError(
-        'RELAY_UNAVAILABLE',
-        `${host} refused the connection: no relay runs there.`,
-        at('refused'),
-      );
-    case 'ETIMEDOUT':
-      return new CrabrixError('NETWORK_UNREACHABLE', `${host} does not answer.`, at('timeout'));
-    default:
-      return new CrabrixError(
-        'NETWORK_UNREACHABLE',
-        `The connection to ${host} failed (${code || 'cut'}).`,
-        at('network'),
-      );
-  }
+/** An @ after the host means that a password's unescaped / or # has put part of it in the host's place. */
+function isUsableProxy(proxy: string): boolean {
+  return URL.canParse(proxy) && /^https?:\/\/[^/?#]+([/?#][^@]*)?$/i.test(proxy);
+}
+
+function classify(host: string, code = 'cut'): [Step, string] {
+  if (TLS_CODES.test(code)) return ['tls', `TLS with ${host} failed (${code}).`];
+  if (code.startsWith('HPE_')) return ['not-a-relay', `${host} answers, but not in HTTP.`];
+  if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') return ['dns', `DNS has no address for ${host}.`];
+  if (code === 'ECONNREFUSED') return ['refused', `${host} refused the connection: no relay runs there.`];
+  if (code === 'ETIMEDOUT') return ['timeout', `${host} does not answer.`];
+  return ['network', `The connection to ${host} failed (${code}).`];
 }
 
 export const dial: Dial = (url, listener) => {
-  const { host } = new URL(url);
+  const { host, hostname } = new URL(url);
   const proxy = proxyFor(url);
-  if (proxy && !(URL.canParse(proxy) && /^https?:/i.test(proxy))) {
-    queueMicrotask(() => listener.closed(proxyError('variable is not an http or https URL')));
+  const passed: Step[] = [];
+  // No message names the proxy, whose address may hold a password.
+  const failure = (step: Step, message: string, details?: object, action?: string): CrabrixError =>
+    new CrabrixError(CODES[step], message, { action, details: { step, passed, ...details } });
+  if (proxy && !isUsableProxy(proxy)) {
+    const action = 'Set HTTPS_PROXY to http://host:port, and percent-encode any / ? or # in its password.';
+    queueMicrotask(() => listener.closed(failure('proxy', 'The proxy is not an http or https URL.', {}, action)));
     return { send() {}, close() {} };
   }
   const aborter = new AbortController();
   let cause: CrabrixError | undefined;
-  let awaitsProxy = !!proxy;
+  let awaits: 'proxy' | 'dns' | 'upgrade' | 'greeting' | undefined = proxy ? 'proxy' : 'dns';
+  if (!proxy && isIP(hostname.replace(/^\[|\]$/g, ''))) awaits = 'upgrade';
+
   const options: WebSocket.ClientOptions & { closeTimeout: number } = {
-    agent: proxy ? new HttpsProxyAgent(proxy, { signal: aborter.signal }) : undefined,
+    agent: proxy ? proxyAgent(proxy, aborter.signal) : undefined,
     perMessageDeflate: false,
     closeTimeout: CLOSE_MS,
     finishRequest(request) {
       request.once('proxyConnect', ({ statusCode }: { statusCode: number }) => {
-        awaitsProxy = false;
-        if (statusCode !== 200) cause = proxyError(`answered ${statusCode} when asked to connect to ${host}`);
+        awaits = 'upgrade';
+        if (statusCode === 200) return;
+        const message = `The proxy answered ${statusCode} when asked to connect to ${host}.`;
+        const action = statusCode === 407 ? 'Check the user name and password in HTTPS_PROXY.' : undefined;
+        cause = failure('proxy', message, { httpStatus: statusCode }, action);
+      });
+      request.once('socket', (stream) => {
+        stream.once('secureConnect', () => passed.push('tls'));
+        stream.once('lookup', (error) => {
+          awaits = 'upgrade';
+          if (!error) passed.push('dns');
+        });
       });
       request.end();
     },
   };
   const socket = new WebSocket(url, options);
-  socket.on('message', (data) => listener.message(data as Bytes));
-  socket.on('unexpected-response', (_request, { statusCode }) => {
-    cause ??= new CrabrixError('RELAY_UNAVAILABLE', `${host} answered HTTP ${statusCode} in place of a WebSocket.`, {
-      action: 'Check the address, and that a proxy in front of the relay passes WebSocket upgrades.',
-      details: { step: 'not-a-relay', httpStatus: statusCode },
-    });
+  socket.on('open', () => {
+    awaits = 'greeting';
+  });
+  socket.on('message', (data) => {
+    awaits = undefined;
+    listener.message(data as Bytes);
+  });
+  socket.on('unexpected-response', (_request, { statusCode: httpStatus }) => {
+    const action = 'Check the address, and that a proxy in front of the relay passes WebSocket upgrades.';
+    cause ??= failure(
+      'not-a-relay',
+      `${host} answered HTTP ${httpStatus} in place of a WebSocket.`,
+      { httpStatus },
+      action,
+    );
     socket.terminate();
   });
-  socket.on('error', (error: NodeJS.ErrnoException) => {
-    cause ??= awaitsProxy ? proxyError(`cannot be reached (${error.code ?? 'cut'})`) : networkError(host, error);
+  socket.on('error', ({ code }: NodeJS.ErrnoException) => {
+    if (awaits === 'proxy') cause ??= failure('proxy', `The proxy cannot be reached (${code ?? 'cut'}).`);
+    else cause ??= failure(...classify(host, code), { errno: code });
   });
   socket.on('close', () => listener.closed(cause));
   return {
     send: (frame) => socket.send(frame),
+    stall() {
+      if (awaits === 'proxy') return failure('proxy', 'The proxy does not answer.');
+      if (awaits === 'dns') return failure('dns', `DNS does not answer for ${host}.`);
+      if (awaits === 'greeting') return failure('not-a-relay', `${host} took the WebSocket, but sent no greeting.`);
+      return awaits && failure(...classify(host, 'ETIMEDOUT'));
+    },
     close() {
       socket.close();
-      if (awaitsProxy) aborter.abort();
+      if (awaits === 'proxy') aborter.abort();
     },
   };
 };

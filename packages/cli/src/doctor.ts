@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+
+export interface DoctorOptions {
+  relay?: string;
+  link?: string;
+  json?: boolean;
+}
+
+export function addDoctor(program: Command): void {
+  program
+    .command('doctor')
+    .description('check this installation and the way to a relay; changes nothing')
+    .option('--relay <url>', 'the relay to check (default: CRABRIX_RELAY, else the local relay)')
+    .option('--link <link>', 'check the relay that a link names; "-" reads it from stdin')
+    .option('--json', 'print one line of JSON')
+    .action(async (options: DoctorOptions) => (await import('./diagnosis.ts')).diagnose(options));
+}

@@ -1,0 +1,50 @@
+// Runs Crabrix and the alternatives side by side. docs/performance.md explains the rows.
+import { execSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { build } from 'tsup';
+import { type Contest, hold, markdownTable } from './figures.ts';
+import { madeUpTyping, recordedTyping } from './inputs.ts';
+import { WORKER_FOLDER } from './processes.ts';
+import { burst, crowd, join, keystroke, memory } from './rooms.ts';
+import { tools } from './tools.ts';
+
+const PEERS = 'test/bench/peers';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { trace: { type: 'string' }, rounds: { type: 'string', default: '3' } },
+});
+const typing = values.trace ? recordedTyping(values.trace) : madeUpTyping(128 * 1024, 20_000);
+const contests: Record<string, Contest<any>> = { burst: burst(typing), keystroke, crowd, memory, join, tools };
+
+const unknown = positionals.find((name) => !contests[name]);
+if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(contests).join(', ')}.`);
+if (Number.parseInt(process.versions.node, 10) < 22) throw new Error('Hocuspocus needs Node 22 or later.');
+
+if (!existsSync(`${PEERS}/node_modules`)) execSync('npm ci --ignore-scripts', { cwd: PEERS, stdio: ['ignore', 2, 2] });
+// Bundled as the package is, so that no TypeScript loader runs inside a measurement.
+await build({
+  config: false,
+  entry: ['test/bench/worker.ts'],
+  outDir: WORKER_FOLDER,
+  format: 'esm',
+  target: 'node22',
+  clean: true,
+  silent: true,
+  external: Object.keys(JSON.parse(readFileSync(`${PEERS}/package.json`, 'utf8')).dependencies),
+  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+});
+
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, medians of ${values.rounds} rounds`,
+);
+let shown = '';
+for (const name of positionals.length > 0 ? positionals : Object.keys(contests)) {
+  const contest = contests[name]!;
+  const head = ['work', ...contest.entrants, 'best other ÷ Crabrix'];
+  const table = markdownTable([head, ...(await hold(contest, Number(values.rounds)))]);
+  console.log(shown === head.join() ? table.split('\n').slice(2).join('\n') : `\n${table}`);
+  shown = head.join();
+}

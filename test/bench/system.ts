@@ -1,0 +1,28 @@
+/** One person's view of one shared text. */
+export interface Editor {
+  type(offset: number, deleteCount: number, text: string): void;
+  text(): string;
+  length(): number;
+  /** Called when someone else's typing has arrived. */
+  onChange(listener: () => void): void;
+  close(): void;
+}
+
+/** A way to edit together: Crabrix, or one of the alternatives. */
+export interface System {
+  /** Starts the server in this process. */
+  serve(): Promise<string>;
+  /** Resolves once the server holds the text. */
+  create(server: string, text: string): Promise<{ room: string; editor: Editor }>;
+  join(room: string): Promise<Editor>;
+}
+
+export const SYSTEMS = {
+  Crabrix: async () => (await import('./crabrix.ts')).crabrix,
+  'y-websocket': async () => (await import('./peers/y-websocket.ts')).yWebsocket,
+  Hocuspocus: async () => (await import('./peers/hocuspocus.ts')).hocuspocus(false),
+  'Hocuspocus, 5 ms flush': async () => (await import('./peers/hocuspocus.ts')).hocuspocus(5),
+  secsync: async () => (await import('./peers/secsync.ts')).secsync,
+} satisfies Record<string, () => Promise<System>>;
+
+export type SystemName = keyof typeof SYSTEMS;

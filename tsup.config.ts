@@ -23,6 +23,7 @@ export default defineConfig({
     ...PUBLIC_ENTRIES,
     cli: 'packages/cli/src/bin.ts',
     'local-relay': 'packages/cli/src/local-relay-entry.ts',
+    'engine-worker': 'packages/engine/src/engine-worker.ts',
   },
   format: 'esm',
   target: 'node20',

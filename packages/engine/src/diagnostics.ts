@@ -23,7 +23,7 @@ export interface RustcSpan {
 
 type Files = Record<string, string>;
 
-/** Splits a compiler's stderr into diagnostics, and keeps the end of whatever else it printed. */
+/** Splits a compiler's stderr into diagnostics, and keeps the start of whatever else it printed. */
 export class CompilerOutput {
   other = '';
   #line = '';
@@ -40,7 +40,7 @@ export class CompilerOutput {
     this.#line = lines.pop() ?? '';
     for (const line of lines) {
       const diagnostic = parse(line);
-      if (!diagnostic) this.other = `${this.other}${line}\n`.slice(-2000);
+      if (!diagnostic) this.other = `${this.other}${line}\n`.slice(0, 2000);
       else if (!isSummary(diagnostic)) this.#emit(diagnostic);
     }
   }
@@ -112,13 +112,17 @@ export function wording({ message, spans, children }: RustcDiagnostic): string {
   return [message, ...spans.map((span) => span.label ?? ''), ...children.map(wording)].join('\n');
 }
 
-const MISSING_CRATE = /(?:missing crate|can't find crate for|undeclared crate or module|unlinked crate) `(\w+)`/;
+const MISSING_CRATE = /(?:missing|external|unlinked|can't find) crate(?: for)? `(\w+)`|crate or module `(\w+)`/;
 
 export function explainMissingCrate(diagnostic: RustcDiagnostic): string | undefined {
-  const name = MISSING_CRATE.exec(wording(diagnostic))?.[1];
+  const rule = 'Crabrix builds with the standard library alone';
+  const text = wording(diagnostic);
+  // The standard library's own dependencies, such as libc, are found but closed.
+  if (text.includes('rustc_private')) return `External crates cannot be used: ${rule}.`;
+  const name = MISSING_CRATE.exec(text)?.slice(1).join('');
   return (
     name &&
-    `If \`${name}\` is an external crate, it cannot be used: Crabrix builds with the standard library alone. ` +
+    `If \`${name}\` is an external crate, it cannot be used: ${rule}. ` +
       `If it is a file of this project, declare it with \`mod ${name};\`.`
   );
 }

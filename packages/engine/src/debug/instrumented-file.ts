@@ -1,5 +1,5 @@
 import { DEBUG_CRATE } from './crate.ts';
-import { type Binding, type Body, type Site, type Survey, survey } from './survey.ts';
+import { type Binding, type Body, type Site, survey } from './survey.ts';
 
 export interface Checkpoint extends Site {
   id: number;
@@ -34,7 +34,6 @@ const MAX_LOCALS = 32;
 /** A copy of one file with checkpoints in it. Every line keeps its number. */
 export class InstrumentedFile {
   readonly text: string;
-  readonly unreadable: Survey['unreadable'];
   /** In source order. Those that the compiler objects to are taken out. */
   checkpoints: Checkpoint[];
   readonly #hidden = new Map<Checkpoint, Set<Binding>>();
@@ -42,11 +41,9 @@ export class InstrumentedFile {
   #placed = new Map<number, Placed[]>();
 
   constructor(path: string, text: string, firstId: number) {
-    const { sites, unreadable } = survey(text);
     this.text = text;
-    this.unreadable = unreadable;
     this.#lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
-    this.checkpoints = sites.map((site, index) => {
+    this.checkpoints = survey(text).map((site, index) => {
       return { ...site, id: firstId + index, path, line: this.lineAt(site.from), lastLine: this.lineAt(site.to) };
     });
   }

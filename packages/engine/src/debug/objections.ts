@@ -12,7 +12,6 @@ export interface Obstacle {
   path: string;
   line: number;
   body: Body;
-  reason: string;
 }
 
 /**
@@ -97,7 +96,7 @@ export class Objections {
         for (const each of own) for (const binding of each.bindings) file.hide(each, binding);
       } else {
         file.checkpoints = file.checkpoints.filter((each) => each.body !== body);
-        this.obstacles.push({ path, line, body, reason: 'the code on this line does not compile with a pause in it' });
+        this.obstacles.push({ path, line, body });
       }
       return;
     }

@@ -61,16 +61,12 @@ export class DebugSession {
 
   /** Where the program will not pause, and why. */
   warnings(breakpoints: SourceLocation[]): Diagnostic[] {
-    const unreadable = [...this.#files].flatMap(([path, file]) =>
-      file.unreadable.map(({ body, at }) => {
-        return { path, line: file.lineAt(at), body, reason: 'it cannot read the syntax on this line' };
-      }),
-    );
     const idle = breakpoints.filter((breakpoint) => !this.#bind(breakpoint));
     return [
-      ...[...unreadable, ...this.#objections.obstacles].map(({ path, line, body, reason }) =>
-        plainDiagnostic('warning', `The debugger cannot pause in \`${body.name}\`: ${reason}.`, { path, line }),
-      ),
+      ...this.#objections.obstacles.map(({ body, ...place }) => {
+        const message = `The debugger cannot pause in \`${body.name}\`: this line does not compile with pauses added.`;
+        return plainDiagnostic('warning', message, place);
+      }),
       ...idle.map(({ path, line }) =>
         plainDiagnostic('warning', `The breakpoint at ${path}:${line} has no statement at or after it to pause at.`),
       ),

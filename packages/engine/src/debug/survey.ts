@@ -1,6 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
 import { parser } from '@lezer/rust';
-import { bindingsIn, children, firstError, usesWhole } from './syntax.ts';
+import { bindingsIn, children, usesWhole } from './syntax.ts';
 
 /** A function, closure or async block. Positions are offsets into the file's text. */
 export interface Body {
@@ -30,12 +30,6 @@ export interface Site {
   bindings: Binding[];
 }
 
-export interface Survey {
-  sites: Site[];
-  /** Functions that the parser could not read, with the position of its first complaint. */
-  unreadable: { body: Body; at: number }[];
-}
-
 interface Context {
   /** Undefined among items and in constants, where nothing runs that could pause. */
   body?: Body;
@@ -47,9 +41,12 @@ interface Context {
 const STATEMENT = /^(ExpressionStatement|LetDeclaration|MacroInvocation)$/;
 const CONSTANT = /^(ConstItem|StaticItem|ConstBlock|EnumItem|TypeArgList|TypeParamList|ArrayType|MacroDefinition)$/;
 
-/** Finds where a file can pause, and which names are in scope there. */
-export function survey(text: string): Survey {
-  const result: Survey = { sites: [], unreadable: [] };
+/**
+ * Finds where a file can pause, in source order, and which names are in scope there. The parser recovers from syntax
+ * that it does not know; where that goes wrong, the compiler objects to the result.
+ */
+export function survey(text: string): Site[] {
+  const sites: Site[] = [];
   const source = ({ from, to }: SyntaxNode) => text.slice(from, to);
 
   function declare(context: Context, pattern: SyntaxNode[], to: number): Context {
@@ -60,8 +57,7 @@ export function survey(text: string): Survey {
 
   function mark(node: SyntaxNode, { body, scope }: Context, anchor: number, block?: SyntaxNode): void {
     const { from, to } = node;
-    if (body)
-      result.sites.push({ body, from, to, anchor, blockEnd: block?.to ?? to, needsBraces: !block, bindings: scope });
+    if (body) sites.push({ body, from, to, anchor, blockEnd: block?.to ?? to, needsBraces: !block, bindings: scope });
   }
 
   /** Returns the context that follows the node, which has more names after a `let`. */
@@ -119,9 +115,7 @@ export function survey(text: string): Survey {
     const block = node.getChild('Block');
     if (!name || !block || node.getChild('const')) return;
     const body = { name: owner + source(name), from: node.from, to: node.to, isAsync: !!node.getChild('async') };
-    const at = firstError(node);
-    if (at === undefined) visit(block, withParameters(node, { body, owner: '', scope: [] }));
-    else result.unreadable.push({ body, at });
+    visit(block, withParameters(node, { body, owner: '', scope: [] }));
   }
 
   function visitClosure(node: SyntaxNode, parts: SyntaxNode[], context: Context): void {
@@ -146,9 +140,10 @@ export function survey(text: string): Survey {
     );
   }
 
-  visit(parser.parse(text).topNode, { owner: '', scope: [] });
-  result.sites.sort((a, b) => a.from - b.from);
-  return result;
+  // The grammar knows few letters beyond ASCII.
+  const ascii = text.replace(/(?![\0-\x7f])\p{ID_Continue}/gu, (letter) => 'x'.repeat(letter.length));
+  visit(parser.parse(ascii).topNode, { owner: '', scope: [] });
+  return sites.sort((a, b) => a.from - b.from);
 }
 
 /** The `if`, `while`, arm or block that a `let` is a part of. */

@@ -11,10 +11,6 @@ function descendants(node: SyntaxNode, wanted: (node: SyntaxNode) => boolean): S
   return wanted(node) ? [node] : children(node).flatMap((child) => descendants(child, wanted));
 }
 
-export function firstError(node: SyntaxNode): number | undefined {
-  return descendants(node, ({ type }) => type.isError)[0]?.from;
-}
-
 const AFTER_PATTERN = [':', '=', '=>', 'in', 'Guard'];
 
 /** The names bound by the pattern among these parts of a `let`, `for`, arm or parameter. */

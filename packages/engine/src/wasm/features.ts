@@ -53,7 +53,7 @@ export function explainAge(diagnostic: RustcDiagnostic): string | undefined {
   const code = diagnostic.code?.code;
   const missing = /`(?:\w+::)*(\w+)`/.exec(diagnostic.message)?.[1] ?? '';
   const tooNew =
-    // The standard library's own dependencies are there too, behind the feature rustc_private.
+    // Neither the standard library's own dependencies nor let chains before 2024 have become stable.
     (code === 'E0658' && !/rustc_private|`let` expressions/.test(wording(diagnostic))) ||
     (/^(no|cannot find|unresolved|failed to resolve)/.test(diagnostic.message) && NEWER_NAMES.includes(missing)) ||
     (!code && NEWER_SYNTAX.test(diagnostic.rendered ?? ''));

@@ -1,0 +1,96 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { createNativeEngine, createWasmEngine } from '@crabrix/engine/node';
+import type { Engine, JobRequest } from '@crabrix/runtime';
+import { perform } from './jobs.ts';
+
+const USAGE = `Usage: npm run compare -- FOLDER [--engine wasm|native] [--edition 2021|2024] [--test]
+
+Compares stdout and exit code of each .rs file under FOLDER, under Run and Debug, with this machine's rustc.
+--test also compares their tests. The reference runs outside any sandbox, so give it only programs you trust.`;
+
+/** Debug steps through this many pauses, reading the locals at each, and then continues. */
+const STEPS = 40;
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { engine: { type: 'string' }, edition: { type: 'string', default: '2021' }, test: { type: 'boolean' } },
+});
+const [folder] = positionals;
+if (!folder || !['wasm', 'native', undefined].includes(values.engine) || !/^202[14]$/.test(values.edition)) {
+  console.error(USAGE);
+  process.exit(1);
+}
+
+const edition = values.edition as JobRequest['edition'];
+const scratch = mkdtempSync(join(tmpdir(), 'crabrix-compare-'));
+const engines: Engine[] = [];
+if (values.engine !== 'native') engines.push(createWasmEngine());
+if (values.engine !== 'wasm') engines.push(await createNativeEngine());
+
+/** Tests finish in any order, and their summary holds a time. */
+function comparable(stdout: string, tests: boolean): string {
+  const verdicts = stdout.match(/^test \S+|\b(ok|FAILED|ignored)$|\d+ passed; \d+ failed/gm);
+  return tests ? String(verdicts?.sort()) : stdout;
+}
+
+/** What plain rustc makes of a file, or why that is no reference. */
+function reference(path: string, tests: boolean) {
+  const program = join(scratch, 'program');
+  const args = [basename(path), `--edition=${edition}`, '-o', program, ...(tests ? ['--test'] : [])];
+  if (spawnSync('rustc', args, { cwd: dirname(path) }).status !== 0) return 'plain rustc does not build it';
+  const runs = Array.from({ length: 5 }, () => {
+    const { stdout, status } = spawnSync(program, { cwd: scratch, env: {}, encoding: 'utf8', timeout: 30_000 });
+    return { stdout: comparable(stdout, tests), exitCode: status };
+  });
+  return new Set(runs.map((run) => JSON.stringify(run))).size === 1 ? runs[0]! : 'its output varies from run to run';
+}
+
+const tally = new Map<string, { matched: number; of: number }>();
+const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.rs'));
+for (const path of paths.sort()) {
+  const entryFile = basename(path);
+  const source = readFileSync(join(folder, path), 'utf8');
+  for (const tests of values.test && source.includes('#[test]') ? [false, true] : [false]) {
+    const expected = reference(join(folder, path), tests);
+    if (typeof expected === 'string') {
+      console.log(`skipped ${path}: ${expected}`);
+      continue;
+    }
+    for (const engine of engines) {
+      for (const operation of tests ? (['test'] as const) : (['run', 'debug'] as const)) {
+        const job = await perform(
+          engine,
+          { [entryFile]: source },
+          {
+            entryFile,
+            edition,
+            operation,
+            onPause: (paused, { length }) => (length < STEPS ? paused.step('into') : paused.continue()),
+          },
+        );
+        // A function that the debugger had to leave out counts against it, even though the output is right.
+        const obstacle = job.diagnostics.find(({ message }) => message.startsWith('The debugger cannot'));
+        const same = comparable(job.stdout, tests) === expected.stdout && job.exitCode === expected.exitCode;
+        const row = `${engine.name} ${operation}`;
+        const { matched, of } = tally.get(row) ?? { matched: 0, of: 0 };
+        tally.set(row, { matched: matched + Number(same && !obstacle), of: of + 1 });
+        if (same && !obstacle) continue;
+        const error = job.diagnostics.find(({ level }) => level === 'error');
+        const reason =
+          job.message ?? (error ?? obstacle)?.message ?? `exit code ${job.exitCode}, ${JSON.stringify(job.stdout)}`;
+        console.log(`DIFFERS ${path} (${row}): ${job.outcome}: ${reason}`);
+        process.exitCode = 2;
+      }
+    }
+  }
+}
+for (const [row, { matched, of }] of tally) console.log(`${row}: ${matched} of ${of} match`);
+if (tally.size === 0) {
+  console.error('There was nothing to compare.');
+  process.exitCode = 1;
+}
+rmSync(scratch, { recursive: true });

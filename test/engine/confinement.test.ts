@@ -140,6 +140,14 @@ describeEngines('confinement', ({ run, create, name }) => {
     expect(await perform(engine, 'fn main() {}')).toMatchObject({ outcome: 'ok' });
   });
 
+  test('a diagnostic of megabytes is left out', async () => {
+    const job = await run({ 'main.rs': 'compile_error!(include_str!("big")); fn main() {}', big: 'x'.repeat(2 * MIB) });
+    expect(job).toMatchObject({
+      outcome: 'compile-error',
+      diagnostics: [{ message: expect.stringContaining('too long') }],
+    });
+  });
+
   test('scratch files have a limit', async () => {
     const job = await run(`fn main() {
       let block = vec![1u8; 1 << 20];

@@ -53,6 +53,8 @@ describeEngines('running', ({ run, name }) => {
   test('a library needs no main to be checked', async () => {
     const job = await run({ 'lib.rs': 'pub fn f() {}' }, { entryFile: 'lib.rs', operation: 'check' });
     expect(job).toMatchObject({ outcome: 'ok', diagnostics: [] });
+    const debugged = await run({ 'lib.rs': 'pub fn f() {}' }, { entryFile: 'lib.rs', operation: 'debug' });
+    expect(debugged).toMatchObject({ outcome: 'compile-error', diagnostics: [{ code: 'E0601' }] });
   });
 
   test.each(['check', 'run', 'test', 'debug'] as const)(

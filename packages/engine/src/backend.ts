@@ -5,6 +5,8 @@ import { type JobLimits, MIB } from './limits.ts';
 /** One run of the compiler and then, for `run` and `test`, of the program. */
 export interface Invocation extends Pick<JobRequest, 'files' | 'entryFile' | 'edition' | 'stdin'> {
   operation: Exclude<Operation, 'debug'>;
+  /** Whether the entry may do without a `main`. */
+  library?: boolean;
   debug?: {
     /** Compiled in place of the files with these paths. The program itself still reads the originals. */
     sources: Record<string, string>;

@@ -23,6 +23,23 @@ export interface RustcSpan {
 
 type Files = Record<string, string>;
 
+/** A few lines of macros can make a diagnostic of any size. */
+const MAX_LINE = 1 << 20;
+const MAX_TEXT = 16_384;
+
+const TOO_LONG: RustcDiagnostic = {
+  level: 'error',
+  code: null,
+  message: 'The compiler printed a diagnostic that is too long to show.',
+  spans: [],
+  children: [],
+  rendered: null,
+};
+
+function clip(text: string): string {
+  return text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).toWellFormed()}…` : text;
+}
+
 /** Splits a compiler's stderr into diagnostics, and keeps the start of whatever else it printed. */
 export class CompilerOutput {
   other = '';
@@ -37,9 +54,9 @@ export class CompilerOutput {
   write(bytes: Uint8Array): void {
     const lines = this.#decoder.decode(bytes, { stream: true }).split('\n');
     lines[0] = this.#line + lines[0];
-    this.#line = lines.pop() ?? '';
+    this.#line = (lines.pop() ?? '').slice(0, MAX_LINE);
     for (const line of lines) {
-      const diagnostic = parse(line);
+      const diagnostic = line.length < MAX_LINE ? parse(line) : TOO_LONG;
       if (!diagnostic) this.other = `${this.other}${line}\n`.slice(0, 2000);
       else if (!isSummary(diagnostic)) this.#emit(diagnostic);
     }
@@ -82,11 +99,11 @@ export function mainSpan(diagnostic: RustcDiagnostic, files: Files): RustcSpan |
 export function toDiagnostic(diagnostic: RustcDiagnostic, files: Files, explanation?: string): Diagnostic {
   const span = mainSpan(diagnostic, files);
   // There is no cargo here, so advice to use it would mislead.
-  const rendered = (diagnostic.rendered ?? diagnostic.message).replace(/^ *= help: .*`cargo add .*\n/gm, '');
+  const rendered = clip(diagnostic.rendered ?? diagnostic.message).replace(/^ *= help: .*`cargo add .*\n/gm, '');
   return {
     level: diagnostic.level === 'warning' ? 'warning' : 'error',
     code: diagnostic.code?.code ?? null,
-    message: explanation ? `${diagnostic.message}. ${explanation}` : diagnostic.message,
+    message: clip(diagnostic.message) + (explanation ? `. ${explanation}` : ''),
     path: span?.file_name ?? null,
     line: span?.line_start ?? null,
     column: span?.column_start ?? null,

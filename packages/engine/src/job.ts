@@ -69,7 +69,10 @@ export class Job implements EngineJob {
     const project = { files, entryFile, edition, stdin };
     const report = (diagnostic: RustcDiagnostic) => this.#report(diagnostic, backend);
     this.#emit({ kind: 'state', state: 'compiling' });
-    if (operation !== 'debug') return this.#execute(backend, { ...project, operation }, report);
+    if (operation !== 'debug') {
+      const library = (operation === 'check' || operation === 'build') && /(^|\/)lib\.rs$/.test(entryFile);
+      return this.#execute(backend, { ...project, operation, library }, report);
+    }
 
     // Diagnostics come from the untouched source, so that nothing of the checkpoints shows.
     const built = await this.#execute(backend, { ...project, operation: 'build' }, report);

@@ -1,9 +1,9 @@
-import { type Invocation, runsProgram } from './backend.ts';
+import type { Invocation } from './backend.ts';
 import { DEBUG_CRATE } from './debug/crate.ts';
 
 /** The arguments that mean the same to both compilers. `debugCrate` is the path of that crate's library. */
 export function rustcArguments(invocation: Invocation, debugCrate: string): string[] {
-  const { entryFile, edition, operation, debug } = invocation;
+  const { entryFile, edition, operation, library, debug } = invocation;
   const stem = entryFile.replace(/^.*\/|\.rs$/g, '');
   return [
     // rustc reads a leading - as an option and a leading @ as a file of options.
@@ -12,7 +12,7 @@ export function rustcArguments(invocation: Invocation, debugCrate: string): stri
     `--edition=${edition}`,
     '--error-format=json',
     ...(operation === 'test' ? ['--test'] : []),
-    ...(stem === 'lib' && !runsProgram(invocation) ? ['--crate-type=lib'] : []),
+    ...(library ? ['--crate-type=lib'] : []),
     ...(debug ? ['--cap-lints=allow', `--extern=${DEBUG_CRATE.name}=${debugCrate}`] : []),
   ];
 }

@@ -57,6 +57,11 @@ export class Sandbox {
     this.exitCode = once(this.#child, 'close').then(
       ([code, signal]) => code ?? 128 + constants.signals[signal as NodeJS.Signals],
     );
+    // Without descriptors to spare there are no streams, and `exitCode` rejects.
+    if (!this.#child.stdio) {
+      this.exitCode.catch(() => {});
+      throw new Error('The sandbox could not start: too many files are open.');
+    }
     // A command may exit without reading its input.
     for (const stream of this.#child.stdio) stream?.on('error', () => {});
     for (const [index, content] of inputs.entries()) this.stream(CHANNEL_FD + 1 + index).end(content);

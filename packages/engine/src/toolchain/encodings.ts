@@ -13,7 +13,7 @@ const CODECS = {
     encode: (bytes: Uint8Array) =>
       promisify(zlib.brotliCompress)(bytes, {
         chunkSize,
-        params: { [BROTLI_PARAM_QUALITY]: 5, [BROTLI_PARAM_LGWIN]: 24 },
+        params: { [BROTLI_PARAM_QUALITY]: 6, [BROTLI_PARAM_LGWIN]: 24 },
       }),
     decode: (bytes: Uint8Array) => promisify(zlib.brotliDecompress)(bytes, { chunkSize }),
   },

@@ -1,0 +1,130 @@
+import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import { displayName, type Room } from '@crabrix/room';
+import { clip } from './clip.ts';
+import type { Operation } from './engine.ts';
+import type { Host } from './host.ts';
+import type { Peer } from './identity.ts';
+import { CATCH_UP_MS, KEPT_JOBS } from './limits.ts';
+import type { Line } from './line.ts';
+import type { LocalJob } from './local-job.ts';
+import { type Answer, type Call, type CallOf, LENGTHS } from './messages.ts';
+
+/** Starts that may wait for a revision at once. */
+const MAX_WAITING_STARTS = 16;
+const LATER = Symbol();
+
+type Reply = Answer<Call['type']> | typeof LATER;
+
+/**
+ * Answers controllers' calls for a host. It needs no timer to answer, since a hidden tab's run late:
+ * a call that waits for news is put aside, and looked at again whenever there is some.
+ */
+export class Desk {
+  readonly close: Cancel;
+  private readonly jobs = new Map<string, LocalJob>();
+  /** At most one for each job, and one for each controller that has a grant or a request. */
+  private readonly waiting = new Map<string, () => void>();
+  private waitingStarts = 0;
+
+  constructor(
+    private readonly room: Room,
+    private readonly line: Line,
+    private readonly host: Host,
+  ) {
+    this.close = line.on('message', ({ from, message: { id, call } }) => call && void this.serve(from, id, call));
+    host.grants.on('change', () => {
+      for (const topic of [...this.waiting.keys()]) this.wake(topic);
+    });
+  }
+
+  private async serve(from: Peer, id: string, call: Call): Promise<void> {
+    try {
+      const answer = call.type === 'start' ? await this.start(from, call) : this.answer(from, id, call);
+      if (answer !== LATER) return await this.line.send(from, { id, answer });
+      this.waiting.set('job' in call ? call.job : from.fingerprint, () => void this.serve(from, id, call));
+    } catch (cause) {
+      const error = CrabrixError.from(cause).toJSON();
+      const refusal = { ...error, message: clip(error.message, LENGTHS.message) };
+      await this.line.send(from, { id, refusal }).catch(() => {});
+    }
+  }
+
+  private wake(topic: string): void {
+    const serveAgain = this.waiting.get(topic);
+    // A moment later, so that changes which come together travel together.
+    if (this.waiting.delete(topic)) queueMicrotask(serveAgain as () => void);
+  }
+
+  private answer(from: Peer, id: string, call: Exclude<Call, { type: 'start' }>): Reply {
+    const { grants } = this.host;
+    const access = grants.accessOf(from.fingerprint);
+    switch (call.type) {
+      case 'request':
+        this.checkOffered(call.operations);
+        grants.ask(from, displayName(call.name), call.operations, id);
+        return grants.accessOf(from.fingerprint);
+      case 'access': {
+        const isSame = access.grant?.id === call.seen.grant?.id && access.pending === call.seen.pending;
+        return isSame && (access.grant || access.pending) ? LATER : access;
+      }
+      case 'release':
+        if (access.grant && access.grant.id !== call.grant) return access;
+        grants.withdraw(from.fingerprint);
+        grants.revoke(from.fingerprint, 'released');
+        return grants.accessOf(from.fingerprint);
+      case 'follow': {
+        const job = this.jobOf(from, call.job);
+        return job.version > call.version || job.ended ? job.after(call) : LATER;
+      }
+      case 'command': {
+        const job = this.jobOf(from, call.job);
+        job.obey(call.command, call.pauses);
+        return { version: job.version };
+      }
+    }
+  }
+
+  private async start(from: Peer, call: CallOf<'start'>): Promise<Reply> {
+    const { host, room } = this;
+    const hasRevision = (): boolean => call.revision === 'latest' || room.view().revision === call.revision;
+    if (!this.jobs.has(call.job)) {
+      host.grants.require(from.fingerprint, call.operation);
+      if (!hasRevision() && this.waitingStarts < MAX_WAITING_STARTS) {
+        this.waitingStarts++;
+        await room.watch.until(hasRevision, CATCH_UP_MS);
+        this.waitingStarts--;
+      }
+    }
+    // Both again: the grant may have ended during the wait, or a repeat of this call may have got ahead.
+    if (!this.jobs.has(call.job)) {
+      this.keep(host.run(call, host.grants.require(from.fingerprint, call.operation), call.job));
+    }
+    const { sourceRevision, version } = this.jobOf(from, call.job);
+    return { revision: sourceRevision, version };
+  }
+
+  private keep(job: LocalJob): void {
+    this.jobs.set(job.id, job);
+    if (this.jobs.size > KEPT_JOBS) this.jobs.delete(this.jobs.keys().next().value as string);
+    job.on('change', () => this.wake(job.id));
+  }
+
+  private jobOf(controller: Peer, id: string): LocalJob {
+    const job = this.jobs.get(id);
+    if (job?.grant?.controller.key === controller.key) return job;
+    throw notYourJob();
+  }
+
+  private checkOffered(operations: Operation[]): void {
+    const { offered, engine } = this.host;
+    const lacking = operations.find((operation) => !engine.operations.includes(operation));
+    if (offered && !lacking) return;
+    throw new CrabrixError('RUNTIME_UNAVAILABLE', `This host does not offer ${offered ? lacking : 'its engine'}.`);
+  }
+}
+
+export function notYourJob(): CrabrixError {
+  return new CrabrixError('ACCESS_DENIED', `That is not one of your last ${KEPT_JOBS} jobs in this room.`, {
+    action: 'Only whoever started a job can read or control it. Start one of your own.',
+  });
+}

@@ -1,0 +1,132 @@
+import type { ProjectView } from '@crabrix/project';
+import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import { Emitter, type Room } from '@crabrix/room';
+import { announce } from './announcement.ts';
+import { Desk } from './desk.ts';
+import type { Engine } from './engine.ts';
+import { type Grant, Grants } from './grants.ts';
+import { newId } from './identity.ts';
+import { checkOrder, type Order } from './job.ts';
+import type { Line } from './line.ts';
+import { downloadOf, LocalJob } from './local-job.ts';
+import { report } from './previews.ts';
+
+/** Download progress reaches others in steps, since each is a presence state for the whole room. */
+const PROGRESS_STEPS = 20;
+
+/** This device's engine in one room. It runs one job at a time: its person's, or a controller's under a grant. */
+export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
+  readonly grants: Grants;
+  /** The running job, or else the last one. */
+  job: LocalJob | undefined;
+  /** Whether other editors can find this host and ask for it. A viewer's never is. */
+  offered = false;
+  private readonly subscriptions: Cancel[];
+
+  constructor(
+    private readonly room: Room,
+    readonly engine: Engine,
+    line?: Line,
+  ) {
+    super();
+    this.grants = new Grants(room);
+    this.grants.on('change', () => this.changed());
+    this.grants.on('ended', ({ grant, ending }) => {
+      if (this.job?.grant?.controller.fingerprint === grant.controller.fingerprint) this.job.halt(ending);
+    });
+    // A moment later, when the live document has the change too.
+    const review = (): void => void (this.job?.progress.pause && queueMicrotask(() => this.job?.review()));
+    this.subscriptions = [room.on('change', review), room.on('save', review), engine.onReadiness(() => this.changed())];
+    if (line) this.subscriptions.push(new Desk(room, line, this).close);
+  }
+
+  get busy(): boolean {
+    return !!this.job && !this.job.ended;
+  }
+
+  /** Withdrawing the offer ends every grant and request. */
+  offer(offered: boolean): void {
+    this.offered = offered && this.room.link.mode === 'edit';
+    if (!this.offered) this.grants.endAll('closed');
+    this.changed();
+  }
+
+  /** Starts a job at once or throws. Without `grant` it is this person's own. */
+  run(order: Order, grant?: Grant, id = newId()): LocalJob {
+    const { room } = this;
+    const source = (): ProjectView => (order.revision ? room.view() : room.live.project.view());
+    checkOrder(order);
+    checkSource(source(), order);
+    this.checkFree(grant);
+    const job = new LocalJob(room, this.engine, { ...order, id, source, grant });
+    this.job = job;
+    let state = job.progress.state;
+    job.on('change', () => {
+      if (job.progress.state === state) return;
+      state = job.progress.state;
+      report(room, job);
+      this.changed();
+    });
+    report(room, job);
+    this.emit('job', job);
+    this.changed();
+    return job;
+  }
+
+  /** The person's Stop. On a controller's job it ends the grant too. */
+  stop(): void {
+    if (!this.job || this.job.ended) return;
+    if (this.job.grant) this.grants.revoke(this.job.grant.controller.fingerprint, 'host-stopped');
+    this.job.halt('stopped');
+  }
+
+  /** Ends everything here. The engine stays open, for whoever made it to close. */
+  close(): void {
+    this.offer(false);
+    this.job?.halt('closed');
+    for (const unsubscribe of this.subscriptions) unsubscribe();
+  }
+
+  private checkFree(grant: Grant | undefined): void {
+    this.grants.expire();
+    this.job?.review();
+    if (!this.job || this.job.ended) return;
+    const { id, operation, progress } = this.job;
+    const isTheirs = this.job.grant?.controller.fingerprint === grant?.controller.fingerprint;
+    const whose = isTheirs ? `your ${operation} job ${id} is ${progress.state}` : "someone else's is under way";
+    throw new CrabrixError('RUNTIME_UNAVAILABLE', `A host runs one job at a time, and ${whose}.`, {
+      action: isTheirs ? 'Wait for that job or stop it, then start again.' : 'Try again when that job has ended.',
+      details: isTheirs ? { job: id } : undefined,
+    });
+  }
+
+  private changed(): void {
+    const { name, version, operations, readiness } = this.engine;
+    const download = downloadOf(readiness);
+    if (download) {
+      const step = Math.ceil(download.total / PROGRESS_STEPS) || Number.POSITIVE_INFINITY;
+      download.loaded -= download.loaded % step;
+    }
+    const offer = {
+      engine: name,
+      version: /^[\w.+-]{0,40}/.exec(version)?.[0] ?? '',
+      operations: [...operations],
+      ready: readiness.state === 'ready',
+      busy: this.busy,
+      download,
+    };
+    announce(this.room, 'offer', this.offered ? offer : undefined);
+    this.emit('change', undefined);
+    this.room.watch.changed();
+  }
+}
+
+function checkSource(view: ProjectView, { revision = 'latest' }: Order): void {
+  if (revision !== 'latest' && revision !== view.revision) {
+    throw new CrabrixError('REVISION_CONFLICT', 'The host has another revision of the source, so nothing was run.', {
+      action: "Start again with the current revision, or with 'latest'.",
+      details: { revision: view.revision },
+    });
+  }
+  if (view.blocked.length > 0) throw new CrabrixError('PROJECT_BLOCKED', view.blocked[0]?.message ?? '');
+}

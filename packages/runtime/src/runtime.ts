@@ -1,0 +1,80 @@
+import { toHex } from '@crabrix/protocol';
+import { Emitter, type Room } from '@crabrix/room';
+import { announce } from './announcement.ts';
+import { Controller } from './controller.ts';
+import { PROOF } from './directory.ts';
+import type { Engine } from './engine.ts';
+import { Host } from './host.ts';
+import { Identity, OWN } from './identity.ts';
+import type { Job, Order } from './job.ts';
+import { Line } from './line.ts';
+
+/**
+ * One participant's part in running code, for one stay in one room: an identity, a controller and, given an engine,
+ * a host. `change` follows any change to hosts, requests, grants, the engine's readiness or the local job's state.
+ */
+export class Runtime extends Emitter<{ change: undefined }> {
+  readonly fingerprint: string;
+  readonly controller: Controller;
+  host: Host | undefined;
+  private readonly line: Line;
+
+  private constructor(
+    private readonly room: Room,
+    private readonly identity: Identity,
+  ) {
+    super();
+    this.fingerprint = identity.fingerprint;
+    this.line = new Line(room, identity);
+    this.controller = new Controller(room, this.line);
+    this.controller.on('change', () => this.emit('change', undefined));
+    room.on('seat', () => void this.prove());
+    room.on('standing', ({ name }) => {
+      if (name !== 'closed') return;
+      this.controller.close();
+      // The host stays, so that a person can still run what they have.
+      this.host?.offer(false);
+    });
+  }
+
+  static async open(room: Room): Promise<Runtime> {
+    const runtime = new Runtime(room, await Identity.create());
+    await Promise.all([runtime.prove(), runtime.controller.settled()]);
+    return runtime;
+  }
+
+  /** Gives this participant a host, which an editor's `offered` lets other editors ask for. It loads nothing. */
+  hostWith(engine: Engine, { offered }: { offered: boolean }): Host {
+    this.host?.close();
+    this.host = new Host(this.room, engine, this.line);
+    this.host.on('change', () => this.emit('change', undefined));
+    this.host.offer(offered);
+    return this.host;
+  }
+
+  /** Starts a job on the host with this fingerprint, under its grant, or on `self` as this person's own. */
+  async start(target: string, order: Order): Promise<Job> {
+    if (target === OWN.fingerprint && this.host) return this.host.run(order);
+    return this.controller.target(target).start(order);
+  }
+
+  /** For a page that is being frozen or put away: ends the grants that it gave and those that it holds. */
+  freeze(): void {
+    this.host?.grants.endAll('frozen');
+    this.controller.releaseAll();
+  }
+
+  /** Leaves the engine open, for whoever made it to close. */
+  close(): void {
+    this.host?.close();
+    this.controller.close();
+    this.line.close();
+  }
+
+  private async prove(): Promise<void> {
+    const { room, identity } = this;
+    if (room.link.mode !== 'edit') return;
+    const proof = await identity.sign({ roomId: room.link.roomId, seat: room.presence.self.id, to: PROOF });
+    announce(room, 'identity', { key: identity.key, proof: toHex(proof) });
+  }
+}

@@ -1,0 +1,140 @@
+import type { Diagnostic, Frame, Local, Outcome, SourceLocation, StepMode } from '@crabrix/runtime/engine';
+
+export type { Diagnostic, Frame, Local, Outcome, SourceLocation, StepMode };
+
+export type RuntimeOperation = 'check' | 'build' | 'run' | 'test' | 'debug';
+export type InspectOperation = 'status' | 'stdout' | 'stderr' | 'diagnostics' | 'locals';
+export type ControlOperation = 'stop' | 'step' | 'continue' | 'breakpoints';
+
+export interface WaitOptions {
+  /** At most 25,000. The default is not to wait. */
+  waitMs?: number;
+  /** Ends the wait. It also stops a job that `start` had not yet returned. */
+  signal?: AbortSignal;
+}
+
+export interface StartOptions extends WaitOptions {
+  stdin?: string;
+  /** For `debug`. With none, the job pauses at its first statement. */
+  breakpoints?: SourceLocation[];
+}
+
+export interface InspectOptions extends WaitOptions {
+  /** A `nextCursor`, or the `end` of a page to wait for what follows it. */
+  cursor?: number;
+}
+
+export interface ControlOptions extends WaitOptions {
+  /** For `step`. The default is `over`. */
+  mode?: StepMode;
+  /** Replaces all of them. With `step` or `continue`, they are set first. */
+  breakpoints?: SourceLocation[];
+}
+
+export interface RuntimeGrant {
+  operations: RuntimeOperation[];
+  /** An ISO time. Null for the standing approval of `allowRun`. */
+  expiresAt: string | null;
+}
+
+/** How far an engine has loaded. `fetching` is a relay getting it, `downloading` the host itself. */
+export interface EngineDownload {
+  step: 'fetching' | 'downloading' | 'starting';
+  /** Bytes, except when `starting`. */
+  loaded: number;
+  total: number;
+}
+
+export interface RuntimeClient {
+  /** The `target` of other calls. `self` is this machine. */
+  fingerprint: string;
+  /** A label, not an identity. */
+  name: string;
+  engine: 'wasm' | 'native';
+  /** Of rustc. */
+  version: string;
+  operations: RuntimeOperation[];
+  /** Whether the engine is loaded. If it is not, the first job loads it. */
+  ready: boolean;
+  busy: boolean;
+  grant: RuntimeGrant | null;
+  /** Whether a request of yours is waiting for its person. */
+  pending: boolean;
+  download?: EngineDownload;
+}
+
+export interface RuntimeClients {
+  /** Your own fingerprint, which a person sees when you ask. */
+  controller: string;
+  source: { revision: string; paths: string[] };
+  clients: RuntimeClient[];
+  /** When there are no clients: how to get one. */
+  action?: string;
+}
+
+export interface RuntimeRequest {
+  state: 'pending' | 'granted' | 'denied';
+  target: string;
+  controller: string;
+  grant: RuntimeGrant | null;
+  /** The next step, unless granted. */
+  action?: string;
+}
+
+export interface JobSummary {
+  job: string;
+  target: string;
+  sourceRevision: string;
+  state: 'preparing' | 'compiling' | 'running' | 'paused' | 'finished' | 'stopped';
+  /** Null until the job has finished or stopped. */
+  outcome: Outcome | null;
+  /** Null unless the program ran and exited by itself. */
+  exitCode: number | null;
+}
+
+export interface JobStatus extends JobSummary {
+  operation: RuntimeOperation;
+  /** Why it ended, where the outcome and the output do not say. */
+  message?: string;
+  /** The first page of each. */
+  stdout: string;
+  stderr: string;
+  diagnostics: Diagnostic[];
+  /** For each part that has more than its first page: the `cursor` with which `inspect` gives the next. */
+  nextCursors: { stdout?: number; stderr?: number; diagnostics?: number; locals?: number };
+  /** While preparing. */
+  download?: EngineDownload;
+  /** While paused: the line about to run, the frames from the innermost out, and the innermost one's locals. */
+  location?: SourceLocation;
+  frames?: Frame[];
+  locals?: Local[];
+  /** The next step, while the job is under way. */
+  action?: string;
+}
+
+/** Positions count UTF-16 code units of output, or items of a list. */
+export interface JobPage extends JobSummary {
+  part: 'stdout' | 'stderr' | 'diagnostics' | 'locals';
+  /** For `stdout` and `stderr`. */
+  text?: string;
+  diagnostics?: Diagnostic[];
+  locals?: Local[];
+  /** Where this page starts and ends, and how much there is so far. */
+  cursor: number;
+  end: number;
+  total: number;
+  /** Null when this page holds all that there is so far. */
+  nextCursor: number | null;
+}
+
+/** What `approveRun` shows its person. */
+export interface RunApproval {
+  /** The room's name, which any editor can change. */
+  room: string;
+  controller: string;
+  operations: RuntimeOperation[];
+  engine: 'wasm' | 'native';
+  minutes: number;
+  /** Fires when the request has lapsed or was replaced. */
+  signal: AbortSignal;
+}

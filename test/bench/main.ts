@@ -14,7 +14,7 @@ const PEERS = 'test/bench/peers';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { trace: { type: 'string' }, rounds: { type: 'string', default: '3' } },
+  options: { trace: { type: 'string' }, rounds: { type: 'string', default: '3' }, only: { type: 'string' } },
 });
 const typing = values.trace ? recordedTyping(values.trace) : madeUpTyping(128 * 1024, 20_000);
 const contests: Record<string, Contest<any>> = { burst: burst(typing), keystroke, crowd, memory, join, tools };
@@ -42,7 +42,11 @@ console.log(
 );
 let shown = '';
 for (const name of positionals.length > 0 ? positionals : Object.keys(contests)) {
-  const contest = contests[name]!;
+  const { entrants, measure } = contests[name]!;
+  const contest = {
+    measure,
+    entrants: entrants.filter((entrant, index) => index === 0 || entrant.match(values.only ?? '')),
+  };
   const head = ['work', ...contest.entrants, 'best other ÷ Crabrix'];
   const table = markdownTable([head, ...(await hold(contest, Number(values.rounds)))]);
   console.log(shown === head.join() ? table.split('\n').slice(2).join('\n') : `\n${table}`);

@@ -2,9 +2,12 @@ import { checkTyping, findFile, normalizeText, Project, utf8Length } from '@crab
 import { type Bytes, CrabrixError, type Limits, refusalError } from '@crabrix/protocol';
 import * as Y from 'yjs';
 import { documentFrom } from './documents.ts';
+import { Typing } from './typing.ts';
 
 /** The origin of every transaction that came from the log. Undo should leave those alone. */
 export const FROM_LOG = Symbol('from the log');
+
+const MAX_BYTES_PER_UNIT = 3;
 
 /** The document that a person types in: the acknowledged one plus their own typing, saved or not. */
 export class LiveDocument {
@@ -13,18 +16,28 @@ export class LiveDocument {
   /** Bytes that can be typed anywhere without reaching a limit. It spares most keystrokes a look at the project. */
   private slack = 0;
 
-  /** Without `publish` it is a viewer's. */
+  /** Without `publish` it is a viewer's. That is called at the first key since the last typing was encoded. */
   constructor(
     state: Bytes,
     private readonly limits: Limits,
-    private readonly publish: ((update: Bytes) => void) | undefined,
+    private readonly publish: ((encode: () => Bytes) => void) | undefined,
   ) {
     this.doc = documentFrom(state);
     this.project = new Project(this.doc, limits);
     if (!publish) return;
-    this.doc.on('update', (update: Uint8Array, origin: unknown) => {
-      this.slack -= update.length;
-      if (origin !== FROM_LOG) publish(update as Bytes);
+    let typing: Typing | undefined;
+    this.doc.on('afterTransaction', (transaction) => {
+      if (transaction.origin === FROM_LOG) return;
+      const { clientID } = this.doc;
+      const units = (transaction.afterState.get(clientID) ?? 0) - (transaction.beforeState.get(clientID) ?? 0);
+      this.slack -= units * MAX_BYTES_PER_UNIT;
+      const stretch = typing ?? new Typing(this.doc);
+      if (!stretch.note(transaction) || typing) return;
+      typing = stretch;
+      publish(() => {
+        typing = undefined;
+        return stretch.encode();
+      });
     });
   }
 
@@ -58,7 +71,7 @@ export class LiveDocument {
   follow(update: Bytes, commit: boolean): void {
     Y.applyUpdate(this.doc, update, FROM_LOG);
     // A few bytes of a commit can bring a whole file back.
-    if (commit) this.slack = 0;
+    this.slack = commit ? 0 : this.slack - update.length;
   }
 
   merge(state: Bytes): void {

@@ -6,22 +6,13 @@ import type { Writer } from './writer.ts';
 
 const PACE_MS = 30;
 const STUCK_RETRY_MS = 10_000;
-const MERGE_WIDTH = 8;
-
-/** Yjs sorts all its inputs for every struct that it merges, so many updates are merged a few at a time. */
-function merged(updates: Bytes[]): Bytes {
-  if (updates.length <= MERGE_WIDTH) return Y.mergeUpdates(updates) as Bytes;
-  const size = Math.ceil(updates.length / MERGE_WIDTH);
-  const parts: Bytes[] = [];
-  for (let start = 0; start < updates.length; start += size) parts.push(merged(updates.slice(start, start + size)));
-  return merged(parts);
-}
 
 /** Typing that the relay has not acknowledged. It outlives sockets, and resending it is harmless. */
 export class Outbox {
   /** Why the relay will not take the typing, while it will not. */
   stuck: CrabrixError | undefined;
-  private updates: Bytes[] = [];
+  /** Typing joins as a function, and keeps growing until that is called. */
+  private updates: (Bytes | (() => Bytes))[] = [];
   private readonly pace: Pace;
   private cancelRetry: Cancel | undefined;
 
@@ -46,7 +37,7 @@ export class Outbox {
     return this.updates.length === 0;
   }
 
-  add(update: Bytes): void {
+  add(update: Bytes | (() => Bytes)): void {
     if (this.updates.push(update) === 1) this.changed(false);
     if (!this.stuck) this.pace.request();
   }
@@ -55,7 +46,7 @@ export class Outbox {
   async flush(): Promise<boolean> {
     if (this.isEmpty) return true;
     if (this.membership.standing.name !== 'connected') return false;
-    const update = merged(this.updates);
+    const update = Y.mergeUpdates(this.updates.map((part) => (typeof part === 'function' ? part() : part))) as Bytes;
     this.updates = [update];
     let acknowledged = false;
     try {

@@ -144,7 +144,7 @@ export class Room extends Emitter<RoomEvents> {
 
   /** The document to type in and to show. It is made on first use, so that agents do not pay for it. */
   get live(): LiveDocument {
-    const publish = this.link.mode === 'edit' ? (update: Bytes) => this.outbox.add(update) : undefined;
+    const publish = this.link.mode === 'edit' ? (encode: () => Bytes) => this.outbox.add(encode) : undefined;
     this.liveDocument ??= new LiveDocument(this.replica.log.state(), this.limits, publish);
     return this.liveDocument;
   }

@@ -8,12 +8,27 @@ export const PUBLIC_ENTRIES = {
   relay: 'packages/cli/src/relay-entry.ts',
 };
 
+type Plugin = NonNullable<Options['esbuildPlugins']>[number];
+
 /** Yjs warns when it finds its marker on the global object. The bundled copy is private, so it takes its own. */
-const privateYjs: NonNullable<Options['esbuildPlugins']>[number] = {
+const privateYjs: Plugin = {
   name: 'private-yjs',
   setup(build) {
     build.onLoad({ filter: /yjs\.mjs$/ }, async ({ path }) => ({
       contents: (await readFile(path, 'utf8')).replace("'__ $YJS$ __'", 'Symbol()'),
+    }));
+  },
+};
+
+/** Importing one of Node's modules from ESM runs all its lazy getters: `node:http` alone loads the whole of `fetch`. */
+const lazyBuiltins: Plugin = {
+  name: 'lazy-builtins',
+  setup(build) {
+    build.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
     }));
   },
 };
@@ -33,11 +48,11 @@ export default defineConfig({
   metafile: true,
   removeNodeProtocol: false,
   noExternal: [/./],
-  esbuildPlugins: [privateYjs],
+  esbuildPlugins: [privateYjs, lazyBuiltins],
   // `ws` would otherwise load native add-ons that happen to be installed beside the package.
   env: { WS_NO_BUFFER_UTIL: '1', WS_NO_UTF_8_VALIDATE: '1' },
   // Bundled CommonJS dependencies require Node's own modules.
   banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    js: "const require = process.getBuiltinModule?.('module').createRequire(import.meta.url);",
   },
 });

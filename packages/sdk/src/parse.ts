@@ -1,5 +1,7 @@
 import { CrabrixError } from '@crabrix/protocol';
 import * as z from 'zod';
+// Not through `z.core`, which would pull all of zod's translations into the bundle.
+import { toDotPath } from 'zod/v4/core';
 
 const MAX_PROBLEMS = 5;
 
@@ -48,6 +50,6 @@ export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown):
   if (result.success) return result.data;
   const problems = result.error.issues
     .slice(0, MAX_PROBLEMS)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || 'arguments'}: ${message}`.slice(0, 300));
+    .map(({ path, message }) => `${toDotPath(path) || 'arguments'}: ${message}`.slice(0, 300));
   throw new CrabrixError('INVALID_ARGUMENT', `${problems.join('; ')}.`);
 }

@@ -2,8 +2,10 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'tsup';
+import { engine } from './engine.ts';
 import { type Contest, hold, markdownTable } from './figures.ts';
 import { madeUpTyping, recordedTyping } from './inputs.ts';
 import { WORKER_FOLDER } from './processes.ts';
@@ -12,12 +14,14 @@ import { tools } from './tools.ts';
 
 const PEERS = 'test/bench/peers';
 
+process.env.CRABRIX_HOME ||= resolve('.cache/home');
+
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { trace: { type: 'string' }, rounds: { type: 'string', default: '3' }, only: { type: 'string' } },
 });
 const typing = values.trace ? recordedTyping(values.trace) : madeUpTyping(128 * 1024, 20_000);
-const contests: Record<string, Contest<any>> = { burst: burst(typing), keystroke, crowd, memory, join, tools };
+const contests: Record<string, Contest<any>> = { burst: burst(typing), keystroke, crowd, memory, join, tools, engine };
 
 const unknown = positionals.find((name) => !contests[name]);
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(contests).join(', ')}.`);

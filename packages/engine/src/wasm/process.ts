@@ -9,6 +9,10 @@ const PAGE_BYTES = 65_536;
 /** The compiler's own share of the memory, on top of the program's. */
 const COMPILER_BYTES = 160 * MIB;
 
+/** What a small program ends up with, and the least to grow by after that. */
+const USUAL_BYTES = 112 * MIB;
+const GROWTH_BYTES = 8 * MIB;
+
 /** The interpreter keeps frames on its heap. About this many of the smallest fit in a native stack of 8 MiB. */
 const MAX_CALL_DEPTH = 200_000;
 
@@ -111,19 +115,17 @@ class Process {
   }
 
   #grow(pages: number): number {
-    const allowed = COMPILER_BYTES + this.#task.limits.memoryBytes;
-    if (this.#running && callDepth(this.#view) > MAX_CALL_DEPTH) {
-      this.#limit = 'depth';
-    } else {
-      // This stands if the device refuses the growth, too.
-      this.#limit = 'memory';
-      if (this.#memory.buffer.byteLength + pages * PAGE_BYTES <= allowed) {
-        const previous = this.#memory.grow(pages);
-        this.#limit = undefined;
-        return previous;
-      }
-    }
-    throw new RangeError(this.#limit);
+    const size = this.#memory.buffer.byteLength;
+    const room = Math.floor((COMPILER_BYTES + this.#task.limits.memoryBytes - size) / PAGE_BYTES);
+    const overflowed = this.#running && callDepth(this.#view) > MAX_CALL_DEPTH;
+    // This stands if the device refuses the growth, too.
+    this.#limit = overflowed ? 'depth' : 'memory';
+    if (overflowed || pages > room) throw new RangeError(this.#limit);
+    // Each growth can set off a garbage collection, and the module's allocator takes up whatever it is given.
+    const generous = Math.max(USUAL_BYTES - size, GROWTH_BYTES) / PAGE_BYTES;
+    const previous = this.#memory.grow(Math.min(room, Math.max(pages, generous)));
+    this.#limit = undefined;
+    return previous;
   }
 
   /** Charges a program for making a file longer. */

@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { ROOT } from './processes.ts';
+
+/** Relay options that serve the built page. */
+export const PLAYGROUND = { playground: join(ROOT, 'dist', 'web') };
+
+const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
+
+export function launchChromium(executablePath: string, args: string[] = []) {
+  return chromium.launch({ executablePath, args: [...QUIET, ...args] });
+}
+
+/**
+ * One Chromium for a `describeWith('chromium', …)` suite. It gives `visit`, which opens an address in a fresh profile.
+ * A test fails if one of its pages throws, breaks the Content-Security-Policy or asks another origin for anything.
+ */
+export function useChromium(executablePath: string, args: string[] = []) {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchChromium(executablePath, args);
+  });
+  afterAll(() => browser?.close());
+
+  return async function visit(
+    url: string,
+    { name = 'Pat', ...options }: BrowserContextOptions & { name?: string } = {},
+  ) {
+    const { origin } = new URL(url);
+    const storageState = { cookies: [], origins: [{ origin, localStorage: [{ name: 'crabrix.name', value: name }] }] };
+    const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, storageState, ...options });
+    context.setDefaultTimeout(20_000);
+    const faults: string[] = [];
+    const requests: string[] = [];
+    context.on('weberror', (error) => faults.push(String(error.error().stack)));
+    context.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
+    context.on('request', (request) => requests.push(request.url()));
+    onTestFinished(async () => {
+      await context.close();
+      expect([...faults, ...requests.filter((address) => new URL(address).origin !== origin)]).toEqual([]);
+    });
+    const page = await context.newPage();
+    await page.goto(url);
+    return { ...playground(page), requests };
+  };
+}
+
+/** The page as a person finds things on it: by role and name. */
+export function playground(page: Page) {
+  const editor = page.getByRole('textbox', { name: 'Code', exact: true });
+  const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
+  return {
+    page,
+    editor,
+    button,
+    /** The lines that the editor has drawn, which is all of a short file. */
+    text: async () => (await editor.locator('.cm-line').allTextContents()).join('\n'),
+    saveState: () => page.getByRole('status', { name: 'Save state' }).textContent(),
+    people: () => page.getByRole('list', { name: 'People' }).locator('strong').allTextContents(),
+    /** Puts the cursor at the start or the end of the open file, and types. */
+    async type(text: string, at: 'start' | 'end' = 'end') {
+      await editor.press(at === 'end' ? 'ControlOrMeta+End' : 'ControlOrMeta+Home');
+      await page.keyboard.type(text);
+    },
+    /** Chooses from the room's menu, or from that of a file or of a folder (with its final slash). */
+    async menu(item: string, path?: string) {
+      await button(path ? `Actions for ${path}` : 'Room menu').click();
+      await page.getByRole('menu').getByText(item, { exact: true }).click();
+    },
+    /** Fills the open dialog's field and submits it. */
+    async answer(value: string) {
+      await page.getByRole('dialog').getByRole('textbox').fill(value);
+      await page.keyboard.press('Enter');
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { acceptCompletion, closeBracketsKeymap } from '@codemirror/autocomplete';
+import { defaultKeymap, indentWithTab } from '@codemirror/commands';
+import { bracketMatching, indentOnInput, indentUnit } from '@codemirror/language';
+import { highlightSelectionMatches, search, searchKeymap } from '@codemirror/search';
+import { EditorState, type Extension } from '@codemirror/state';
+import {
+  drawSelection,
+  dropCursor,
+  highlightActiveLine,
+  highlightActiveLineGutter,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+} from '@codemirror/view';
+
+/** What every file gets, whatever its language. */
+export const basics: Extension = [
+  // Any other line end from a peer stays a character, so that offsets here are offsets in the shared text.
+  EditorState.lineSeparator.of('\n'),
+  EditorState.allowMultipleSelections.of(true),
+  indentUnit.of('    '),
+  lineNumbers(),
+  highlightActiveLine(),
+  highlightActiveLineGutter(),
+  highlightSpecialChars(),
+  highlightSelectionMatches({ minSelectionLength: 2 }),
+  drawSelection(),
+  dropCursor(),
+  indentOnInput(),
+  bracketMatching(),
+  search({ top: true }),
+  keymap.of([
+    ...closeBracketsKeymap,
+    ...defaultKeymap,
+    ...searchKeymap,
+    { key: 'Tab', run: acceptCompletion },
+    indentWithTab,
+  ]),
+];

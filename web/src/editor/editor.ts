@@ -1,0 +1,164 @@
+import { Compartment, EditorState, type Extension, type StateEffect } from '@codemirror/state';
+import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
+import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
+import { computed, effect, signal, untracked } from '@preact/signals';
+import { yCollab, ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
+import * as Y from 'yjs';
+import { keys } from '../preferences.ts';
+import type { Session } from '../room/session.ts';
+import { notify } from '../ui/toasts.tsx';
+import { basics } from './basics.ts';
+import { cursors } from './cursors.ts';
+import { flashes } from './flash.ts';
+import { guard } from './guard.ts';
+import { rustSupport } from './rust.ts';
+import { adoptEditorStyles } from './style-sheet.ts';
+
+/** What is kept of a file while another is open. */
+interface Memory {
+  undoManager: Y.UndoManager;
+  selection?: Selection;
+  scroll?: StateEffect<unknown>;
+}
+
+const vimKeys = signal<Extension>([]);
+
+function loadVim(): void {
+  import('./vim.ts').then(
+    (loaded) => {
+      vimKeys.value = loaded.vimKeys;
+    },
+    () => notify({ text: 'The Vim keys could not be loaded. Reload the page once you are online.', problem: true }),
+  );
+}
+
+/** One CodeMirror view, bound to whichever file the session has open. */
+export class Editor {
+  readonly view: EditorView;
+  readonly position = signal('Ln 1, Col 1');
+  /** What running adds to a file: breakpoints and diagnostics. */
+  readonly additions = signal<(fileId: string) => Extension>(() => []);
+  /** The file in `view`, set once it is there. */
+  readonly shown = signal<{ fileId: string; text: Y.Text } | undefined>(undefined);
+  private readonly memories = new WeakMap<Y.Text, Memory>();
+  private readonly settings = new Compartment();
+  private announced = '';
+
+  constructor(private readonly session: Session) {
+    adoptEditorStyles();
+    this.view = new EditorView();
+    const path = computed(() => session.file.value?.path ?? '');
+    const settings = computed((): Extension => {
+      const canEdit = session.canEdit.value;
+      return [
+        keys.value === 'vim' ? vimKeys.value : [],
+        canEdit ? keymap.of(yUndoManagerKeymap) : [],
+        EditorState.readOnly.of(!canEdit),
+        EditorView.editable.of(canEdit),
+        EditorView.contentAttributes.of({ 'aria-label': 'Code', tabindex: '0' }),
+        path.value.endsWith('.rs') ? rustSupport : [],
+        this.additions.value(session.fileId.value ?? ''),
+      ];
+    });
+    session.untilClosed(
+      () => this.view.destroy(),
+      effect(() => {
+        if (keys.value === 'vim') loadVim();
+      }),
+      effect(() => {
+        const [live, fileId, extension] = [session.live.value, session.file.value?.id, settings.value];
+        untracked(() => this.show(live, fileId, extension));
+      }),
+    );
+  }
+
+  /** Opens a file and puts the cursor on a line, both from 1. The column counts code points, as rustc does. */
+  goTo(path: string, line: number, column = 1): void {
+    const file = this.session.at(path);
+    if (!file) return;
+    this.session.open(file.id);
+    const anchor = offsetAt(this.view.state, line, column);
+    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
+    this.focus();
+  }
+
+  /** After the next frame, by when its pane is shown. A touch screen is spared the keyboard. */
+  focus(): void {
+    if (matchMedia('(pointer: coarse)').matches) return;
+    this.view.focus();
+    requestAnimationFrame(() => document.activeElement === document.body && this.view.focus());
+  }
+
+  private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {
+    const { view } = this;
+    const text = fileId ? live.project.text(fileId) : undefined;
+    const before = this.shown.value?.text;
+    if (text && text === before) {
+      if (this.settings.get(view.state) !== settings) view.dispatch({ effects: this.settings.reconfigure(settings) });
+      return;
+    }
+    if (before) this.memoryOf(before).scroll = view.scrollSnapshot();
+    if (!text || !fileId) {
+      view.setState(EditorState.create());
+      this.shown.value = undefined;
+      return;
+    }
+    const { undoManager, selection, scroll } = this.memoryOf(text);
+    const extensions = [
+      this.settings.of(settings),
+      basics,
+      guard(live, fileId),
+      yCollab(text, null, { undoManager }),
+      cursors(this.session, fileId, text),
+      flashes,
+      EditorView.updateListener.of((update) => this.updated(update)),
+    ];
+    view.setState(
+      EditorState.create({ doc: text.toString(), selection: selection && offsetsOf(selection, text), extensions }),
+    );
+    this.shown.value = { fileId, text };
+    view.dispatch({ effects: scroll ?? EditorView.scrollIntoView(0) });
+    this.cursorMoved();
+  }
+
+  private memoryOf(text: Y.Text): Memory {
+    // The binding adds itself as the only origin that is undone.
+    const memory = this.memories.get(text) ?? { undoManager: new Y.UndoManager(text, { trackedOrigins: new Set() }) };
+    this.memories.set(text, memory);
+    return memory;
+  }
+
+  private updated({ selectionSet, docChanged, transactions, state }: ViewUpdate): void {
+    const isOwn = selectionSet || (docChanged && !transactions[0]?.annotation(ySyncAnnotation));
+    if (isOwn) {
+      this.session.people.following.value = undefined;
+      this.cursorMoved();
+    } else if (docChanged) this.showPosition(state);
+  }
+
+  private cursorMoved(): void {
+    const shown = this.shown.peek();
+    if (!shown) return;
+    const { room } = this.session;
+    const { anchor, head } = this.view.state.selection.main;
+    const selection = selectionIn(shown.text, anchor, head);
+    this.memoryOf(shown.text).selection = selection;
+    this.showPosition(this.view.state);
+    // A position names the character after it, so plain typing announces nothing. Fifty viewers' carets would be noise.
+    const presence = { fileId: shown.fileId, selection: room.link.mode === 'edit' ? selection : undefined };
+    const announced = JSON.stringify(presence);
+    if (announced !== this.announced) room.presence.set(presence);
+    this.announced = announced;
+  }
+
+  private showPosition({ doc, selection }: EditorState): void {
+    const line = doc.lineAt(selection.main.head);
+    this.position.value = `Ln ${line.number}, Col ${selection.main.head - line.from + 1}`;
+  }
+}
+
+/** The nearest offset to a line and a column of code points, both from 1. */
+export function offsetAt({ doc }: EditorState, line: number, column: number): number {
+  const { from, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+  return from + [...text].slice(0, Math.max(0, column - 1)).join('').length;
+}

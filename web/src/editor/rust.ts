@@ -1,0 +1,59 @@
+import {
+  autocompletion,
+  type CompletionSource,
+  closeBrackets,
+  completeAnyWord,
+  ifNotIn,
+} from '@codemirror/autocomplete';
+import { rust } from '@codemirror/lang-rust';
+import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import type { Extension } from '@codemirror/state';
+import { tags } from '@lezer/highlight';
+
+const WORDS = {
+  keyword: `as async await break const continue crate dyn else enum extern false fn for if impl in let loop match mod move
+    mut pub ref return self Self static struct super trait true type unsafe use where while`,
+  type: `bool char f32 f64 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize Arc Box BTreeMap Clone Copy Debug Default
+    Err HashMap HashSet Iterator Mutex None Ok Option PartialEq Rc Result Some String Vec VecDeque`,
+  function: `assert! assert_eq! assert_ne! dbg! eprintln! format! matches! panic! print! println! todo! unreachable! vec!
+    write! writeln!`,
+};
+
+const KNOWN = Object.entries(WORDS).flatMap(([type, words]) => words.split(/\s+/).map((label) => ({ label, type })));
+const KNOWN_NAMES = new Set(KNOWN.map(({ label }) => label.replace('!', '')));
+
+const wordsAndKeywords: CompletionSource = async (context) => {
+  const typed = context.matchBefore(/\w+/);
+  // One letter says too little, and a number is not a word.
+  if (!context.explicit && !/^\D\w/.test(typed?.text ?? '')) return null;
+  const found = await completeAnyWord(context);
+  const own = found?.options.filter(({ label }) => !KNOWN_NAMES.has(label) && !/^\d/.test(label)) ?? [];
+  return { from: typed?.from ?? context.pos, options: [...KNOWN, ...own], validFor: /^\w+$/ };
+};
+
+const highlighting = HighlightStyle.define([
+  { tag: [tags.keyword, tags.modifier, tags.self], class: 'syntax-keyword' },
+  { tag: [tags.string, tags.character], class: 'syntax-string' },
+  { tag: [tags.number, tags.bool, tags.escape], class: 'syntax-number' },
+  { tag: [tags.typeName, tags.namespace], class: 'syntax-type' },
+  {
+    tag: [tags.function(tags.variableName), tags.function(tags.propertyName), tags.macroName],
+    class: 'syntax-function',
+  },
+  { tag: [tags.meta, tags.special(tags.variableName), tags.labelName], class: 'syntax-meta' },
+  { tag: tags.comment, class: 'syntax-comment' },
+]);
+
+const language = rust();
+
+export const rustSupport: Extension = [
+  language,
+  // A lone quote is far more often a lifetime than a character.
+  language.language.data.of({ closeBrackets: { brackets: ['(', '[', '{', '"'] } }),
+  syntaxHighlighting(highlighting),
+  closeBrackets(),
+  autocompletion({
+    override: [ifNotIn(['LineComment', 'BlockComment', 'String', 'RawString'], wordsAndKeywords)],
+    icons: false,
+  }),
+];

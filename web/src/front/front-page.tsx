@@ -1,0 +1,133 @@
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
+import { useSignal } from '@preact/signals';
+import { Bot, FolderUp, LockKeyhole, Play } from 'lucide-preact';
+import { useEffect } from 'preact/hooks';
+import { inOneLine } from '../explanation.ts';
+import { chooseFiles, droppedFiles, type Picked } from '../files/picked.ts';
+import { Skipped } from '../files/skipped.tsx';
+import { relayLimits } from '../relay.ts';
+import { FormDialog, Problem, showDialog } from '../ui/dialog.tsx';
+import { Logo } from '../ui/logo.tsx';
+import { count, size } from '../wording.ts';
+import { EXAMPLES } from './examples.ts';
+import { startOnTerms, Terms } from './terms.tsx';
+
+export function FrontPage() {
+  const limits = useSignal(DEFAULT_LIMITS);
+  const problem = useSignal('');
+  const busy = useSignal(false);
+  const dragging = useSignal(false);
+
+  const fail = (error: unknown): void => {
+    problem.value = inOneLine(error);
+  };
+  useEffect(() => {
+    relayLimits().then((given) => {
+      limits.value = given;
+    }, fail);
+  }, []);
+
+  const attempt = async (work: () => Promise<void>): Promise<void> => {
+    if (busy.value) return;
+    busy.value = true;
+    problem.value = '';
+    await work().catch(fail);
+    busy.value = false;
+  };
+
+  const startFrom = (picking: Promise<Picked>): Promise<void> =>
+    attempt(async () => {
+      const picked = await picking;
+      const { collectFiles } = await import('@crabrix/project/folder');
+      const { files, entryFile, edition, name, skipped, warnings } = await collectFiles(picked.entries, {
+        limits: limits.value,
+      });
+      const start = () => startOnTerms({ name: name ?? picked.folder ?? 'Untitled', files, entryFile, edition });
+      const leftOut = [...picked.skipped, ...skipped];
+      if (leftOut.length + warnings.length === 0) return start();
+      showDialog(
+        <FormDialog
+          title={`Start a room with ${count(Object.keys(files).length, 'file')}`}
+          verb="Start room"
+          submit={start}
+        >
+          {warnings.map((warning) => (
+            <p key={warning} class="note warning">
+              {warning}
+            </p>
+          ))}
+          <Skipped skipped={leftOut} />
+          <Terms limits={limits.value} />
+        </FormDialog>,
+      );
+    });
+
+  const drag = (event: DragEvent): void => {
+    event.preventDefault();
+    dragging.value = event.type === 'dragover';
+    if (event.type === 'drop' && event.dataTransfer?.files.length) void startFrom(droppedFiles(event.dataTransfer));
+  };
+
+  return (
+    <main class="front" onDragOver={drag} onDragLeave={drag} onDrop={drag}>
+      <header>
+        <Logo />
+        <h1>Write Rust together</h1>
+        <p class="front-intro">
+          A temporary, end-to-end encrypted workspace for people and agents. No account: start a room, send the link.
+        </p>
+      </header>
+      <section class="start" aria-labelledby="start" aria-busy={busy.value}>
+        <div class="start-head">
+          <h2 id="start">Start a room</h2>
+          <Terms limits={limits.value} />
+        </div>
+        <Problem text={problem.value} />
+        <div class="examples">
+          {EXAMPLES.map(({ icon: Icon, about, project }) => (
+            <button key={project.name} type="button" onClick={() => attempt(() => startOnTerms(project))}>
+              <Icon />
+              <strong>{project.name}</strong>
+              <span>{about}</span>
+            </button>
+          ))}
+        </div>
+        <div class={dragging.value ? 'drop-zone over' : 'drop-zone'}>
+          <FolderUp />
+          <p>
+            <strong>Or drop your own files or a folder here</strong>
+            <span>
+              Up to {count(limits.value.maxFiles, 'file')}, {size(limits.value.maxProjectBytes)} together. Binaries and
+              credential files are left out.
+            </span>
+          </p>
+          <div class="actions">
+            <button type="button" class="button" onClick={() => chooseFiles('files', startFrom)}>
+              Choose files
+            </button>
+            <button type="button" class="button" onClick={() => chooseFiles('folder', startFrom)}>
+              Choose a folder
+            </button>
+          </div>
+        </div>
+      </section>
+      <ul class="promises">
+        <li>
+          <LockKeyhole />
+          <strong>The key is in the link</strong>
+          The relay passes on ciphertext, and erases it when the room ends.
+        </li>
+        <li>
+          <Play />
+          <strong>Runs on your device</strong>
+          Run, test and debug with a real rustc in your browser.
+        </li>
+        <li>
+          <Bot />
+          <strong>Agents are welcome</strong>
+          Give the link to an agent with the Crabrix MCP server, and watch it work.
+        </li>
+      </ul>
+    </main>
+  );
+}

@@ -1,0 +1,102 @@
+import { fromHex, type Link, parseLink, toHex } from '@crabrix/protocol';
+import { createRoom, type Founding, joinRoom, type Room } from '@crabrix/room';
+import { signal } from '@preact/signals';
+import { type Explanation, explain, missingCrypto } from './explanation.ts';
+import { ownName } from './preferences.ts';
+import { environment, HOME, RELAY } from './relay.ts';
+import { Session } from './room/session.ts';
+import { tabStore } from './storage.ts';
+import { closeDialog } from './ui/dialog.tsx';
+
+const SAVE_MS = 1500;
+
+type Screen =
+  | { name: 'entering' }
+  | { name: 'front' }
+  | { name: 'room'; session: Session; address: string }
+  | { name: 'dead-end'; explanation: Explanation };
+
+const isFront = (): boolean => !location.pathname.endsWith('/r');
+
+export const screen = signal<Screen>({ name: isFront() ? 'front' : 'entering' });
+
+let entering = new AbortController();
+
+const arrival = () => ({ environment, presence: { name: ownName.value, kind: 'person' as const } });
+const keyOf = (secret: 'seat' | 'creator', { roomId, mode }: Link): string => `${secret}.${roomId}.${mode}`;
+const currentRoom = (): Room | undefined => (screen.value.name === 'room' ? screen.value.session.room : undefined);
+
+/** Leaves the room that is shown, or gives up on the one being entered. */
+function show(next: Screen): void {
+  entering.abort();
+  entering = new AbortController();
+  closeDialog();
+  if (screen.value.name === 'room') {
+    const { session } = screen.value;
+    // Stored only while the seat is empty, so that a reload finds it and a duplicated tab does not.
+    tabStore.set(keyOf('seat', session.room.link), toHex(session.room.seatSecret));
+    session.close();
+  }
+  screen.value = next;
+  if (next.name !== 'room') document.title = next.name === 'dead-end' ? next.explanation.title : 'Crabrix';
+}
+
+function showRoom(room: Room): void {
+  show({ name: 'entering' });
+  screen.value = { name: 'room', session: new Session(room), address: location.href };
+}
+
+async function join(): Promise<void> {
+  show({ name: 'entering' });
+  const { signal } = entering;
+  try {
+    const link = parseLink(location.href);
+    const seat = tabStore.get(keyOf('seat', link));
+    const creatorKey = tabStore.get(keyOf('creator', link));
+    const room = await joinRoom(link, {
+      ...arrival(),
+      signal,
+      creatorKey,
+      seatSecret: seat ? fromHex(seat) : undefined,
+    });
+    tabStore.set(keyOf('seat', link), undefined);
+    showRoom(room);
+  } catch (error) {
+    if (!signal.aborted) show({ name: 'dead-end', explanation: explain(error) });
+  }
+}
+
+/** Back, forward and a pasted fragment unload nothing, so the browser itself would not ask. */
+async function mayLeave(room: Room): Promise<boolean> {
+  const saved = await room.watch.until(() => !room.hasUnsaved, SAVE_MS);
+  return saved || confirm('Some of your typing is not saved yet. Leave this room anyway?');
+}
+
+async function followAddress(): Promise<void> {
+  const shown = screen.value;
+  if (shown.name === 'room') {
+    if (shown.address === location.href) return;
+    if (!(await mayLeave(shown.session.room))) return history.pushState(null, '', shown.address);
+  }
+  if (isFront()) show({ name: 'front' });
+  else await join();
+}
+
+export async function startRoom(founding: Pick<Founding, 'project' | 'lifetimeMinutes' | 'createToken'>) {
+  const { room, creatorKey } = await createRoom({ ...founding, ...arrival(), relay: RELAY, signal: entering.signal });
+  tabStore.set(keyOf('creator', room.link), creatorKey);
+  history.pushState(null, '', `${HOME}r${new URL(room.rights.link('edit')).hash}`);
+  showRoom(room);
+}
+
+export async function startNavigation(): Promise<void> {
+  const explanation = await missingCrypto();
+  if (explanation) return show({ name: 'dead-end', explanation });
+  addEventListener('popstate', followAddress);
+  addEventListener('pageshow', ({ persisted }) => persisted && followAddress());
+  addEventListener('pagehide', () => show({ name: 'entering' }));
+  addEventListener('beforeunload', (event) => {
+    if (currentRoom()?.hasUnsaved) event.preventDefault();
+  });
+  await followAddress();
+}

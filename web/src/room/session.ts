@@ -1,0 +1,143 @@
+import type { FileView, Operation, ProjectView } from '@crabrix/project';
+import type { Cancel } from '@crabrix/protocol';
+import type { LiveDocument, Room, SaveState, Standing } from '@crabrix/room';
+import { batch, computed, effect, type Signal, signal } from '@preact/signals';
+import { People } from '../people/people.ts';
+import { report } from '../ui/toasts.tsx';
+
+/** Typing changes only sizes in what the panels show, so they catch up now and then. */
+const REFRESH_MS = 500;
+
+/** On a phone one pane shows at a time. */
+export type Pane = 'files' | 'code' | 'output' | 'people';
+
+/** One visit to a room, as signals for the page to draw. */
+export class Session {
+  readonly live: Signal<LiveDocument>;
+  /** Its texts may be half a second old; `live` has the current ones. */
+  readonly view: Signal<ProjectView>;
+  /** The view as of the last change to anything but text, for what need not be drawn again as people type. */
+  readonly outline: Signal<ProjectView>;
+  readonly standing: Signal<Standing>;
+  readonly saveState: Signal<SaveState>;
+  /** The relay's time, once a second. */
+  readonly now: Signal<number>;
+  readonly people: People;
+  readonly pane = signal<Pane>('code');
+  readonly fileId = signal<string | undefined>(undefined);
+  /** The open file, which may be in the recovery list. */
+  readonly file = computed(() => this.find(this.fileId.value));
+  readonly isOver = computed(() => this.standing.value.name === 'closed');
+  readonly canEdit = computed(() => this.room.link.mode === 'edit' && !this.isOver.value);
+  private readonly cleanups: Cancel[] = [];
+
+  constructor(readonly room: Room) {
+    this.live = signal(room.live);
+    this.view = signal(room.live.project.view());
+    this.outline = signal(this.view.value);
+    this.standing = signal(room.standing);
+    this.saveState = signal(room.saveState);
+    this.now = signal(room.now());
+    const ticks = setInterval(() => {
+      this.now.value = room.now();
+    }, 1000);
+    this.untilClosed(
+      () => clearInterval(ticks),
+      room.on('save', () =>
+        batch(() => {
+          this.standing.value = room.standing;
+          this.saveState.value = room.saveState;
+        }),
+      ),
+      room.on('reset', () =>
+        batch(() => {
+          this.live.value = room.live;
+          this.refresh(true);
+        }),
+      ),
+      effect(() => this.watch(this.live.value)),
+      effect(() => {
+        if (!this.file.value) this.openEntry();
+      }),
+      effect(() => {
+        document.title = `${this.outline.value.name} · Crabrix`;
+      }),
+    );
+    this.people = new People(this);
+  }
+
+  untilClosed(...cleanups: Cancel[]): void {
+    this.cleanups.push(...cleanups);
+  }
+
+  find(id: string | undefined): FileView | undefined {
+    const { files, recovery } = this.outline.value;
+    return [...files, ...recovery].find((file) => file.id === id);
+  }
+
+  at(path: string | null): FileView | undefined {
+    return this.outline.value.files.find((file) => file.path === path);
+  }
+
+  /** By the person's own choice, which ends following. */
+  open(id: string | undefined): void {
+    batch(() => {
+      this.people.following.value = undefined;
+      this.fileId.value = id;
+      this.pane.value = 'code';
+    });
+  }
+
+  openEntry(): void {
+    const { entryFile, files } = this.outline.value;
+    this.fileId.value = (this.at(entryFile) ?? files[0])?.id;
+  }
+
+  /** For an action with no dialog to show a refusal in. Says whether it worked. */
+  attempt(operation: Operation): Promise<boolean> {
+    return this.room.operate([operation]).then(
+      () => true,
+      (error) => {
+        report(error);
+        return false;
+      },
+    );
+  }
+
+  /** With all typing, saved or not. */
+  currentView(): ProjectView {
+    return this.live.peek().project.view();
+  }
+
+  close(): void {
+    for (const cleanup of this.cleanups.splice(0).reverse()) cleanup();
+    this.room.leave();
+  }
+
+  private refresh(restructured: boolean): void {
+    const view = this.currentView();
+    const blockers = ({ blocked }: ProjectView): string => JSON.stringify(blocked);
+    batch(() => {
+      this.view.value = view;
+      if (restructured || blockers(view) !== blockers(this.outline.peek())) this.outline.value = view;
+    });
+  }
+
+  private watch({ doc, project }: LiveDocument): Cancel {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const refresh = (restructured = false): void => {
+      clearTimeout(timer);
+      timer = undefined;
+      this.refresh(restructured);
+    };
+    const changed = (): void => {
+      if (project.takeTouched().structure) refresh(true);
+      else timer ??= setTimeout(refresh, REFRESH_MS);
+    };
+    doc.on('update', changed);
+    return () => {
+      clearTimeout(timer);
+      doc.off('update', changed);
+    };
+  }
+}

@@ -1,0 +1,86 @@
+import { type Mode, reachOf } from '@crabrix/protocol';
+import type { Room } from '@crabrix/room';
+import { useSignal } from '@preact/signals';
+import { Check, Copy } from 'lucide-preact';
+import { useRef } from 'preact/hooks';
+import { encode } from 'uqr';
+import { Dialog } from '../ui/dialog.tsx';
+
+const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
+  edit: {
+    tab: 'Can edit',
+    label: 'Edit link',
+    rights: 'Anyone with this link, person or agent, can read and change every file.',
+  },
+  view: {
+    tab: 'Can view',
+    label: 'View link',
+    rights: 'Anyone with this link can watch and take a copy, and can change nothing.',
+  },
+};
+
+function QrCode({ text }: { text: string }) {
+  const { data, size } = encode(text, { border: 4 });
+  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : '')));
+  return (
+    <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code of the link">
+      <path d={squares.join('')} />
+    </svg>
+  );
+}
+
+export function ShareDialog({ room }: { room: Room }) {
+  const mode = useSignal<Mode>(room.link.mode);
+  const copied = useSignal('');
+  const field = useRef<HTMLInputElement>(null);
+  const modes = (['edit', 'view'] as const).filter((choice) => room.rights.canShare(choice));
+  const link = room.rights.link(mode.value);
+  const { label, rights } = ABOUT[mode.value];
+  const copy = (): void => {
+    navigator.clipboard.writeText(link).then(
+      () => {
+        copied.value = link;
+      },
+      () => field.current?.select(),
+    );
+  };
+  return (
+    <Dialog title="Share this room">
+      {modes.length > 1 && (
+        <div class="segments">
+          {modes.map((choice) => (
+            <button
+              key={choice}
+              type="button"
+              aria-pressed={choice === mode.value}
+              onClick={() => {
+                mode.value = choice;
+              }}
+            >
+              {ABOUT[choice].tab}
+            </button>
+          ))}
+        </div>
+      )}
+      <p>{rights}</p>
+      <div class="link-row">
+        <input ref={field} readOnly aria-label={label} value={link} onFocus={() => field.current?.select()} />
+        <button type="button" class="button primary" autofocus onClick={copy}>
+          {copied.value === link ? <Check /> : <Copy />}
+          {copied.value === link ? 'Copied' : 'Copy'}
+        </button>
+      </div>
+      {reachOf(room.link.relay) === 'this-machine' ? (
+        <p class="note warning">
+          <strong>This link works on this machine only.</strong> Agents and other tabs here can open it. To invite
+          another device, use a relay that it can reach; docs/hosting.md shows how.
+        </p>
+      ) : (
+        <QrCode text={link} />
+      )}
+      {modes.length === 1 && mode.value === 'edit' && (
+        <p class="muted">Only the room’s creator can make a view link.</p>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,39 @@
+const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+const MOD = IS_APPLE ? 'Cmd' : 'Ctrl';
+
+export const SHORTCUTS = {
+  Run: `${MOD}+Enter`,
+  Test: `${MOD}+Shift+Enter`,
+  Debug: `${MOD}+Alt+Enter`,
+  Stop: `${MOD}+.`,
+  'Toggle breakpoint': 'F9',
+  Continue: 'F8',
+  'Step over': 'F10',
+  'Step into': 'F11',
+  'Step out': 'Shift+F11',
+  'Find and replace': `${MOD}+F`,
+  'Complete a word': 'Ctrl+Space',
+  'Toggle comment': `${MOD}+/`,
+  'Undo your own edit': `${MOD}+Z`,
+  'Leave the editor': 'Esc, then Tab',
+  'Download as zip': `${MOD}+S`,
+};
+
+export type Deed = keyof typeof SHORTCUTS;
+
+/** Runs the deeds on their keys, ahead of the editor. A deed that is not given leaves its key to the browser. */
+export function listenFor(deeds: () => Partial<Record<Deed, (() => unknown) | false>>): () => void {
+  const listener = (event: KeyboardEvent): void => {
+    const { metaKey, ctrlKey, altKey, shiftKey, key } = event;
+    const parts = [metaKey && 'Cmd', ctrlKey && 'Ctrl', altKey && 'Alt', shiftKey && 'Shift', key];
+    const pressed = parts.filter(Boolean).join('+').toLowerCase();
+    const name = (Object.keys(SHORTCUTS) as Deed[]).find((deed) => SHORTCUTS[deed].toLowerCase() === pressed);
+    const deed = name && !document.querySelector('dialog:modal') && deeds()[name];
+    if (!deed) return;
+    event.preventDefault();
+    event.stopPropagation();
+    deed();
+  };
+  addEventListener('keydown', listener, true);
+  return () => removeEventListener('keydown', listener, true);
+}

@@ -1,0 +1,103 @@
+import type { SaveState } from '@crabrix/room';
+import { useComputed, useSignal } from '@preact/signals';
+import { CircleAlert, Clock, CloudOff, LockKeyhole } from 'lucide-preact';
+import type { Editor } from '../editor/editor.ts';
+import { Banner } from '../ui/banner.tsx';
+import { countdown, timeOfDay } from '../wording.ts';
+import { download } from './archive.ts';
+import { askToCopy } from './dialogs.tsx';
+import type { Session } from './session.ts';
+
+const WARNING_MS = 10 * 60_000;
+
+const SAVE_WORDS: Record<SaveState, string> = {
+  saved: 'Saved',
+  saving: 'Saving…',
+  offline: 'Offline',
+  stuck: 'Not saved',
+};
+
+function useTimeLeft({ room, now }: Session) {
+  return {
+    left: useComputed(() => countdown(room.link.expiresAt - now.value)),
+    isShort: useComputed(() => room.link.expiresAt - now.value <= WARNING_MS).value,
+  };
+}
+
+/** What a person must know about the room right now, if anything. */
+export function RoomBanner({ session }: { session: Session }) {
+  const { left, isShort } = useTimeLeft(session);
+  const dismissed = useSignal(false);
+  const isStuck = useComputed(() => session.saveState.value === 'stuck').value;
+  const standing = session.standing.value;
+  const Download = () => download(session.currentView());
+  const rescue = { Download, 'Copy to a new room': () => askToCopy(session) };
+  if (standing.name === 'closed') {
+    return (
+      <Banner tone="info" icon={CircleAlert} actions={rescue}>
+        <strong>{standing.cause.message}</strong> The files stay here until you close this tab.
+      </Banner>
+    );
+  }
+  if (standing.name === 'reconnecting') {
+    const isFull = standing.cause.code === 'PARTICIPANT_LIMIT_REACHED';
+    return (
+      <Banner tone="warning" icon={CloudOff} actions={{ Download }}>
+        <strong>{isFull ? 'Waiting for a free seat…' : 'Reconnecting…'}</strong>{' '}
+        {session.canEdit.value ? 'Keep typing: it is sent once you are back.' : 'What you see may be out of date.'}
+      </Banner>
+    );
+  }
+  if (isStuck) {
+    return (
+      <Banner tone="problem" icon={CircleAlert} actions={rescue}>
+        <strong>Your typing is not being saved.</strong> The room has used up its space on the relay.
+      </Banner>
+    );
+  }
+  if (!isShort || dismissed.value) return null;
+  const Dismiss = (): void => {
+    dismissed.value = true;
+  };
+  return (
+    <Banner tone="warning" icon={Clock} actions={{ ...rescue, Dismiss }}>
+      <strong>
+        This room ends in <span aria-live="off">{left}</span>.
+      </strong>{' '}
+      Take a copy of what you want to keep.
+    </Banner>
+  );
+}
+
+export function StatusBar({ session, editor }: { session: Session; editor: Editor }) {
+  const { left, isShort } = useTimeLeft(session);
+  const isOver = session.isOver.value;
+  const state = useComputed(() => (session.isOver.value ? 'offline' : session.saveState.value));
+  const words = useComputed(() => {
+    if (session.isOver.value) return 'Ended';
+    return session.room.link.mode === 'view' && state.value === 'saved' ? 'Live' : SAVE_WORDS[state.value];
+  });
+  return (
+    <footer class="status-bar">
+      <span class="save-state" role="status" aria-live="off" aria-label="Save state" data-state={state}>
+        {words}
+      </span>
+      {!isOver && (
+        <span
+          role="timer"
+          aria-label="Time left"
+          class={isShort ? 'short' : undefined}
+          title={`The room ends at ${timeOfDay(session.room.link.expiresAt)}`}
+        >
+          <Clock />
+          {left} left
+        </span>
+      )}
+      <span class="position">{editor.position}</span>
+      <span class="encrypted" title="The key is in the link, and the relay never sees it">
+        <LockKeyhole />
+        End-to-end encrypted
+      </span>
+    </footer>
+  );
+}

@@ -1,0 +1,114 @@
+import { signal, useSignal } from '@preact/signals';
+import { X } from 'lucide-preact';
+import type { ComponentChildren, VNode } from 'preact';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
+import { inOneLine } from '../explanation.ts';
+import { IconButton } from './icon-button.tsx';
+
+const shown = signal<VNode | undefined>(undefined);
+
+export function showDialog(dialog: VNode): void {
+  shown.value = dialog;
+}
+
+export function closeDialog(): void {
+  // Closing it first hands the focus back to where it came from.
+  document.querySelector<HTMLDialogElement>('dialog:modal')?.close();
+  shown.value = undefined;
+}
+
+export function Dialogs() {
+  return shown.value ?? null;
+}
+
+export function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
+  const element = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => element.current?.showModal(), []);
+  return (
+    <dialog ref={element} class="dialog" aria-labelledby={id} onCancel={closeDialog}>
+      <h2 id={id}>{title}</h2>
+      {children}
+      <IconButton icon={X} label="Close" onClick={closeDialog} />
+    </dialog>
+  );
+}
+
+interface FormProps {
+  title: string;
+  verb: string;
+  danger?: boolean;
+  children: ComponentChildren;
+  /** The dialog closes when this succeeds, and shows why when it does not. */
+  submit(): Promise<unknown>;
+  done?(): void;
+}
+
+export function FormDialog({ title, verb, danger, children, submit, done }: FormProps) {
+  const busy = useSignal(false);
+  const problem = useSignal('');
+  const onSubmit = async (event: Event): Promise<void> => {
+    event.preventDefault();
+    if (busy.value) return;
+    const own = shown.value;
+    busy.value = true;
+    try {
+      await submit();
+      if (shown.value !== own) return;
+      closeDialog();
+      done?.();
+    } catch (error) {
+      problem.value = inOneLine(error);
+    } finally {
+      busy.value = false;
+    }
+  };
+  return (
+    <Dialog title={title}>
+      <form onSubmit={onSubmit}>
+        {children}
+        <Problem text={problem.value} />
+        <div class="actions">
+          <button type="button" class="button" onClick={closeDialog}>
+            Cancel
+          </button>
+          <button type="submit" class={danger ? 'button danger' : 'button primary'} aria-busy={busy.value}>
+            {verb}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export function Problem({ text }: { text: string }) {
+  return text ? (
+    <p class="note problem" role="alert">
+      {text}
+    </p>
+  ) : null;
+}
+
+interface PromptProps extends Pick<FormProps, 'title' | 'verb' | 'done'> {
+  label: string;
+  initial: string;
+  hint?: string;
+  /** What is selected at first; all of it by default. */
+  selected?: [from: number, to: number];
+  submit(value: string): Promise<unknown>;
+}
+
+/** Asks for one line of text. */
+export function Prompt({ label, initial, hint, selected = [0, initial.length], submit, ...form }: PromptProps) {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => input.current?.setSelectionRange(...selected), []);
+  return (
+    <FormDialog {...form} submit={() => submit(input.current?.value.trim() ?? '')}>
+      <label class="field">
+        {label}
+        <input ref={input} defaultValue={initial} required autocomplete="off" autocapitalize="off" spellcheck={false} />
+      </label>
+      {hint && <p class="muted">{hint}</p>}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,30 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+
+const NEAR_PX = 40;
+
+/** Props for a scrolling log that shows its end, unless the reader has scrolled away from it. */
+export function useStickToEnd() {
+  const ref = useRef<HTMLDivElement>(null);
+  const stuck = useRef(true);
+  const stick = (): void => {
+    // In the next frame, where layout is due anyway.
+    requestAnimationFrame(() => stuck.current && ref.current?.scrollTo(0, ref.current.scrollHeight));
+  };
+  useLayoutEffect(() => {
+    const [resizes, changes] = [new ResizeObserver(stick), new MutationObserver(stick)];
+    resizes.observe(ref.current as Element);
+    changes.observe(ref.current as Element, { childList: true, characterData: true, subtree: true });
+    return () => {
+      resizes.disconnect();
+      changes.disconnect();
+    };
+  }, []);
+  const lastTop = useRef(0);
+  const onScroll = (): void => {
+    const { scrollTop, scrollHeight, clientHeight } = ref.current as Element;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_PX) stuck.current = true;
+    else if (scrollTop < lastTop.current) stuck.current = false;
+    lastTop.current = scrollTop;
+  };
+  return { ref, onScroll, tabIndex: 0 };
+}

@@ -5,6 +5,8 @@
 const PATCHES: [offset: number, code: string][] = [
   // In sbrk, `memory.grow` becomes a call of the import fd_datasync, so that the host decides on every growth.
   [0x26e0f97, '10 04'],
+  // sbrk(0) asks the host too, rather than `memory.size`: its test becomes i32.const 0; nop.
+  [0x26e0f74, '41 00 01'],
   // The one real call of fd_datasync goes to fd_sync instead.
   [0x26d1283, '10 0a'],
 

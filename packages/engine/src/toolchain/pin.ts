@@ -7,7 +7,7 @@ export const TOOLCHAIN = {
   tarballSha512: 'mVvjU13shoPX8kb/9TaGz85uO1StrAUXZnbsxs9UJ4Zv3rYdQzuaVmPyrQSJtv0xeRUELGx0KthHp0lLbfFcRA==',
   /** Of what `repack` makes from the tarball. */
   bundleBytes: 130_174_884,
-  bundleSha256: '8aff5d620ad3b6aea6fac1119c0123f2e0063f42ee3d3a6f4dbd4017735ea492',
+  bundleSha256: 'be1d8322bd06d2c7cdcaca91a1ab269345b5a12cff5e07a0ef4efd4291d99432',
 } as const;
 
 export const BUNDLE_NAME = `rust-${TOOLCHAIN.bundleSha256.slice(0, 16)}.bin`;

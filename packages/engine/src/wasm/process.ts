@@ -9,9 +9,9 @@ const PAGE_BYTES = 65_536;
 /** The compiler's own share of the memory, on top of the program's. */
 const COMPILER_BYTES = 160 * MIB;
 
-/** What a small program ends up with, and the least to grow by after that. */
+/** What a small program ends up with, and how far each later growth looks ahead. */
 const USUAL_BYTES = 112 * MIB;
-const GROWTH_BYTES = 8 * MIB;
+const SPARE_BYTES = 16 * MIB;
 
 /** The interpreter keeps frames on its heap. About this many of the smallest fit in a native stack of 8 MiB. */
 const MAX_CALL_DEPTH = 200_000;
@@ -29,6 +29,7 @@ class Process {
   #running = false;
   #programWrites = false;
   #scratchLeft: number;
+  #heapEnd?: number;
   #limit?: 'memory' | 'depth';
 
   constructor(task: Task, report: (report: Report) => void) {
@@ -114,18 +115,19 @@ class Process {
     this.#report({ kind: 'running' });
   }
 
+  /** Hands pages to the module's allocator. The memory itself grows in large steps, as each can set off a collection. */
   #grow(pages: number): number {
     const size = this.#memory.buffer.byteLength;
-    const room = Math.floor((COMPILER_BYTES + this.#task.limits.memoryBytes - size) / PAGE_BYTES);
-    const overflowed = this.#running && callDepth(this.#view) > MAX_CALL_DEPTH;
+    const start = this.#heapEnd ?? size;
+    const end = start + pages * PAGE_BYTES;
+    const tooDeep = this.#running && callDepth(this.#view) > MAX_CALL_DEPTH;
     // This stands if the device refuses the growth, too.
-    this.#limit = overflowed ? 'depth' : 'memory';
-    if (overflowed || pages > room) throw new RangeError(this.#limit);
-    // Each growth can set off a garbage collection, and the module's allocator takes up whatever it is given.
-    const generous = Math.max(USUAL_BYTES - size, GROWTH_BYTES) / PAGE_BYTES;
-    const previous = this.#memory.grow(Math.min(room, Math.max(pages, generous)));
+    this.#limit = tooDeep ? 'depth' : 'memory';
+    if (tooDeep || end > COMPILER_BYTES + this.#task.limits.memoryBytes) throw new RangeError(this.#limit);
+    if (end > size) this.#memory.grow((Math.max(USUAL_BYTES, end + SPARE_BYTES) - size) / PAGE_BYTES);
     this.#limit = undefined;
-    return previous;
+    this.#heapEnd = end;
+    return start / PAGE_BYTES;
   }
 
   /** Charges a program for making a file longer. */

@@ -58,6 +58,9 @@ export function oneOf<const T>(...values: T[]): Field<T> {
 
 export const flag: Field<boolean> = oneOf(false, true);
 
+/** An item of one byte takes a hundred in memory. */
+const MAX_LIST_LENGTH = 2 ** 20;
+
 export function list<T>(item: Field<T>): Field<T[]> {
   return {
     write(encoder, values) {
@@ -66,7 +69,9 @@ export function list<T>(item: Field<T>): Field<T[]> {
     },
     read(decoder) {
       const values: T[] = [];
-      for (let left = uint.read(decoder); left > 0; left--) values.push(item.read(decoder));
+      const length = uint.read(decoder);
+      if (length > MAX_LIST_LENGTH) throw new RangeError('A list is too long.');
+      while (values.length < length) values.push(item.read(decoder));
       return values;
     },
   };

@@ -1,5 +1,5 @@
 import type { Draft, ProjectView } from '@crabrix/project';
-import { CrabrixError, refusalError, type Update } from '@crabrix/protocol';
+import { type Bytes, CrabrixError, refusalError, type Update } from '@crabrix/protocol';
 import { nanoid } from 'nanoid';
 import * as Y from 'yjs';
 import type { Membership } from './membership.ts';
@@ -11,6 +11,7 @@ import type { Landing, Writer } from './writer.ts';
 const RECONNECT_MS = 15_000;
 const RETRY_MS = 5000;
 const MAX_JITTER_MS = 50;
+const MAX_DOUBTS = 32;
 
 export interface CommitRequest {
   /** Checks the caller's revision and drafts the change. Called for every attempt, with the project as it is then. */
@@ -30,8 +31,10 @@ export interface Committed extends Landing {
 }
 
 /** An attempt whose acknowledgement never came. */
-interface Doubt extends Built {
+interface Doubt extends Omit<Built, 'project'> {
   epoch: string;
+  merge: boolean;
+  hash: string;
   result: Committed;
 }
 
@@ -42,6 +45,8 @@ function outcomeUnknown(why: string, cause?: unknown): CrabrixError {
 /** Changes that enter the document only once the relay has accepted them under a condition. */
 export class Commits {
   private readonly shadow: Shadow;
+  /** By operation ID. Were a repeat built anew, an editor who returns with the first would make it land twice. */
+  private readonly doubts = new Map<string, Doubt>();
 
   constructor(
     private readonly membership: Membership,
@@ -73,9 +78,15 @@ export class Commits {
       const { epoch, project } = this.replica.log;
       const before = project.view();
       const recorded = request.once && project.commitHash(operationId);
+      const earlier = this.doubts.get(operationId);
       if (recorded === hash) return { before, after: before, draft: undefined };
-      if (recorded !== undefined) {
+      if ((recorded ?? earlier?.hash ?? hash) !== hash) {
         throw new CrabrixError('OPERATION_ID_CONFLICT', 'That operationId was already used for other operations.');
+      }
+      if (earlier) {
+        const result = await this.resolve(earlier, operationId);
+        if (result) return result;
+        continue;
       }
       const draft = request.draft(before);
       if (!draft.changed && !request.message) return { before, after: before, draft };
@@ -88,13 +99,20 @@ export class Commits {
       const record = { operationId, hash, author: this.author(), at: this.membership.now(), message: request.message };
       let acknowledged = false;
       try {
-        const built = this.shadow.build((shadow) => shadow.write(draft, record));
-        const outcome = await this.send(built, request.merge);
+        const { project: shadow, ...built } = this.shadow.build((shadow) => shadow.write(draft, record));
+        const outcome = await this.send(built.update, request.merge);
         acknowledged = outcome.name === 'acknowledged';
         if (outcome.name === 'acknowledged') return { ...(outcome.landing as Landing), draft };
         if (outcome.name === 'lost') {
-          const result = { before, after: built.project.view(), draft };
-          if (await this.hasLanded({ ...built, epoch, result }, request.merge)) return result;
+          const doubt = {
+            ...built,
+            epoch,
+            hash,
+            merge: request.merge,
+            result: { before, after: shadow.view(), draft },
+          };
+          const result = await this.resolve(doubt, request.once?.operationId);
+          if (result) return result;
         }
       } finally {
         if (!acknowledged) this.shadow.discard();
@@ -105,18 +123,50 @@ export class Commits {
     }
   }
 
+  /** The result, if the commit landed. While that is unknown, the doubt is kept under its operation ID. */
+  private async resolve(doubt: Doubt, operationId: string | undefined): Promise<Committed | undefined> {
+    const { replica, doubts } = this;
+    this.shadow.discard();
+    if (operationId !== undefined) doubts.set(operationId, doubt);
+    for (const oldest of doubts.keys()) if (doubts.size > MAX_DOUBTS) doubts.delete(oldest);
+    // A snapshot does not show the commit's own number, so there the shadow's views stand in.
+    let landing: Landing | undefined;
+    let before = replica.view();
+    const stop = replica.on('entry', ({ commit }) => {
+      const after = replica.view();
+      if (commit && this.isInLog(doubt)) landing = { before, after };
+      if (this.isInLog(doubt)) stop();
+      before = after;
+    });
+    const stopAtSnapshot = replica.on('replaced', () => {
+      before = replica.view();
+      if (this.isInLog(doubt)) stop();
+    });
+    try {
+      const landed = await this.hasLanded(doubt);
+      if (operationId !== undefined) doubts.delete(operationId);
+      return landed ? { ...doubt.result, ...landing } : undefined;
+    } finally {
+      stop();
+      stopAtSnapshot();
+    }
+  }
+
+  private isInLog({ client, clock }: Doubt): boolean {
+    return Y.getState(this.replica.log.doc.store, client) >= clock;
+  }
+
   /** Reconnects, which fences the old socket, and looks for the commit in the document. */
-  private async hasLanded(doubt: Doubt, merge: boolean): Promise<boolean> {
+  private async hasLanded(doubt: Doubt): Promise<boolean> {
     const giveUpAt = this.now() + RECONNECT_MS;
     try {
       do {
         await this.ready(giveUpAt);
-        const { doc, epoch } = this.replica.log;
-        if (Y.getState(doc.store, doubt.client) >= doubt.clock) return true;
-        if (epoch === doubt.epoch) return false;
+        if (this.isInLog(doubt)) return true;
+        if (this.replica.log.epoch === doubt.epoch) return false;
         // An editor who heard it before the restart may yet publish it. Only the same bytes cannot land twice.
         if (this.replica.view().revision !== doubt.result.before.revision) break;
-        if ((await this.send(doubt, merge)).name === 'acknowledged') return true;
+        if ((await this.send(doubt.update, doubt.merge)).name === 'acknowledged') return true;
       } while (this.now() < giveUpAt);
     } catch (cause) {
       throw outcomeUnknown('the connection did not return in time to see whether it landed', cause);
@@ -124,14 +174,14 @@ export class Commits {
     throw outcomeUnknown('the relay restarted, and an editor who is still away may have received it');
   }
 
-  private send({ update }: Built, merge: boolean): ReturnType<Writer['append']> {
+  private send(update: Bytes, merge: boolean): ReturnType<Writer['append']> {
     return this.writer.append({ author: this.author(), commit: true, update }, merge ? 'merge' : 'exact');
   }
 
   /** Connected, with the typing that came first acknowledged. */
   private async ready(giveUpAt: number): Promise<void> {
     for (;;) {
-      await this.membership.connected(giveUpAt - this.now());
+      await this.membership.connected(Math.min(RECONNECT_MS, giveUpAt - this.now()));
       const { standing } = this.membership;
       const flushed = await this.outbox.flush();
       if (flushed) await this.regrouped();

@@ -29,7 +29,7 @@ export interface ConnectionListener {
   lost(cause: CrabrixError): void;
 }
 
-type Open = { name: 'open'; socket: Socket; synced: boolean; silentBeats: number; cancel: Cancel };
+type Open = { name: 'open'; socket: Socket; synced: boolean; silentBeats: number; heardAt: number; cancel: Cancel };
 type State = Open | { name: 'waiting'; cancel?: Cancel } | { name: 'closed' };
 
 /** One socket after another to a relay: framing, the heartbeat and backoff. */
@@ -132,12 +132,17 @@ export class Connection {
         this.silences++;
         const silence = new CrabrixError('NETWORK_UNREACHABLE', `The relay at ${this.relay} does not answer.`);
         this.drop(socket.stall?.() ?? silence);
-      } else if (open.synced && open.silentBeats === 2) this.send({ type: 'ping' });
+        return;
+      }
+      // In a hidden tab one beat can take a minute.
+      const isQuiet = open.silentBeats === 2 || (open.silentBeats === 1 && clock.now() - open.heardAt > 2 * BEAT_MS);
+      if (open.synced && isQuiet) this.send({ type: 'ping' });
     };
     const socket = dial(socketUrl(this.relay), {
       message: (data) => {
         if (this.state !== open) return;
         open.silentBeats = 0;
+        open.heardAt = clock.now();
         this.receive(data);
       },
       closed: (cause) => {
@@ -145,7 +150,14 @@ export class Connection {
         this.drop(cause ?? new CrabrixError('RELAY_UNAVAILABLE', `The connection to ${this.relay} closed.`));
       },
     });
-    const open: Open = { name: 'open', socket, synced: false, silentBeats: 0, cancel: clock.after(BEAT_MS, beat) };
+    const open: Open = {
+      name: 'open',
+      socket,
+      synced: false,
+      silentBeats: 0,
+      heardAt: 0,
+      cancel: clock.after(BEAT_MS, beat),
+    };
     this.state = open;
   }
 

@@ -1,24 +1,40 @@
 import type { Bytes } from '@crabrix/protocol';
 import * as Y from 'yjs';
+import { SnapshotDecoder, UpdateDecoder } from './decoders.ts';
+import { checkPlacement } from './placement.ts';
 
 export function stateOf(doc: Y.Doc): Bytes {
   return Y.encodeStateAsUpdateV2(doc) as Bytes;
 }
 
 /** Drops what Yjs is holding back for want of earlier structs, and says whether there was any. */
-export function dropUnplaced({ store }: Y.Doc): boolean {
+function dropUnplaced({ store }: Y.Doc): boolean {
   const unplaced = !!(store.pendingStructs ?? store.pendingDs);
   store.pendingStructs = null;
   store.pendingDs = null;
   return unplaced;
 }
 
-/** A new document, with a new client ID. Throws if Yjs cannot read the state. */
-export function documentFrom(state: Bytes): Y.Doc {
+/** A new document, with a new client ID, from a state that has been checked. */
+export function copyFrom(state: Bytes): Y.Doc {
   const doc = new Y.Doc();
   Y.applyUpdateV2(doc, state);
-  dropUnplaced(doc);
   return doc;
+}
+
+/** A peer's snapshot as a document. Throws unless all of the state can be read and placed. */
+export function documentFrom(state: Bytes): Y.Doc {
+  const doc = new Y.Doc();
+  Y.applyUpdateV2(doc, state, undefined, SnapshotDecoder);
+  if (dropUnplaced(doc)) throw new RangeError('The state has holes.');
+  return doc;
+}
+
+/** Applies a peer's update, and says whether all of it found a place. After a throw the document is spoilt. */
+export function applyChecked(doc: Y.Doc, update: Bytes): boolean {
+  doc.once('beforeObserverCalls', checkPlacement);
+  Y.applyUpdateV2(doc, update, undefined, UpdateDecoder);
+  return !dropUnplaced(doc);
 }
 
 /** The update that one transaction makes. A state-vector diff would carry every deletion ever made. */
@@ -38,6 +54,20 @@ export function capture(doc: Y.Doc, transact: () => void): Bytes | undefined {
 
 /** What `ours` has and `theirs` lacks, deletions included. */
 export function lackedBy(theirs: Y.Doc, ours: Y.Doc): Bytes | undefined {
-  const trial = documentFrom(stateOf(theirs));
-  return capture(trial, () => Y.applyUpdate(trial, Y.encodeStateAsUpdate(ours, Y.encodeStateVector(theirs))));
+  const ahead = Y.encodeStateAsUpdate(ours, Y.encodeStateVector(theirs)) as Bytes;
+  if (Y.snapshotContainsUpdate(Y.snapshot(theirs), ahead)) return undefined;
+  // Through a copy, which leaves out the deletions that they already have.
+  const trial = copyFrom(stateOf(theirs));
+  try {
+    return capture(trial, () => applyChecked(trial, ahead));
+  } catch {
+    // Their state came from a forged snapshot, and nobody would accept ours on top of it.
+    return undefined;
+  }
+}
+
+/** The part of an update that `doc` lacks. */
+export function newTo(doc: Y.Doc, update: Bytes): Bytes | undefined {
+  if (Y.snapshotContainsUpdate(Y.snapshot(doc), update)) return undefined;
+  return Y.diffUpdate(update, Y.encodeStateVector(doc)) as Bytes;
 }

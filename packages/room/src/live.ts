@@ -1,7 +1,9 @@
 import { checkTyping, findFile, normalizeText, Project, utf8Length } from '@crabrix/project';
 import { type Bytes, CrabrixError, type Limits, refusalError } from '@crabrix/protocol';
+import { uint32 } from 'lib0/random';
 import * as Y from 'yjs';
-import { documentFrom } from './documents.ts';
+import { copyFrom } from './documents.ts';
+import type { Log } from './log.ts';
 import { Typing } from './typing.ts';
 
 /** The origin of every transaction that came from the log. Undo should leave those alone. */
@@ -15,6 +17,8 @@ export class LiveDocument {
   readonly project: Project;
   /** Bytes that can be typed anywhere without reaching a limit. It spares most keystrokes a look at the project. */
   private slack = 0;
+  /** How much the log has from this document's client ID. */
+  private logged = 0;
 
   /** Without `publish` it is a viewer's. That is called at the first key since the last typing was encoded. */
   constructor(
@@ -22,7 +26,7 @@ export class LiveDocument {
     private readonly limits: Limits,
     private readonly publish: ((encode: () => Bytes) => void) | undefined,
   ) {
-    this.doc = documentFrom(state);
+    this.doc = copyFrom(state);
     this.project = new Project(this.doc, limits);
     if (!publish) return;
     let typing: Typing | undefined;
@@ -68,14 +72,40 @@ export class LiveDocument {
     });
   }
 
-  follow(update: Bytes, commit: boolean): void {
-    Y.applyUpdate(this.doc, update, FROM_LOG);
+  /**
+   * Takes in what the log just did: one update, or without one its whole state. Gives false when the two may no
+   * longer agree, since typing under this document's client ID has come from elsewhere. Mostly that is an echo.
+   */
+  follow(
+    log: Log,
+    update: Bytes | undefined,
+    { commit, isOwnTyping }: { commit: boolean; isOwnTyping: boolean },
+  ): boolean {
+    const { doc } = this;
+    const logged = Y.getState(log.doc.store, doc.clientID);
+    const isExpected = isOwnTyping || logged === this.logged;
+    this.logged = logged;
+    if (update && isOwnTyping) return true;
+    // Yjs would change the ID too, but print a warning.
+    if (logged > Y.getState(doc.store, doc.clientID)) doc.clientID = uint32();
     // A few bytes of a commit can bring a whole file back.
-    this.slack = commit ? 0 : this.slack - update.length;
+    this.slack = commit || !update ? 0 : this.slack - update.length;
+    try {
+      if (update) Y.applyUpdate(doc, update, FROM_LOG);
+      else Y.applyUpdateV2(doc, log.state(), FROM_LOG);
+    } catch {
+      return false;
+    }
+    return isExpected && !!update;
   }
 
-  merge(state: Bytes): void {
-    Y.applyUpdateV2(this.doc, state, FROM_LOG);
-    this.slack = 0;
+  differsFrom(log: Log): boolean {
+    const { clients } = log.doc.store;
+    const isLevel = (client: number): boolean =>
+      Y.getState(this.doc.store, client) === Y.getState(log.doc.store, client);
+    return (
+      ![...clients.keys(), ...this.doc.store.clients.keys()].every(isLevel) ||
+      this.project.view().revision !== log.project.view().revision
+    );
   }
 }

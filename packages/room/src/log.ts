@@ -1,7 +1,8 @@
 import { Project } from '@crabrix/project';
 import type { Bytes, Limits, Position } from '@crabrix/protocol';
-import * as Y from 'yjs';
-import { documentFrom, dropUnplaced, stateOf } from './documents.ts';
+import type * as Y from 'yjs';
+import { isOpenable } from './decoders.ts';
+import { applyChecked, copyFrom, documentFrom, stateOf } from './documents.ts';
 
 const MAX_TAIL_UPDATES = 4096;
 const MAX_TAIL_BYTES = 4 * 1024 * 1024;
@@ -14,7 +15,7 @@ export class Log implements Position {
   number: number;
   doc: Y.Doc;
   project: Project;
-  /** With `base`, enough to undo an update on which Yjs throws half-way. */
+  /** With `base`, enough to undo an update that turns out bad half-way. */
   private tail: Bytes[] = [];
   private tailBytes = 0;
 
@@ -34,17 +35,17 @@ export class Log implements Position {
   append(update: Bytes | undefined): Applied {
     this.number++;
     if (!update) return 'skipped';
+    let whole: boolean;
     try {
-      Y.applyUpdate(this.doc, update);
+      whole = applyChecked(this.doc, update);
     } catch {
       this.rebuild();
       return 'skipped';
     }
-    const unplaced = dropUnplaced(this.doc);
     this.tail.push(update);
     this.tailBytes += update.length;
     if (this.tail.length > MAX_TAIL_UPDATES || this.tailBytes > MAX_TAIL_BYTES) this.state();
-    return unplaced ? 'partly' : 'whole';
+    return whole ? 'whole' : 'partly';
   }
 
   /** The whole document at this number, as a snapshot holds it. */
@@ -53,12 +54,15 @@ export class Log implements Position {
     return this.base;
   }
 
+  /** The state, unless it has grown past what a joiner would open. */
+  snapshot(): Bytes | undefined {
+    const state = this.state();
+    return isOpenable(state, this.doc) ? state : undefined;
+  }
+
   private rebuild(): void {
-    this.doc = documentFrom(this.base);
-    for (const update of this.tail) {
-      Y.applyUpdate(this.doc, update);
-      dropUnplaced(this.doc);
-    }
+    this.doc = copyFrom(this.base);
+    for (const update of this.tail) applyChecked(this.doc, update);
     this.project = new Project(this.doc, this.limits);
     this.project.takeTouched();
     this.state();

@@ -111,7 +111,10 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
       this.close(cause);
       return;
     }
-    if (!first) this.enter({ name: 'reconnecting', cause });
+    // A call that gives up meanwhile fails with this cause, and may well be tried again.
+    const passing =
+      reason === 'displaced' ? new CrabrixError('RELAY_UNAVAILABLE', cause.message, { details: cause.details }) : cause;
+    if (!first) this.enter({ name: 'reconnecting', cause: passing });
     this.connection.reconnect();
   }
 
@@ -171,7 +174,7 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
       this.unreadableSnapshots = 0;
       this.connection.synced();
       this.enter({ name: 'connected' });
-    } else this.askForAnotherSnapshot();
+    } else if (this.standing.name !== 'closed') this.askForAnotherSnapshot();
   }
 
   private askForAnotherSnapshot(): void {

@@ -1,7 +1,9 @@
 import { type Bytes, type Cancel, CrabrixError, type Update } from '@crabrix/protocol';
 import * as Y from 'yjs';
+import { newTo } from './documents.ts';
 import type { Membership } from './membership.ts';
 import { Pace } from './pace.ts';
+import type { Replica } from './replica.ts';
 import type { Writer } from './writer.ts';
 
 const PACE_MS = 30;
@@ -13,11 +15,14 @@ export class Outbox {
   stuck: CrabrixError | undefined;
   /** Typing joins as a function, and keeps growing until that is called. */
   private updates: (Bytes | (() => Bytes))[] = [];
+  /** Whether the updates hold what a restored room lacks. */
+  private restores = false;
   private readonly pace: Pace;
   private cancelRetry: Cancel | undefined;
 
   constructor(
     private readonly membership: Membership,
+    private readonly replica: Replica,
     private readonly writer: Writer,
     private readonly author: () => Update['author'],
     /** Called when typing starts to wait, and after each attempt to send it. */
@@ -42,6 +47,12 @@ export class Outbox {
     if (!this.stuck) this.pace.request();
   }
 
+  /** Adds what a restored room lacks. There may be commits in it, which a merge must not overlook. */
+  restore(lacked: Bytes): void {
+    this.restores = true;
+    this.add(lacked);
+  }
+
   /** Sends all that waits now as one update, and says whether it was acknowledged. The caller holds the writer's turn. */
   async flush(): Promise<boolean> {
     if (this.isEmpty) return true;
@@ -50,9 +61,11 @@ export class Outbox {
     this.updates = [update];
     let acknowledged = false;
     try {
-      const outcome = await this.writer.append({ author: this.author(), commit: false, update }, 'always');
-      acknowledged = outcome.name === 'acknowledged';
-      if (acknowledged) this.updates.shift();
+      acknowledged = await this.send(update);
+      if (acknowledged) {
+        this.updates.shift();
+        this.restores = false;
+      }
       this.stuck = undefined;
       if (!this.isEmpty) this.pace.request();
       return acknowledged;
@@ -62,6 +75,22 @@ export class Outbox {
       throw error;
     } finally {
       this.changed(acknowledged);
+    }
+  }
+
+  private async send(update: Bytes): Promise<boolean> {
+    const entry = { author: this.author(), commit: false, update };
+    try {
+      // The relay counts a conditional update as a commit, and this condition always holds.
+      const sent = this.restores
+        ? this.writer.append(entry, 'merge', Number.MAX_SAFE_INTEGER)
+        : this.writer.append(entry, 'always');
+      return (await sent).name === 'acknowledged';
+    } catch (error) {
+      // The room may be full of this very update: from an attempt whose answer was lost, or from another editor.
+      const rest = newTo(this.replica.log.doc, update);
+      if (rest && rest.length >= update.length) throw error;
+      return !rest || this.send(rest);
     }
   }
 

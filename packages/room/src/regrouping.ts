@@ -35,10 +35,11 @@ export class Regrouping {
 
   async done(): Promise<void> {
     const { watch, environment } = this.membership;
-    const left = this.until - environment.clock.now();
+    // A clock that is set back must not lengthen the wait.
+    const left = Math.min(REGROUP_MS, this.until - environment.clock.now());
     if (left <= 0) return;
     const areBack = (): boolean => this.editors.every((id) => this.presence.get(id)?.announced);
     await watch.until(() => areBack() || this.membership.standing.name !== 'connected', left);
-    if (areBack() && this.membership.standing.name === 'connected') this.until = 0;
+    if (this.membership.standing.name === 'connected') this.until = 0;
   }
 }

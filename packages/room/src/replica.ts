@@ -13,6 +13,9 @@ import { lackedBy, stateOf } from './documents.ts';
 import { Emitter } from './emitter.ts';
 import { Log } from './log.ts';
 
+/** Packets are opened this much at a time, since each may inflate a thousandfold. */
+const BATCH_BYTES = 64 * 1024;
+
 export interface Entry {
   author: Update['author'];
   commit: boolean;
@@ -65,9 +68,9 @@ export class Replica extends Emitter<ReplicaEvents> {
     }
     const log = await this.openLog(snapshot, epoch, base);
     if (!log) return false;
-    for (const entry of await this.packets.openUpdates(packets)) {
+    await this.open(packets, (entry) => {
       if (log.append(entry?.update) !== 'whole') this.emit('unusable', log.number);
-    }
+    });
     log.project.takeTouched();
     const before = this.log;
     this.log = log;
@@ -81,7 +84,7 @@ export class Replica extends Emitter<ReplicaEvents> {
   async entries(first: number, packets: Bytes[]): Promise<void> {
     if (first > this.log.number + 1) throw gapError();
     const fresh = packets.slice(this.log.number + 1 - first);
-    for (const entry of await this.packets.openUpdates(fresh)) this.apply(entry, false);
+    await this.open(fresh, (entry) => this.apply(entry, false));
   }
 
   apply(entry: Update | undefined, own: boolean): void {
@@ -91,6 +94,13 @@ export class Replica extends Emitter<ReplicaEvents> {
     const { author, commit } = entry;
     this.emit('update', { update: applied === 'whole' ? entry.update : undefined, commit, own });
     this.emit('entry', { author, commit, own, ...this.log.project.takeTouched() });
+  }
+
+  private async open(packets: Bytes[], use: (entry: Update | undefined) => void): Promise<void> {
+    for (let start = 0, end = 0; start < packets.length; start = end) {
+      for (let bytes = 0; end < packets.length && bytes < BATCH_BYTES; end++) bytes += (packets[end] as Bytes).length;
+      for (const entry of await this.packets.openUpdates(packets.slice(start, end))) use(entry);
+    }
   }
 
   private async openLog(snapshot: Bytes, epoch: string, number: number): Promise<Log | undefined> {

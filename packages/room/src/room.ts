@@ -43,7 +43,7 @@ export interface RoomEvents {
   change: undefined;
   /** `saveState` or `hasUnsaved` may have changed. */
   save: undefined;
-  /** A viewer's live document was replaced, after a restore. */
+  /** The live document was replaced: a viewer's after a restore, or anyone's after a peer forged their typing. */
   reset: undefined;
   /** Another socket took the seat, and this is the secret of the new one. */
   seat: Bytes;
@@ -81,6 +81,8 @@ export class Room extends Emitter<RoomEvents> {
   private liveDocument: LiveDocument | undefined;
   /** Shown until a restored room has what this client published, so that saved text never seems to vanish. */
   private beforeRestore: Project | undefined;
+  /** Set while the log may have taken something else in the place of this client's typing. */
+  private mayDiffer = false;
 
   constructor({ connection, environment, limits, ticket, sealers, presence, state }: RoomParts) {
     super();
@@ -92,7 +94,9 @@ export class Room extends Emitter<RoomEvents> {
     const author = (): Update['author'] => ({ id: membership.seat, name: this.presence.self.name });
     [this.replica, this.membership, this.watch] = [replica, membership, membership.watch];
     this.writer = new Writer(membership, replica);
-    this.outbox = new Outbox(membership, this.writer, author, (acknowledged) => this.outboxChanged(acknowledged));
+    this.outbox = new Outbox(membership, replica, this.writer, author, (acknowledged) =>
+      this.outboxChanged(acknowledged),
+    );
     this.presence = new Presence(membership, sealers.presence, presence, () => !this.beforeRestore);
     this.signals = new Signals(membership, sealers.signal);
     this.rights = new Rights(membership);
@@ -185,22 +189,36 @@ export class Room extends Emitter<RoomEvents> {
       this.emit('standing', standing);
       this.emit('save', undefined);
     });
-    replica.on('unusable', (number) => this.emit('unusable', number));
+    replica.on('unusable', (number) => {
+      this.mayDiffer = true;
+      this.emit('unusable', number);
+    });
     replica.on('entry', () => this.emit('change', undefined));
     replica.on('update', ({ update, commit, own }) => {
-      if (!update) this.liveDocument?.merge(replica.log.state());
-      else if (commit || !own || this.beforeRestore) this.liveDocument?.follow(update, commit);
+      const isOwnTyping = own && !commit && !this.beforeRestore;
+      if (this.liveDocument?.follow(replica.log, update, { commit, isOwnTyping }) === false) this.mayDiffer = true;
     });
     replica.on('replaced', ({ before, lacked }) => {
       if (lacked) {
         this.beforeRestore ??= before.project;
-        this.outbox.add(lacked);
+        this.outbox.restore(lacked);
       } else if (this.link.mode === 'view' && this.liveDocument && before.epoch !== replica.log.epoch) {
-        this.liveDocument = undefined;
-        this.emit('reset', undefined);
+        this.resetLive();
       }
       this.emit('change', undefined);
     });
+  }
+
+  private resetLive(): void {
+    this.liveDocument = undefined;
+    this.emit('reset', undefined);
+  }
+
+  /** With nothing unsaved, the live document has to read as the log does. */
+  private checkLive(): void {
+    if (!this.mayDiffer || this.hasUnsaved) return;
+    this.mayDiffer = false;
+    if (this.liveDocument?.differsFrom(this.replica.log)) this.resetLive();
   }
 
   private outboxChanged(acknowledged: boolean): void {
@@ -209,6 +227,7 @@ export class Room extends Emitter<RoomEvents> {
       this.presence.announce();
       this.emit('change', undefined);
     }
+    this.checkLive();
     this.emit('save', undefined);
     this.watch.changed();
   }
@@ -245,6 +264,7 @@ export class Room extends Emitter<RoomEvents> {
       case 'signal':
         await this.signals.receive(frame);
     }
+    this.checkLive();
     this.watch.changed();
   }
 

@@ -1,7 +1,7 @@
 import { Project } from '@crabrix/project';
 import type { Bytes, Limits } from '@crabrix/protocol';
 import * as Y from 'yjs';
-import { capture, documentFrom } from './documents.ts';
+import { capture, copyFrom } from './documents.ts';
 import type { Replica } from './replica.ts';
 
 /** Past this many updates behind, a fresh copy is cheaper than catching up. */
@@ -18,22 +18,29 @@ export interface Built {
 
 /** A copy of the acknowledged document in which commits are built, kept between them because copying is slow. */
 export class Shadow {
-  private copy: { doc: Y.Doc; project: Project; behind: Bytes[] } | undefined;
+  /** `clock` is how much the log has from the copy's client ID. */
+  private copy: { doc: Y.Doc; project: Project; behind: Bytes[]; clock: number } | undefined;
 
   constructor(
     private readonly replica: Replica,
     private readonly limits: Limits,
   ) {
     replica.on('update', ({ update, own, commit }) => {
-      if (!update || (this.copy?.behind.length ?? 0) > MAX_BEHIND) this.discard();
-      else if (!(own && commit)) this.copy?.behind.push(update);
+      const { copy } = this;
+      if (!copy) return;
+      const clock = Y.getState(replica.log.doc.store, copy.doc.clientID);
+      if (update && own && commit) copy.clock = clock;
+      // A clock that moves by itself means that a peer has used this client ID.
+      else if (update && clock === copy.clock && copy.behind.length < MAX_BEHIND) copy.behind.push(update);
+      else this.discard();
     });
+    replica.on('unusable', () => this.discard());
   }
 
   build(write: (project: Project) => void): Built {
     if (!this.copy) {
-      const doc = documentFrom(this.replica.log.state());
-      this.copy = { doc, project: new Project(doc, this.limits), behind: [] };
+      const doc = copyFrom(this.replica.log.state());
+      this.copy = { doc, project: new Project(doc, this.limits), behind: [], clock: 0 };
     }
     const { doc, project, behind } = this.copy;
     for (const update of behind.splice(0)) Y.applyUpdate(doc, update);

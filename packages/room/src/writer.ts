@@ -41,9 +41,12 @@ export class Writer {
   ) {}
 
   /** Compacts a full room and resends unaided. Throws `ROOM_BUDGET_EXCEEDED` when that does not help. */
-  async append(update: Update, condition: Condition): Promise<Exclude<Outcome, { name: 'full' }>> {
+  async append(
+    update: Update,
+    condition: Condition,
+    since = this.replica.log.number,
+  ): Promise<Exclude<Outcome, { name: 'full' }>> {
     const { standing, ticket, limits, watch } = this.membership;
-    const since = this.replica.log.number;
     const isSameSocket = (): boolean => this.membership.standing === standing && standing.name === 'connected';
     const packet = await ticket.packets.sealUpdate(update);
     let compactedAt = -1;
@@ -88,9 +91,8 @@ export class Writer {
     if (standing.name !== 'connected' || !ticket.keys.editor) return;
     const { epoch, number } = this.replica.log;
     this.lastSnapshot = { at: this.membership.now(), number };
-    const packet = await ticket.packets
-      .sealSnapshot(this.replica.log.state(), { epoch, number })
-      .catch(() => undefined);
+    const state = this.replica.log.snapshot();
+    const packet = state && (await ticket.packets.sealSnapshot(state, { epoch, number }).catch(() => undefined));
     if (packet && packet.length <= limits.maxRoomBytes && this.membership.standing === standing) {
       connection.send({ type: 'snapshot', number, packet });
     }

@@ -1,0 +1,94 @@
+import type { Bytes } from '@crabrix/protocol';
+import * as decoding from 'lib0/decoding';
+import * as Y from 'yjs';
+
+/** Structs and values in one update or snapshot. A few bytes of a snapshot can claim any number of them. */
+const MAX_PARTS = 2 ** 21;
+const MAX_LENGTH = 2 ** 40;
+/** Yjs's numbers for collected, deleted, string, type, value and skipped structs. */
+const STRUCT_KINDS = new Set([0, 1, 4, 7, 8, 10]);
+const KIND_BITS = 0b11111;
+/** Array, map and text come before the XML types. */
+const LAST_TYPE = 2;
+/** lib0's tags. Those of strings, numbers, booleans and null follow. */
+const [LIST_TAG, FIRST_SCALAR_TAG] = [117, 119];
+
+type Decoder = new (decoder: decoding.Decoder) => Y.UpdateDecoderV1 | Y.UpdateDecoderV2;
+
+function demand(holds: boolean): void {
+  if (!holds) throw new RangeError('The update holds what no Crabrix client writes.');
+}
+
+/**
+ * Yjs trusts its input: an empty struct corrupts a document, formatting makes each reader edit it, and how deep a
+ * value may nest depends on the reader's stack. These decoders throw on all that the project's document never holds.
+ */
+function strict<Base extends Decoder>(base: Base): Base {
+  return class extends (base as typeof Y.UpdateDecoderV1) {
+    private parts = 0;
+
+    override readInfo(): number {
+      const info = super.readInfo();
+      demand(++this.parts <= MAX_PARTS && STRUCT_KINDS.has(info & KIND_BITS));
+      return info;
+    }
+
+    override readClient(): number {
+      const client = super.readClient();
+      demand(client <= MAX_LENGTH);
+      return client;
+    }
+
+    override readLen(): number {
+      const length = super.readLen();
+      demand(length > 0 && length <= MAX_LENGTH);
+      return length;
+    }
+
+    override readDsLen(): number {
+      const length = super.readDsLen();
+      demand(++this.parts <= MAX_PARTS && length > 0);
+      return length;
+    }
+
+    override readString(): string {
+      const text = super.readString();
+      demand(text.length > 0);
+      return text;
+    }
+
+    override readTypeRef(): number {
+      const type = super.readTypeRef();
+      demand(type <= LAST_TYPE);
+      return type;
+    }
+
+    /** A scalar, or a list of them. */
+    override readAny(): unknown {
+      if (decoding.peekUint8(this.restDecoder) !== LIST_TAG) return this.readScalar();
+      decoding.readUint8(this.restDecoder);
+      const length = decoding.readVarUint(this.restDecoder);
+      demand(++this.parts + length <= MAX_PARTS);
+      return Array.from({ length }, () => this.readScalar());
+    }
+
+    private readScalar(): unknown {
+      demand(++this.parts <= MAX_PARTS && decoding.peekUint8(this.restDecoder) >= FIRST_SCALAR_TAG);
+      return super.readAny();
+    }
+  } as unknown as Base;
+}
+
+export const UpdateDecoder = strict(Y.UpdateDecoderV1);
+export const SnapshotDecoder = strict(Y.UpdateDecoderV2);
+
+/** Whether others could open `state`, the snapshot of `doc`. Only a huge one has to be tried. */
+export function isOpenable(state: Bytes, doc: Y.Doc): boolean {
+  let parts = state.length;
+  for (const structs of doc.store.clients.values()) parts += structs.length;
+  try {
+    return parts <= MAX_PARTS || !!Y.decodeUpdateV2(state, SnapshotDecoder);
+  } catch {
+    return false;
+  }
+}

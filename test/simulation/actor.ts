@@ -1,0 +1,189 @@
+import { draftChanges } from '@crabrix/project';
+import { CrabrixError, type Link } from '@crabrix/protocol';
+import type { Arrival, Room } from '@crabrix/room';
+import { type Commit, marksIn } from './ledger.ts';
+import type { Run } from './run.ts';
+import { type Machine, textOf } from './world.ts';
+
+const RESTORE_WINDOW_MS = 120_000;
+/** How long a client may take to notice that its socket is dead, while its timers are throttled too. */
+const NOTICE_MS = 20_000;
+const REFUSALS =
+  /^(REVISION_CONFLICT|ROOM_\w+|LIMIT_EXCEEDED|NOT_CONNECTED|RELAY_UNAVAILABLE|NETWORK_UNREACHABLE|PARTICIPANT_LIMIT_REACHED)$/;
+
+/** A mark that is in the text, or one that was deleted from it. */
+export type Fact = `${'+' | '-'}${string}`;
+
+/** One participant, and what the room client has told it. */
+export class Actor {
+  room: Room | undefined;
+  state: 'joining' | 'in' | 'out' = 'joining';
+  /** Its own typing, until the client calls it saved. */
+  unsaved: Fact[] = [];
+  /** Acknowledged edits that this editor holds. They must outlive a restart if it does. */
+  readonly held = new Set<Fact>();
+  calls = 0;
+  hasLive = false;
+  private doubts: { commit: Commit; path: string }[] = [];
+  private awaySince: number | undefined;
+
+  constructor(
+    private readonly run: Run,
+    readonly machine: Machine,
+    readonly mode: Link['mode'],
+  ) {}
+
+  get isSaved() {
+    return this.room?.saveState === 'saved';
+  }
+
+  join(link: Link, arrival?: Partial<Arrival>) {
+    return this.machine.join(link, arrival).then(
+      (room) => this.entered(room),
+      (error) => {
+        this.state = 'out';
+        this.checkRefusal(error);
+      },
+    );
+  }
+
+  entered(room: Room) {
+    [this.room, this.state] = [room, 'in'];
+    room.on('save', () => this.checkSaved());
+    room.on('reset', () => this.mode === 'edit' && this.broken('had its live document replaced.'));
+    room.on('unusable', (number) => this.broken(`could not use entry ${number}.`));
+    room.on('standing', (standing) => {
+      const { now } = this.run.world.time;
+      this.run.note(`${this.machine.name} ${standing.name} ${'cause' in standing ? standing.cause.message : ''}`);
+      if (standing.name === 'connected') this.awaySince = undefined;
+      else this.awaySince ??= now;
+      if (standing.name === 'closed') this.closed(standing.cause, now - this.awaySince!);
+    });
+    if (room.standing.name === 'closed') this.state = 'out';
+  }
+
+  /** Makes the live document, as opening the editor does. */
+  look() {
+    this.hasLive = true;
+    return this.room!.live;
+  }
+
+  type() {
+    const { dice } = this.run.world;
+    const live = this.look();
+    const { id, text } = dice.pick(live.project.view().files);
+    const offset = dice.between(0, text.length);
+    const [victim] = marksIn(text[offset] ?? '');
+    if (victim && dice.chance(0.25) && !this.run.ledger.commits.has(victim)) {
+      this.run.deleted.add(victim);
+      this.run.note(`${this.machine.name} deletes ${victim}`);
+      live.type(id, offset, 1, '');
+      this.unsaved.push(`-${victim}`);
+    } else {
+      const mark = this.run.newMark();
+      this.run.note(`${this.machine.name} types ${mark}`);
+      live.type(id, offset, 0, mark + this.run.padding());
+      this.unsaved.push(`+${mark}`);
+    }
+    this.checkSaved();
+  }
+
+  commit() {
+    const { dice } = this.run.world;
+    const mark = this.run.newMark();
+    const commit: Commit = { mark, merge: dice.chance(0.5), drafts: [], outcome: 'pending', landings: [] };
+    this.run.ledger.commits.set(mark, commit);
+    const path = dice.chance(0.1) ? `f${mark.charCodeAt(0)}.rs` : dice.pick(['main.rs', 'util.rs']);
+    void this.call(commit, path, dice.chance(0.4));
+  }
+
+  /** Repeats a call whose outcome is unknown, which its operation ID should make harmless. */
+  repeat() {
+    const doubt = this.doubts.shift();
+    if (doubt) void this.call(doubt.commit, doubt.path, true);
+  }
+
+  /** Takes note of all that this editor's acknowledged document holds. */
+  witness() {
+    if (this.mode !== 'edit' || this.state !== 'in') return;
+    for (const mark of marksIn(textOf(this.room!.view()))) this.held.add(`+${mark}`);
+  }
+
+  leave() {
+    this.witness();
+    // What it held is in the store now, if the store that called it saved is still running.
+    if (this.isSaved) for (const fact of this.held) this.stored(fact);
+    this.room!.leave();
+  }
+
+  private async call(commit: Commit, path: string, once: boolean) {
+    const { mark, merge } = commit;
+    const room = this.room!;
+    const text = `|${mark}${this.run.padding()}`;
+    const change = path.startsWith('f') ? { path, text } : { path, edits: [{ oldText: '|', newText: text }] };
+    const isRepeat = commit.outcome === 'unknown';
+    this.run.note(`${this.machine.name} commits ${mark}${merge ? ' merge' : ''}${once ? ' once' : ''}`);
+    this.calls++;
+    try {
+      const { before, after, draft } = await room.commit({
+        merge,
+        once: once ? { operationId: mark, hash: 'hash' } : undefined,
+        draft(view) {
+          commit.drafts.push(textOf(view));
+          return draftChanges(view, { changes: [change] }, { limits: room.limits });
+        },
+      });
+      commit.outcome = 'landed';
+      this.acknowledged(`+${mark}`);
+      const told = { before: textOf(before), after: textOf(after) };
+      const happened = commit.landings.some(({ before, after }) => before === told.before && after === told.after);
+      if (draft && !merge && !happened) this.broken(`was told of a landing of ${mark} that never happened.`);
+      if (!told.after.includes(mark)) this.broken(`was given a revision without its commit ${mark}.`);
+    } catch (error: any) {
+      if (error.code !== 'OUTCOME_UNKNOWN') this.checkRefusal(error);
+      commit.outcome = error.code === 'OUTCOME_UNKNOWN' || isRepeat ? 'unknown' : 'refused';
+      if (once && commit.outcome === 'unknown') this.doubts.push({ commit, path });
+    }
+    this.run.note(`${this.machine.name} hears that ${mark} is ${commit.outcome}`);
+    this.calls--;
+  }
+
+  private checkRefusal(error: any) {
+    if (!(error instanceof CrabrixError && REFUSALS.test(error.code))) this.broken(`was refused with ${error.stack}`);
+    if (error.code === 'ROOM_BUDGET_EXCEEDED' && !this.run.mayOutgrow) this.broken('was told that the room is full.');
+  }
+
+  private checkSaved() {
+    if (!this.isSaved) return;
+    for (const fact of this.unsaved.splice(0)) this.acknowledged(fact);
+  }
+
+  private acknowledged(fact: Fact) {
+    const mark = fact.slice(1);
+    const isInView = textOf(this.room!.view()).includes(mark);
+    const holds =
+      fact[0] === '+' ? (isInView && this.run.ledger.stored.has(mark)) || this.run.deleted.has(mark) : !isInView;
+    if (!holds) this.broken(`was told that ${fact} is saved, and it is not.`);
+    this.held.add(fact);
+    if (this.isSaved) this.stored(fact);
+  }
+
+  private stored(fact: Fact) {
+    if (this.machine.wire.relay === this.run.world.relay) this.run.inStore.add(fact);
+  }
+
+  private closed({ code, message }: CrabrixError, awayMs: number) {
+    this.state = 'out';
+    const reasons: Record<string, boolean> = {
+      NOT_CONNECTED: true,
+      ROOM_EXPIRED: this.run.ledger.ended || this.run.isExpiring(),
+      ROOM_NOT_FOUND: awayMs >= RESTORE_WINDOW_MS - NOTICE_MS || this.run.clocksJumped,
+      LIMIT_EXCEEDED: this.run.mayOutgrow,
+    };
+    if (!reasons[code]) this.broken(`lost the room for good after ${awayMs} ms away: ${message}`);
+  }
+
+  private broken(what: string) {
+    this.run.broken(`${this.machine.name} ${what}`);
+  }
+}

@@ -1,4 +1,4 @@
-import type { Bytes, Clock } from '@crabrix/protocol';
+import type { Bytes, Clock, RefusalReason } from '@crabrix/protocol';
 import type { RelayLimits } from './limits.ts';
 import type { RoomStore } from './store.ts';
 
@@ -24,4 +24,6 @@ export interface ClientSocket {
   close(): void;
   /** Closes at once, dropping the backlog. */
   destroy(): void;
+  /** Hears of each refusal that ends the conversation. */
+  refused?(reason: RefusalReason): void;
 }

@@ -1,5 +1,6 @@
 export type { ClientSocket, RelayContext } from './context.ts';
 export { DEFAULT_RELAY_LIMITS, type RelayLimits } from './limits.ts';
 export { MemoryStore } from './memory-store.ts';
-export { createRelay, type Relay, type RelayOptions } from './server.ts';
+export type { Relay, RelayLogEntry, RelayOptions, RelayTls } from './options.ts';
+export { createRelay } from './server.ts';
 export { Session } from './session.ts';

@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
+import { CrabrixError, DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
 
 const MIB = 1024 * 1024;
 
@@ -7,10 +7,11 @@ export interface RelayLimits extends Limits {
   maxRoomsPerAddress: number;
   maxBytesPerAddress: number;
   maxSocketsPerAddress: number;
+  maxSockets: number;
   maxMessagesPerSecond: number;
   /** How long a socket may stay without joining a room. */
   maxJoinSeconds: number;
-  /** What all rooms together may hold. */
+  /** What rooms and the buffers of sockets may hold together. */
   maxMemoryBytes: number;
 }
 
@@ -19,10 +20,46 @@ export const DEFAULT_RELAY_LIMITS: Readonly<RelayLimits> = {
   maxRoomsPerAddress: 16,
   maxBytesPerAddress: 12 * MIB,
   maxSocketsPerAddress: 128,
+  maxSockets: 10_000,
   maxMessagesPerSecond: 20_000,
   maxJoinSeconds: 20,
   maxMemoryBytes: 512 * MIB,
 };
+
+const MAY_BE_ZERO: (keyof RelayLimits)[] = ['minLifetimeMinutes', 'maxViewers', 'maxRecoveryFiles', 'maxRecoveryBytes'];
+
+/** Timers and the WebSocket parser count in 31 bits. */
+const CEILINGS: Partial<RelayLimits> = {
+  maxLifetimeMinutes: 24 * 24 * 60,
+  maxJoinSeconds: 3600,
+  maxRoomBytes: 1024 * MIB,
+  maxSignalBytes: 1024 * MIB,
+  maxPresenceBytes: 1024 * MIB,
+};
+
+/** What a limit must be, if `value` is not that. */
+export function limitFault(name: keyof RelayLimits, value: number): string | undefined {
+  const [least, most] = [MAY_BE_ZERO.includes(name) ? 0 : 1, CEILINGS[name]];
+  if (Number.isSafeInteger(value) && value >= least && value <= (most ?? value)) return undefined;
+  return most ? `a whole number from ${least} to ${most}` : `a whole number of at least ${least}`;
+}
+
+/** The defaults with an operator's changes. */
+export function relayLimits(changes: Partial<RelayLimits> = {}): RelayLimits {
+  const invalid = (message: string): CrabrixError =>
+    new CrabrixError('INVALID_ARGUMENT', message, { action: 'Correct it; docs/hosting.md lists the limits.' });
+  const limits = { ...DEFAULT_RELAY_LIMITS };
+  for (const [name, value] of Object.entries(changes) as [keyof RelayLimits, number | undefined][]) {
+    if (!Object.hasOwn(limits, name)) throw invalid(`A relay has no limit named ${name}.`);
+    limits[name] = value ?? limits[name];
+    const fault = limitFault(name, limits[name]);
+    if (fault) throw invalid(`The limit ${name} must be ${fault}.`);
+  }
+  if (limits.minLifetimeMinutes > limits.maxLifetimeMinutes) {
+    throw invalid('The shortest lifetime of a room is longer than the longest.');
+  }
+  return limits;
+}
 
 /** The largest frame that a client has reason to send: a full room's snapshot, with the fields around it. */
 export function maxFrameBytes(limits: Limits): number {

@@ -1,9 +1,8 @@
 import type { Bytes, Cancel, Clock, Condition } from '@crabrix/protocol';
+import { type Capacity, capacityOf, RECORD_BYTES } from './capacity.ts';
 import type { RelayLimits } from './limits.ts';
 import type { AppendResult, Claim, Lapsed, LogSlice, NewRoom, Peer, RoomEvent, RoomStore } from './store.ts';
 
-/** Charged for a room or its tombstone on top of its ciphertext, so that empty ones are bounded too. */
-const RECORD_BYTES = 1024;
 const NOTHING: Bytes = new Uint8Array();
 
 interface Room {
@@ -36,11 +35,14 @@ export class MemoryStore implements RoomStore {
   private readonly watchers = new Map<string, Set<(event: RoomEvent) => void>>();
   private readonly payers = new Map<string, { rooms: number; bytes: number }>();
   private readonly total = { rooms: 0, bytes: 0 };
+  private readonly capacity: Capacity;
 
   constructor(
     private readonly limits: RelayLimits,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.capacity = capacityOf(limits);
+  }
 
   async create({
     roomId,
@@ -53,8 +55,8 @@ export class MemoryStore implements RoomStore {
     if (this.rooms.has(roomId)) return undefined;
     const bytes = RECORD_BYTES + snapshot.length;
     if (payer && (this.payers.get(payer)?.rooms ?? 0) >= this.limits.maxRoomsPerAddress) return 'budget';
-    const shortage = this.shortage(payer, bytes);
-    if (shortage) return shortage;
+    if (this.overBudget(payer, bytes)) return 'budget';
+    if (this.promised() + bytes + this.capacity.reserve > this.capacity.admission) return 'capacity';
     const room: Room = {
       header: own(header),
       epoch,
@@ -133,11 +135,7 @@ export class MemoryStore implements RoomStore {
     if ((condition === 'exact' && head > since) || (condition === 'merge' && room.lastCommit > since)) {
       return { refused: 'conflict', head };
     }
-    if (
-      room.packets.length >= this.limits.maxUpdates ||
-      room.snapshot.length + room.updateBytes + packet.length > this.limits.maxRoomBytes ||
-      this.shortage(room.payer, packet.length)
-    ) {
+    if (room.packets.length >= this.limits.maxUpdates || !this.mayGrow(room, packet.length)) {
       return { refused: 'full', head };
     }
     room.packets.push(own(packet));
@@ -154,8 +152,7 @@ export class MemoryStore implements RoomStore {
     const packets = room.packets.slice(number - room.base);
     const updateBytes = packets.reduce((sum, packet) => sum + packet.length, 0);
     const growth = snapshot.length + updateBytes - room.snapshot.length - room.updateBytes;
-    const tooLarge = snapshot.length + updateBytes > this.limits.maxRoomBytes || this.shortage(room.payer, growth);
-    if (growth > 0 && tooLarge) return;
+    if (growth > 0 && !this.mayGrow(room, growth)) return;
     Object.assign(room, { snapshot: own(snapshot), snapshotBy: claim.seat, base: number, packets, updateBytes });
     this.charge(room.payer, growth);
   }
@@ -209,9 +206,18 @@ export class MemoryStore implements RoomStore {
     this.emit(roomId, { kind: 'closed', reason });
   }
 
-  private shortage(payer: string | undefined, bytes: number): 'budget' | 'capacity' | undefined {
-    if (payer && (this.payers.get(payer)?.bytes ?? 0) + bytes > this.limits.maxBytesPerAddress) return 'budget';
-    return this.total.bytes + bytes > this.limits.maxMemoryBytes ? 'capacity' : undefined;
+  private mayGrow(room: Room, bytes: number): boolean {
+    const size = room.snapshot.length + room.updateBytes + bytes;
+    if (size > this.limits.maxRoomBytes || this.overBudget(room.payer, bytes)) return false;
+    return size <= this.capacity.reserve || this.promised() + bytes <= this.capacity.rooms;
+  }
+
+  private overBudget(payer: string | undefined, bytes: number): boolean {
+    return !!payer && (this.payers.get(payer)?.bytes ?? 0) + bytes > this.limits.maxBytesPerAddress;
+  }
+
+  private promised(): number {
+    return this.total.bytes + this.total.rooms * this.capacity.reserve;
   }
 
   private charge(payer: string | undefined, bytes: number, rooms = 0): void {

@@ -38,11 +38,13 @@ export function refusalFrame(reason: RefusalReason, head = 0): Bytes {
 
 /** The relay's side of one conversation, from the greeting until the socket closes. */
 export class Session {
+  /** What the frames that wait their turn hold. */
+  queuedBytes = 0;
   private state: State;
   private readonly epoch: string;
   private readonly rate: Rate;
   private queue: Promise<void> = Promise.resolve();
-  private queuedBytes = 0;
+  private leaving = false;
   private unreadableReports = 0;
 
   constructor(
@@ -57,18 +59,21 @@ export class Session {
     this.say({ type: 'greeting', now: clock.now(), epoch: this.epoch, publicUrl, limits });
   }
 
+  get seated(): boolean {
+    return this.state.name === 'seated';
+  }
+
   /** Takes one message. Messages are handled one at a time, in order. */
   receive(data: Bytes): void {
-    if (this.state.name === 'closed') return;
+    if (this.state.name === 'closed' || this.leaving) return;
     const maxBytes = maxFrameBytes(this.relay.limits);
     const frame = decode(clientFrame, data);
     const cost = data.length + QUEUED_FRAME_BYTES;
     if (data.length > maxBytes) this.refuse('too-large');
     else if (!frame) this.refuse('malformed');
     else if (!this.rate.allows(frame.type) || this.queuedBytes + cost > 3 * maxBytes) this.refuse('rate');
-    // Not queued: the socket closes right behind it.
-    else if (frame.type === 'leave') this.close(true);
     else {
+      this.leaving = frame.type === 'leave';
       this.queuedBytes += cost;
       this.queue = this.queue.then(async () => {
         const refused = await this.handle(frame).catch((): RefusalReason => 'store');
@@ -80,11 +85,18 @@ export class Session {
 
   /** Says why, and closes. */
   refuse(reason: RefusalReason): void {
+    if (this.state.name === 'closed') return;
+    this.socket.refused?.(reason);
     this.send(refusalFrame(reason));
-    this.close();
+    this.end();
   }
 
-  close(deliberate = false): void {
+  /** The socket is gone. What a client sent before it said that it leaves is still handled. */
+  close(): void {
+    if (!this.leaving) this.end();
+  }
+
+  private end(): void {
     const { state } = this;
     if (state.name === 'closed') return;
     this.state = { name: 'closed' };
@@ -93,7 +105,7 @@ export class Session {
     else {
       state.unwatch();
       // Behind the queue, where a claim may still be under way. A store that is away frees the seat by itself.
-      this.queue = this.queue.then(() => this.relay.store.release(state.claim, deliberate)).catch(() => {});
+      this.queue = this.queue.then(() => this.relay.store.release(state.claim, this.leaving)).catch(() => {});
     }
   }
 
@@ -101,6 +113,7 @@ export class Session {
   private async handle(frame: ClientFrame): Promise<RefusalReason | undefined> {
     const { state } = this;
     if (state.name === 'closed') return undefined;
+    if (frame.type === 'leave') return void this.end();
     if (state.name === 'seated') return this.serve(state, frame);
     if (frame.type === 'join') return this.join(frame);
     if (frame.type !== 'create') return 'denied';
@@ -138,7 +151,7 @@ export class Session {
     from: { epoch: string; number: number },
   ): Promise<RefusalReason | undefined> {
     feed.hold();
-    const slice = await this.relay.store.read(claim.roomId, from.epoch, from.number);
+    const slice = await this.relay.store.read(claim.roomId, from.epoch, from.number, claim.mode);
     return typeof slice === 'string' ? slice : void feed.resume(slice);
   }
 
@@ -197,6 +210,6 @@ export class Session {
     }
     // A slow reader loses its socket, not an update: it resumes by number.
     this.socket.destroy();
-    this.close();
+    this.end();
   };
 }

@@ -40,9 +40,12 @@ export type AppendResult =
 /**
  * Where rooms live. Each method is atomic, and a room vanishes at its expiry.
  * A method rejects only when the store cannot be reached.
+ *
+ * A store that may have lost its latest writes freezes its rooms. Their logs can still be read, but they are
+ * `unknown` to whoever would add to them, so that an editor restores them under a new epoch.
  */
 export interface RoomStore {
-  /** Does nothing if the room exists or was ended. */
+  /** Does nothing if the room was ended, or exists and is not frozen. */
   create(room: NewRoom): Promise<'budget' | 'capacity' | undefined>;
   header(roomId: string): Promise<Bytes | 'unknown' | 'ended'>;
   /** Drops the room's content and leaves a tombstone until its expiry. */
@@ -56,7 +59,7 @@ export interface RoomStore {
   editors(roomId: string): Promise<{ seats: string[]; snapshotBy: string | undefined }>;
 
   /** What a client that holds the log up to `number` of `epoch` lacks. */
-  read(roomId: string, epoch: string, number: number): Promise<LogSlice | Lapsed>;
+  read(roomId: string, epoch: string, number: number, mode?: Mode): Promise<LogSlice | Lapsed>;
   append(claim: Claim, condition: Condition, since: number, packet: Bytes): Promise<AppendResult>;
   /** Ignores a snapshot that is older than the stored one, ahead of the log, or too large to keep. */
   compact(claim: Claim, number: number, snapshot: Bytes): Promise<void>;

@@ -14,7 +14,7 @@ export const FILES = {
 export async function startRelay(options: RelayOptions = {}) {
   const relay = await createRelay({ port: 0, ...options });
   onTestFinished(() => relay.close());
-  return { ...relay, port: Number(new URL(relay.url).port) };
+  return relay;
 }
 
 export function newClient(options: CrabrixOptions = {}) {

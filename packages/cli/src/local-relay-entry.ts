@@ -1,22 +1,38 @@
+import { once } from 'node:events';
+import { CrabrixError } from '@crabrix/protocol';
 import { localPort } from '@crabrix/sdk/local-relay';
-import { createRelay } from './relay-entry.ts';
+import { chosenLimits } from './relay-limits.ts';
+import { runRelay } from './relay-process.ts';
+import type { StartReport } from './relay-start.ts';
 
 const CHECK_MS = 30_000;
 const IDLE_CHECKS = 20;
 const UNLIMITED = Number.MAX_SAFE_INTEGER;
 
 // Everyone on this machine has one address, so a budget per address would be one for all.
-const limits = { maxRoomsPerAddress: UNLIMITED, maxBytesPerAddress: UNLIMITED, maxSocketsPerAddress: UNLIMITED };
+const NO_BUDGETS = { maxRoomsPerAddress: UNLIMITED, maxBytesPerAddress: UNLIMITED, maxSocketsPerAddress: UNLIMITED };
 
-const relay = await createRelay({ port: localPort(), limits }).catch((error: NodeJS.ErrnoException) =>
-  // Another start won the port, which is as good.
-  process.exit(error.code === 'EADDRINUSE' ? 0 : 1),
-);
+/** For `crabrix relay -d`. Its settings come over IPC, which keeps secrets out of the process list. */
+async function runAsTold(): Promise<void> {
+  const [settings] = await once(process, 'message');
+  const report: StartReport = await runRelay(settings).then(
+    ({ url, port }) => ({ url, port }),
+    (error) => ({ error: CrabrixError.from(error).toJSON() }),
+  );
+  process.send?.(report, () => {});
+}
 
-let idleChecks = 0;
-const idle = setInterval(async () => {
-  idleChecks = (await relay.usage()).rooms > 0 ? 0 : idleChecks + 1;
-  if (idleChecks < IDLE_CHECKS) return;
-  clearInterval(idle);
-  await relay.close();
-}, CHECK_MS);
+/** For `create` with no relay configured. It exits a while after its last room is gone. */
+async function runUntilIdle(): Promise<void> {
+  const relay = await runRelay({ port: localPort(), limits: { ...NO_BUDGETS, ...chosenLimits() } }).catch((error) =>
+    // Another start won the port, which is as good.
+    process.exit(error.details?.errno === 'EADDRINUSE' ? 0 : 1),
+  );
+  let idleChecks = 0;
+  setInterval(async () => {
+    idleChecks = (await relay.usage()).rooms > 0 ? 0 : idleChecks + 1;
+    if (idleChecks === IDLE_CHECKS) await relay.close();
+  }, CHECK_MS).unref();
+}
+
+await (process.send ? runAsTold() : runUntilIdle());

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -27,13 +27,13 @@ export function localPort(): number {
   });
 }
 
-export function localUrl(): string {
-  return `http://127.0.0.1:${localPort()}`;
+export function localUrl(port = localPort()): string {
+  return `http://127.0.0.1:${port}`;
 }
 
 /** What answers on the local relay's port. */
-export async function probeLocalRelay(): Promise<Health | 'nothing' | 'stranger'> {
-  const request = get(`${localUrl()}/meta/health`, { agent: false, signal: AbortSignal.timeout(ANSWER_MS) });
+export async function probeLocalRelay(port = localPort()): Promise<Health | 'nothing' | 'stranger'> {
+  const request = get(`${localUrl(port)}/meta/health`, { agent: false, signal: AbortSignal.timeout(ANSWER_MS) });
   try {
     const [response] = (await once(request, 'response')) as [IncomingMessage];
     const health = (await json(response)) as Health;
@@ -43,16 +43,21 @@ export async function probeLocalRelay(): Promise<Health | 'nothing' | 'stranger'
   }
 }
 
-/** Of several that start at once, the port admits one and the others exit. */
-function startInBackground(): { failed: boolean } {
+/** A relay process that outlives this one. Given an IPC channel, it waits there for its options. */
+export function spawnRelay(stdio: StdioOptions): ChildProcess {
   const { CRABRIX_LINK, CRABRIX_CREATOR_KEY, CRABRIX_CREATE_TOKEN, NODE_OPTIONS, ...inherited } = process.env;
-  const child = spawn(process.execPath, [fileURLToPath(new URL('./local-relay.js', import.meta.url))], {
+  return spawn(process.execPath, [fileURLToPath(new URL('./local-relay.js', import.meta.url))], {
     cwd: tmpdir(),
     env: { ...inherited, CRABRIX_HOME: crabrixHome() },
     detached: true,
-    stdio: 'ignore',
+    stdio,
     windowsHide: true,
   });
+}
+
+/** Of several that start at once, the port admits one and the others exit. */
+function startInBackground(): { failed: boolean } {
+  const child = spawnRelay('ignore');
   const start = { failed: false };
   child.on('error', () => Object.assign(start, { failed: true }));
   child.on('exit', (code) => Object.assign(start, { failed: code !== 0 }));

@@ -1,0 +1,20 @@
+import type { Bytes } from '@crabrix/protocol';
+import * as ws from 'ws';
+
+/** `ws` exports its framing, but its declarations leave that out. */
+const { Sender } = ws as unknown as { Sender: { frame(data: Bytes, options: object): Uint8Array[] } };
+const BINARY = { fin: true, opcode: 2, mask: false };
+
+let lastFrame: Bytes | undefined;
+let lastWire: Uint8Array;
+
+/** A frame as one WebSocket message in one buffer. A room's sockets are sent a frame in a row, and share it. */
+export function onWire(frame: Bytes): Uint8Array {
+  if (frame !== lastFrame) [lastFrame, lastWire] = [frame, Buffer.concat(Sender.frame(frame, BINARY))];
+  return lastWire;
+}
+
+/** The bytes that a client sends for an unfragmented message: header, mask and payload (RFC 6455, section 5.2). */
+export function sizeOnWire(payloadBytes: number): number {
+  return payloadBytes + (payloadBytes < 126 ? 6 : payloadBytes < 65_536 ? 8 : 14);
+}

@@ -85,7 +85,11 @@ export const FAULTS = {
     const { wire } = actor.machine;
     wire.stall(['up']);
     actor.commit();
-    world.time.after(20, () => wire.abandon(world.dice.pick([100, 400, 2000])));
+    world.time.after(20, () => wire.abandon(5000));
+    actor.machine.intercept('sync', (frame) => {
+      wire.lanes.up.resume();
+      return [frame];
+    });
   }),
   silence({ world: { dice, time } }, { machine: { wire } }) {
     wire.stall(dice.pick<('up' | 'down')[]>([['up'], ['down'], ['up', 'down']]));
@@ -102,14 +106,7 @@ export const FAULTS = {
     time.after(dice.pick([2000, 2000, 25_000]), () => Object.assign(machine, { unplugged: false }));
   },
   /** Loses the next entry, as a faulty relay might. */
-  gap(_run, { machine }) {
-    const { tap } = machine;
-    machine.tap = (frame, direction, wire) => {
-      if (direction === 'up' || decode(relayFrame, frame)?.type !== 'entry') return tap(frame, direction, wire);
-      machine.tap = tap;
-      return [];
-    };
-  },
+  gap: (_run, { machine }) => machine.intercept('entry', () => []),
   restart,
   leave: (run, actor) => void (run.present('edit').length > 1 && actor.leave()),
   duplicateTab: (run, actor) => arrive(run, actor.mode, actor.room!.seatSecret),

@@ -1,13 +1,30 @@
-import { formatLink, type Link, parseLink, randomBytes } from '@crabrix/protocol';
+import {
+  type Bytes,
+  type ClientFrame,
+  clientFrame,
+  decode,
+  formatLink,
+  type Link,
+  parseLink,
+  type RelayFrame,
+  randomBytes,
+  relayFrame,
+} from '@crabrix/protocol';
 import { DEFAULT_RELAY_LIMITS, MemoryStore, type RelayContext, type RelayLimits } from '@crabrix/relay';
 import { type Arrival, createRoom, type Environment, type Founding, joinRoom, type Room } from '@crabrix/room';
 import { Dice } from './dice.ts';
 import { seedEntropy } from './entropy.ts';
 import { MachineClock, Time } from './time.ts';
-import { type Tap, Wire } from './wire.ts';
+import { type Direction, type Tap, Wire } from './wire.ts';
 
 /** Commits find their place by the bar, which nobody deletes. */
 export const FILES = { 'main.rs': '|', 'util.rs': '|' };
+
+export type FrameType = (ClientFrame | RelayFrame)['type'];
+
+export function frameOf(data: Bytes, direction: Direction) {
+  return direction === 'up' ? decode(clientFrame, data) : decode(relayFrame, data);
+}
 
 export interface WorldOptions {
   seed?: number;
@@ -27,6 +44,7 @@ export class Machine {
   /** While set, new sockets stay silent. */
   unplugged = false;
   tap: Tap = (frame) => [frame];
+  private readonly intercepts: { type: FrameType; tap: Tap }[] = [];
 
   constructor(
     private readonly world: World,
@@ -34,7 +52,11 @@ export class Machine {
   ) {
     const { time, dice, delay } = world;
     this.clock = new MachineClock(time);
-    const tap: Tap = (frame, direction, wire) => this.tap(frame, direction, wire);
+    const tap: Tap = (frame, direction, wire) => {
+      const type = this.intercepts.length > 0 && frameOf(frame, direction)?.type;
+      const index = this.intercepts.findIndex((intercept) => intercept.type === type);
+      return (index < 0 ? this.tap : this.intercepts.splice(index, 1)[0]!.tap)(frame, direction, wire);
+    };
     const dial: Environment['dial'] = (_url, listener) => {
       const wire = new Wire({ time, delay, tap, listener });
       this.wires.push(wire);
@@ -46,6 +68,11 @@ export class Machine {
 
   get wire() {
     return this.wires.at(-1)!;
+  }
+
+  /** Hands the next frame of a type to `tap` instead. */
+  intercept(type: FrameType, tap: Tap) {
+    this.intercepts.push({ type, tap });
   }
 
   create(founding: Partial<Founding> = {}) {

@@ -12,6 +12,7 @@ const INSTALL = {
   chromium: 'apt-get install chromium',
   go: 'apt-get install golang',
   nginx: 'apt-get install nginx-light',
+  openssl: 'apt-get install openssl',
   rustc: 'rustup default stable',
   'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
 };

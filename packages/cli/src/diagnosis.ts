@@ -1,4 +1,6 @@
-import { parseLink, relayUrl, VERSION } from '@crabrix/protocol';
+import { createNativeEngine } from '@crabrix/engine/node';
+import { findToolchain } from '@crabrix/engine/toolchain';
+import { CrabrixError, parseLink, relayUrl, VERSION } from '@crabrix/protocol';
 import { localUrl } from '@crabrix/sdk/local-relay';
 import { type Check, failedCheck } from './check.ts';
 import type { DoctorOptions } from './doctor.ts';
@@ -34,11 +36,24 @@ async function checkRelay(options: DoctorOptions): Promise<Check[]> {
   }
 }
 
+/** The native engine is optional, so its absence is no failure. Making one compiles and runs a trial program. */
+async function checkEngines(): Promise<Check> {
+  const wasm = findToolchain().cached ? 'wasm is ready' : 'wasm downloads its toolchain at the first run';
+  try {
+    const engine = await createNativeEngine();
+    engine.close();
+    return { name: 'engines', state: 'ok', detail: `${wasm}; native is ready (rustc ${engine.version})` };
+  } catch (error) {
+    const { message, action } = CrabrixError.from(error);
+    return { name: 'engines', state: 'warning', detail: `${wasm}. ${message}`, action };
+  }
+}
+
 export async function diagnose(options: DoctorOptions): Promise<void> {
   const checks: Check[] = [
     { name: 'crabrix', state: 'ok', detail: VERSION },
     { name: 'node', state: 'ok', detail: `${process.versions.node} on ${process.platform} ${process.arch}` },
-    ...(await checkRelay(options)),
+    ...(await Promise.all([checkRelay(options), checkEngines()])).flat(),
   ];
   const ok = checks.every(({ state }) => state !== 'failed');
   if (!ok) process.exitCode = EXIT_FAILED;

@@ -13,5 +13,9 @@ export function addDoctor(program: Command): void {
     .option('--relay <url>', 'the relay to check (default: CRABRIX_RELAY, else the local relay)')
     .option('--link <link>', 'check the relay that a link names; "-" reads it from stdin')
     .option('--json', 'print one line of JSON')
-    .action(async (options: DoctorOptions) => (await import('./diagnosis.ts')).diagnose(options));
+    .action(async (options: DoctorOptions) => {
+      await (await import('./diagnosis.ts')).diagnose(options);
+      // A name lookup that never answers cannot be cancelled, and would keep the process.
+      process.stdout.write('', () => process.exit());
+    });
 }

@@ -1,4 +1,4 @@
-import type { Dirent } from 'node:fs';
+import { type Dirent, existsSync } from 'node:fs';
 import { opendir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Collected, skipReason } from '@crabrix/project/folder';
@@ -50,6 +50,11 @@ export async function walk(root: string, exclude: string[]): Promise<Walked> {
       }
       const location = join(folder, entry.name);
       const path = pathFrom(root, location);
+      if (entry.name.includes('\uFFFD') && !existsSync(location) && !rules.reason(location, 'folder')) {
+        throw new CrabrixError('INVALID_ARGUMENT', `The name "${path}" is not UTF-8.`, {
+          action: 'Rename it, or leave it out with --exclude.',
+        });
+      }
       const kind = entry.isDirectory() ? 'folder' : 'file';
       const reason = skipReason(path, kind) ?? rules.reason(location, kind) ?? obstacle(entry);
       if (reason) walked.skipped.push({ path: kind === 'folder' ? `${path}/` : path, reason });

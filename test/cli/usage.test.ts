@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { crabrix, run } from '../support/commands.ts';
+import { CLI, mcpClient } from '../support/processes.ts';
+import { startRoom } from '../support/rooms.ts';
+
+test("--version prints the package's version", async () => {
+  expect(await crabrix(['--version'])).toEqual({ status: 0, stdout: `${manifest.version}\n`, stderr: '' });
+});
+
+test.for(['mcp', 'share', 'save', 'call', 'doctor', 'relay'])(
+  '--help lists %s, which has its own help',
+  async (name) => {
+    const [all, own] = await Promise.all([crabrix(['--help']), crabrix([name, '--help'])]);
+    expect(all.stdout).toMatch(new RegExp(`^  ${name} .* {2}\\w`, 'm'));
+    expect(own).toMatchObject({ status: 0, stdout: expect.stringContaining(`Usage: crabrix ${name}`) });
+  },
+);
+
+test.for([
+  [['shaer'], /unknown command 'shaer'\n\(Did you mean share\?\)/],
+  [['--alow-run'], /Did you mean --allow-run/],
+  [['--name', 'Ada', 'share'], /too many arguments/],
+  [['share', '--minutes', '1.5h'], /whole number/],
+  [['save'], /must be a folder/],
+] as const)('%j is wrong usage, and starts no MCP server', async ([args, complaint]) => {
+  expect(await crabrix([...args])).toEqual({ status: 1, stdout: '', stderr: expect.stringMatching(complaint) });
+});
+
+test('a link typed in the wrong place is not repeated', async () => {
+  const { link } = await startRoom();
+  const mistakes = [[link], ['share', link], ['call', link], ['call', 'status', link], ['doctor', '--relay', link]];
+  for (const { status, stdout, stderr } of await Promise.all(mistakes.map((args) => crabrix(args)))) {
+    expect(status).not.toBe(0);
+    expect(stdout + stderr).not.toContain(link.slice(-20));
+  }
+});
+
+test.for([[[]], [['--name', 'Cy']], [['mcp', '--name', 'Cy']]])('%j is the MCP server', async ([args]) => {
+  const { link } = await startRoom();
+  const { participants } = await (await mcpClient(args)).call('connect', { link });
+  expect(participants.find(({ self }) => self).name).toBe(args.at(-1) ?? 'Agent');
+});
+
+test.for([
+  ['18.20.8', 1],
+  ['20.18.3', 1],
+  ['20.19.0', 0],
+  ['21.7.3', 1],
+  ['22.11.0', 1],
+  ['22.12.0', 0],
+  ['24.0.0', 0],
+])('Node %s gives exit status %i, as the package states', async ([version, status]) => {
+  const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'${version}'})`;
+  const result = await run(process.execPath, ['--import', pretend, CLI, '--version']);
+  expect(result.status).toBe(status);
+  expect(result.stderr.includes(`needs Node 20.19, or 22.12 or later, and this is Node ${version}`)).toBe(!!status);
+});

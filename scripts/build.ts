@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { build as tsup } from 'tsup';
 import { type Plugin, build as vite } from 'vite';
 import { PUBLIC_ENTRIES } from '../tsup.config.ts';
+import { buildDeclarations } from './declarations.ts';
 import { noticesFor } from './notices.ts';
 
 type Metafile = { outputs: Record<string, { inputs: Record<string, { bytesInOutput: number }> }> };
@@ -36,22 +37,6 @@ async function buildPlayground(): Promise<string[]> {
     build: { outDir: '../dist/web', emptyOutDir: true },
   });
   return bundled;
-}
-
-async function buildDeclarations(): Promise<void> {
-  await tsup({
-    config: false,
-    entry: PUBLIC_ENTRIES,
-    format: 'esm',
-    silent: true,
-    dts: { only: true, resolve: [/^@crabrix\//] },
-  });
-  for (const name of (await readdir('dist')).filter((file) => file.endsWith('.d.ts'))) {
-    // Imports for their side effects are left over from types that were shaken out; users have none of those packages.
-    const types = (await readFile(`dist/${name}`, 'utf8')).replace(/^import '[^.].*\n/gm, '');
-    await writeFile(`dist/${name}`, types);
-    await writeFile(`dist/${name.replace(/ts$/, 'cts')}`, types.replaceAll(".js';", ".cjs';"));
-  }
 }
 
 const bundled = [...(await buildNode()), ...(await buildPlayground())];

@@ -50,7 +50,7 @@ export async function call(
   if (!input) return misuse(`the arguments must be a JSON object, such as '{"path": "main.rs"}'`);
 
   const crabrix = new Crabrix(options);
-  const reply = await visit(crabrix, tool, input, link).catch(refusal);
+  const reply = await visit(crabrix, tool, input, link).catch((error) => refusal(error, {}));
   crabrix.close();
   printJson(reply.structuredContent);
   if (reply.isError) process.exitCode = EXIT_FAILED;

@@ -17,9 +17,9 @@ const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
   NOT_CONNECTED: 'Call crabrix_connect with a link, or crabrix_create.',
 };
 
-export function refusal(cause: unknown): ToolReply {
+export function refusal(cause: unknown, actions = TOOL_ACTIONS): ToolReply {
   const error = CrabrixError.from(cause).toJSON();
-  error.action = TOOL_ACTIONS[error.code] ?? error.action;
+  error.action = actions[error.code] ?? error.action;
   const { revision, ...details } = error.details ?? {};
   const rows = Object.entries(details).map(([name, value]) =>
     typeof value === 'string'

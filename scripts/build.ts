@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { build as tsup } from 'tsup';
 import { type Plugin, build as vite } from 'vite';
 import { PUBLIC_ENTRIES } from '../tsup.config.ts';
@@ -22,8 +21,6 @@ async function buildNode(): Promise<string[]> {
 }
 
 async function buildPlayground(): Promise<string[]> {
-  await mkdir('dist/web', { recursive: true });
-  if (!existsSync('web/index.html')) return [];
   const bundled: string[] = [];
   const record = (): Plugin => ({
     name: 'record-modules',
@@ -39,6 +36,10 @@ async function buildPlayground(): Promise<string[]> {
   return bundled;
 }
 
-const bundled = [...(await buildNode()), ...(await buildPlayground())];
-await writeFile('ThirdPartyNotices.txt', await noticesFor(bundled));
-if (!process.argv.includes('--no-types')) await buildDeclarations();
+// First, since it empties dist/. The declarations are made in a worker, beside the playground.
+const inNode = await buildNode();
+const [inPlayground] = await Promise.all([
+  buildPlayground(),
+  process.argv.includes('--no-types') || buildDeclarations(),
+]);
+await writeFile('ThirdPartyNotices.txt', await noticesFor([...inNode, ...inPlayground]));

@@ -11,7 +11,8 @@ async function workspacePaths(): Promise<Record<string, string[]>> {
   for (const link of await readdir(WORKSPACES)) {
     const folder = await realpath(join(WORKSPACES, link));
     const { name, exports = {} } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
-    for (const [subpath, file] of Object.entries<string>(exports)) paths[name + subpath.slice(1)] = [join(folder, file)];
+    for (const [subpath, file] of Object.entries<string>(exports))
+      paths[name + subpath.slice(1)] = [join(folder, file)];
   }
   return paths;
 }

@@ -1,21 +1,17 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
+import { readFolder } from '../packages/cli/src/folder.ts';
 
 const built = (name: string): string => pathToFileURL(resolve('dist', name)).href;
 const { Crabrix }: typeof import('@crabrix/sdk') = await import(built('index.js'));
 const { createRelay }: typeof import('../packages/cli/src/relay-entry.ts') = await import(built('relay.js'));
 
-const EXAMPLE = 'examples/checkout';
-const files: Record<string, string> = {};
-for (const path of ['Cargo.toml', ...(await readdir(join(EXAMPLE, 'src'))).map((name) => `src/${name}`)]) {
-  files[path] = await readFile(join(EXAMPLE, path), 'utf8');
-}
-
+const { files, edition } = await readFolder('examples/checkout', { limits: DEFAULT_LIMITS });
 // A free port, so that this never collides with the background relay that agents start.
 const relay = await createRelay({ port: 0 });
 const creator = new Crabrix({ relay: relay.url });
-const { link } = await creator.create({ name: 'Checkout', files });
+const { link } = await creator.create({ name: 'Checkout', files, edition });
 creator.close();
 
 const configuration = { mcpServers: { crabrix: { command: 'node', args: [resolve('dist/cli.js')] } } };

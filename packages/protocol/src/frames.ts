@@ -86,7 +86,7 @@ export const relayFrame = union({
   pong: { head: uint },
 });
 
-export type Mode = ValueOf<typeof mode>;
+export type Mode = 'edit' | 'view';
 export type ClientFrame = ValueOf<typeof clientFrame>;
 export type RelayFrame = ValueOf<typeof relayFrame>;
 export type ClientFrameOf<Type extends ClientFrame['type']> = Extract<ClientFrame, { type: Type }>;

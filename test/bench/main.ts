@@ -14,7 +14,7 @@ import { tools } from './tools.ts';
 
 const PEERS = 'test/bench/peers';
 
-process.env.CRABRIX_HOME ||= resolve('.cache/home');
+process.env.CRABRIX_HOME ||= resolve('.cache');
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

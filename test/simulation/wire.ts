@@ -79,7 +79,8 @@ export class Wire implements Socket {
     const { time, delay, tap, listener } = options;
     this.lanes = {
       up: new Lane(time, delay, (item) => {
-        if (item === CLOSE) this.closeRelayEnd();
+        // Later than the frames before it, which a closed session would not handle.
+        if (item === CLOSE) time.after(delay(), () => this.closeRelayEnd());
         else for (const frame of tap(item, 'up', this)) this.session?.receive(frame);
       }),
       down: new Lane(time, delay, (item) => {

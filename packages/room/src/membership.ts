@@ -55,10 +55,11 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
   private creates: boolean;
   private offeredEpoch: string | undefined;
   private clockOffset = 0;
-  private inRoomAt = 0;
+  private inRoomAt = Number.NEGATIVE_INFINITY;
   private unreadableSnapshots = 0;
   private cancelExpiry: Cancel | undefined;
   private cancelRetry: Cancel | undefined;
+  private cancelWindow: Cancel | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -127,6 +128,13 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
 
   private enter(standing: Standing): void {
     if (this.standing.name === 'closed') return;
+    if (standing.name !== 'reconnecting') this.cancelWindow?.();
+    // The clock counts the time that a device sleeps, and this timer the time by which a clock is set back.
+    else if (this.standing.name === 'connected') {
+      this.cancelWindow = this.environment.clock.after(RESTORE_WINDOW_MS, () => {
+        this.inRoomAt = Number.NEGATIVE_INFINITY;
+      });
+    }
     this.standing = standing;
     this.emit('standing', standing);
     this.watch.changed();

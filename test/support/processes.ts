@@ -29,9 +29,9 @@ export async function freePort() {
 /** A real MCP client with a server process of its own. `call` gives the structured result, `reply` all of it. */
 export async function mcpClient(
   args: string[] = [],
-  { cli = CLI, env = {}, client = new Client({ name: 'test', version: '1' }) } = {},
+  { node = process.execPath, cli = CLI, env = {}, client = new Client({ name: 'test', version: '1' }) } = {},
 ) {
-  const transport = new StdioClientTransport({ command: process.execPath, args: [cli, ...args], env });
+  const transport = new StdioClientTransport({ command: node, args: [cli, ...args], env });
   await client.connect(transport);
   onTestFinished(() => client.close());
   const reply = async (tool: string, input: object = {}): Promise<any> =>

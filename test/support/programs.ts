@@ -12,6 +12,8 @@ const INSTALL = {
   chromium: 'apt-get install chromium',
   go: 'apt-get install golang',
   nginx: 'apt-get install nginx-light',
+  node22: 'micromamba create -y -p .cache/node22 -c conda-forge nodejs=22',
+  node24: 'micromamba create -y -p .cache/node24 -c conda-forge nodejs=24',
   openssl: 'apt-get install openssl',
   rustc: 'rustup default stable',
   'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
@@ -21,6 +23,7 @@ export type Program = keyof typeof INSTALL;
 
 /** The full path of a system program, or undefined when it is not installed. */
 export function findProgram(name: Program): string | undefined {
+  if (/^node\d+$/.test(name)) return which.sync(join(CACHE, name, 'bin', 'node'), { nothrow: true }) ?? undefined;
   const path = [process.env.PATH, join(CACHE, 'programs', 'bin'), '/usr/sbin'].join(delimiter);
   return which.sync(name, { path, nothrow: true }) ?? undefined;
 }

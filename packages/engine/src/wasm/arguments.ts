@@ -30,8 +30,7 @@ const PROFILE = ['-Cdebug-assertions=off', '-Coverflow-checks=on', '--cfg=debug_
 const OPTIMISATIONS = [
   '-Zmir-opt-level=3',
   '-Zinline-mir=yes',
-  '-Zinline-mir-threshold=500',
-  '-Zinline-mir-hint-threshold=2000',
+  '-Zinline-mir-hint-threshold=1000',
   '-Zmir-emit-retag=no',
   '-Zmir-keep-place-mention=no',
   '-Zextra-const-ub-checks=no',
@@ -52,8 +51,9 @@ const INTERPRETER = [
 ];
 
 const AS_COMPILER = ['MIRI_BE_RUSTC=target'];
+const METADATA = ['--emit=metadata', `--out-dir=${SYSTEM_FOLDER}`];
 
-export type Command = Pick<Task, 'args' | 'env'>;
+export type Command = Pick<Task, 'args' | 'env' | 'compileOnly' | 'artifact'>;
 
 export function libraryName({ name }: SupportCrate): string {
   return `lib${name}.rlib`;
@@ -66,16 +66,12 @@ export function programCommand(invocation: Invocation): Command {
     ...PROFILE,
     `-Zcrate-attr=feature(${stabilisedFeatures(invocation.edition)})`,
   ];
-  if (!runsProgram(invocation)) {
-    // Asking for MIR turns on the lints that a build has and a bare check lacks, such as a certain overflow.
-    return { args: [...args, '--emit=metadata,mir', `--out-dir=${SYSTEM_FOLDER}`], env: AS_COMPILER };
-  }
+  if (invocation.library) return { args: [...args, ...METADATA], env: AS_COMPILER };
   const unwind = `--extern=force:${UNWIND_CRATE.name}=${SYSTEM_FOLDER}/${libraryName(UNWIND_CRATE)}`;
-  return { args: [...args, unwind, ...OPTIMISATIONS, ...INTERPRETER], env: [] };
+  return { args: [...args, unwind, ...OPTIMISATIONS, ...INTERPRETER], env: [], compileOnly: !runsProgram(invocation) };
 }
 
-export function supportCommand(crate: SupportCrate): Command & Pick<Task, 'artifact'> {
-  const output = ['--emit=metadata', `--out-dir=${SYSTEM_FOLDER}`];
-  const args = [...supportArguments(crate), ...PLATFORM, ...OPTIMISATIONS, '-Cdebug-assertions=off', ...output];
+export function supportCommand(crate: SupportCrate): Command {
+  const args = [...supportArguments(crate), ...PLATFORM, ...OPTIMISATIONS, '-Cdebug-assertions=off', ...METADATA];
   return { args, env: AS_COMPILER, artifact: `lib${crate.name}.rmeta` };
 }

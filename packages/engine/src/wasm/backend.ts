@@ -1,5 +1,5 @@
 import type { Engine } from '@crabrix/runtime';
-import { type Backend, type Execution, type Invocation, type Observer, runsProgram } from '../backend.ts';
+import type { Backend, Execution, Invocation, Observer } from '../backend.ts';
 import { DEBUG_CRATE } from '../debug/crate.ts';
 import { CompilerOutput } from '../diagnostics.ts';
 import { type BackendLoader, LazyEngine } from '../engine.ts';
@@ -68,7 +68,7 @@ class WasmBackend implements Backend {
     debug?.breakpoints.set(invocation.debug?.breakpoints ?? []);
     const run = async () => {
       if (debug) await this.compileSupport(DEBUG_CRATE, killing.signal);
-      const task = { ...programCommand(invocation), files, debug, stdin: runsProgram(invocation) ? stdin : '' };
+      const task = { ...programCommand(invocation), files, debug, stdin };
       return verdict.result(await this.#perform(task, killing.signal, (report) => verdict.hear(report)));
     };
     return {

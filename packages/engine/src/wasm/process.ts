@@ -1,4 +1,4 @@
-import { ConsoleStdout, File, OpenFile, WASI, wasi } from '@bjorn3/browser_wasi_shim';
+import { ConsoleStdout, File, OpenFile, WASI, WASIProcExit, wasi } from '@bjorn3/browser_wasi_shim';
 import { MIB } from '../limits.ts';
 import { Device, FileSystem } from './file-system.ts';
 import { callDepth, PROGRAM_STDERR_ADDRESSES, START_TIME_ADDRESS } from './layout.ts';
@@ -110,6 +110,7 @@ class Process {
   }
 
   #begin(): void {
+    if (this.#task.compileOnly) throw new WASIProcExit(0);
     this.#running = true;
     if (this.#task.debug) this.#files.write(this.#task.files);
     this.#report({ kind: 'running' });

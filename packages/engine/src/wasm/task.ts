@@ -12,6 +12,8 @@ export interface Task {
   toolchain: Toolchain;
   args: string[];
   env: string[];
+  /** Ends the task where the program would start. */
+  compileOnly?: boolean;
   files: Record<string, string>;
   /** Placed in the system folder. */
   support: Members;

@@ -62,6 +62,11 @@ test('an ignore file in UTF-16 is an error, so that what it names does not leak'
   await expect(read(folder)).rejects.toThrow('".gitignore" is not UTF-8');
 });
 
+test('an ignore file with bare CR line ends is honoured', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.gitignore': '# private\rsecret.txt\r', 'secret.txt': '' });
+  expect((await read(folder)).paths).toEqual(['.gitignore', 'main.rs']);
+});
+
 test('an ignore rule matches an accented name in either Unicode form', async () => {
   const folder = tree({ 'main.rs': MAIN, '.gitignore': 'privé.txt', ['privé.txt'.normalize('NFD')]: '' });
   expect((await read(folder)).paths).toEqual(['.gitignore', 'main.rs']);
@@ -70,6 +75,14 @@ test('an ignore rule matches an accented name in either Unicode form', async () 
 test('--exclude outranks an ignore file that lets a file in', async () => {
   const folder = tree({ 'main.rs': MAIN, '.gitignore': '!a.md', 'a.md': '', 'tests/t.rs': '' });
   expect((await read(folder, { exclude: ['*.md', './tests', '.*'] })).paths).toEqual(['main.rs']);
+});
+
+test('--source-only leaves out, and lists, all but Rust files and manifests', async () => {
+  const folder = tree({ 'Cargo.toml': '', 'src/main.rs': MAIN, 'README.md': 'x'.repeat(200_000) });
+  expect(await read(folder, { sourceOnly: true })).toMatchObject({
+    paths: ['Cargo.toml', 'src/main.rs'],
+    reasons: { 'README.md': 'it is not source' },
+  });
 });
 
 test('a symbolic link brings in nothing that would not be shared anyway', async () => {

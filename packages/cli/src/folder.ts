@@ -1,11 +1,17 @@
 import { lstat, open, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Collected, collectFiles, type FolderEntry, type FolderOptions } from '@crabrix/project/folder';
+import { type Collected, collectFiles, type FolderEntry, type FolderOptions, isSource } from '@crabrix/project/folder';
 import { CrabrixError } from '@crabrix/protocol';
 import { failOnDisk, lineage, PLAIN_READ, readSettings } from './disk.ts';
 import { walk } from './walk.ts';
 
 const SNIFFED_BYTES = 8000;
+
+interface Selection extends FolderOptions {
+  /** Patterns as in a .gitignore. */
+  exclude?: string[];
+  sourceOnly?: boolean;
+}
 
 /** Git's test. It lets a compiled program with no extension be skipped rather than counted against the limits. */
 async function isBinary(location: string): Promise<boolean> {
@@ -26,13 +32,14 @@ async function workspaceAbove(root: string): Promise<string | undefined> {
   return undefined;
 }
 
-async function collect(root: string, exclude: string[], options: FolderOptions): Promise<Collected> {
-  const { files, skipped } = await walk(root, exclude);
+async function collect(root: string, options: Selection): Promise<Collected> {
+  const { files, skipped } = await walk(root, options.exclude ?? []);
   const entries: FolderEntry[] = [];
   for (const [path, location] of files) {
     const { size } = await lstat(location);
-    const tooLarge = size > options.limits.maxFileBytes && !/\.(rs|toml)$/.test(path);
-    if (tooLarge && (await isBinary(location))) skipped.push({ path, reason: 'it is not text' });
+    const tooLarge = size > options.limits.maxFileBytes && !isSource(path);
+    if (options.sourceOnly && !isSource(path)) skipped.push({ path, reason: 'it is not source' });
+    else if (tooLarge && (await isBinary(location))) skipped.push({ path, reason: 'it is not text' });
     else entries.push({ path, size, read: () => readFile(location, { flag: PLAIN_READ }) });
   }
   const collected = await collectFiles(entries, { ...options, workspaceManifest: await workspaceAbove(root) });
@@ -40,12 +47,13 @@ async function collect(root: string, exclude: string[], options: FolderOptions):
 }
 
 /** What of a folder on disk goes into a room. */
-export async function readFolder(folder: string, options: FolderOptions & { exclude?: string[] }): Promise<Collected> {
+export async function readFolder(folder: string, options: Selection): Promise<Collected> {
   try {
-    return await collect(await realpath(folder), options.exclude ?? [], options);
+    return await collect(await realpath(folder), options);
   } catch (error) {
     if (error instanceof CrabrixError && error.details?.paths) {
-      const flags = error.code === 'LIMIT_EXCEEDED' ? '--exclude PATTERN' : '--exclude PATTERN and --entry PATH';
+      const flags =
+        error.code === 'LIMIT_EXCEEDED' ? '--source-only and --exclude PATTERN' : '--exclude PATTERN and --entry PATH';
       throw new CrabrixError(error.code, error.message, { ...error, action: `${error.action} See ${flags}.` });
     }
     return failOnDisk(error, 'read', 'Name a folder that you can read, or leave that path out with --exclude.');

@@ -30,7 +30,7 @@ async function readLayer(root: string, base: string, name = '.gitignore'): Promi
       action: 'Save it as UTF-8. Git cannot read it as it is either.',
     });
   }
-  return text ? [{ source, base, patterns: matcher().add(text.normalize('NFC')) }] : [];
+  return text ? [{ source, base, patterns: matcher().add(text.normalize('NFC').split(/[\r\n]/)) }] : [];
 }
 
 /** The matcher ignores all below an ignored folder, even one that a nearer rule or the user has let in. */

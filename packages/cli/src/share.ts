@@ -5,6 +5,7 @@ export interface ShareOptions {
   name?: string;
   entry?: string;
   exclude?: string[];
+  sourceOnly?: boolean;
   relay?: string;
   qr: 'edit' | 'view' | 'none';
   dryRun?: boolean;
@@ -27,6 +28,7 @@ export function addShare(program: Command): void {
     .option('--name <name>', "the room's name (default: the package's, else the folder's)")
     .option('--entry <path>', 'the crate root, relative to the folder')
     .option('--exclude <pattern>', 'leave out what this .gitignore pattern matches; repeatable', append)
+    .option('--source-only', 'share only Rust files and Cargo.toml')
     .option('--relay <url>', 'where to make the room (default: CRABRIX_RELAY, else the local relay)')
     .addOption(
       new Option('--qr <link>', 'the link to show as a QR code on a terminal')

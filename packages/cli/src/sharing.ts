@@ -40,7 +40,12 @@ function printLinks(room: Created, view: string, qr: ShareOptions['qr']): void {
 export async function share(folder: string, options: ShareOptions): Promise<void> {
   const relay = options.relay || process.env.CRABRIX_RELAY;
   const limits = await limitsOf(relay);
-  const collected = await readFolder(folder, { limits, entryFile: options.entry, exclude: options.exclude });
+  const collected = await readFolder(folder, {
+    limits,
+    entryFile: options.entry,
+    exclude: options.exclude,
+    sourceOnly: options.sourceOnly,
+  });
   const { entryFile, edition, skipped, normalized, warnings } = collected;
   const name = options.name ?? collected.name ?? readName(basename(resolve(folder)), 'Project');
   const files = Object.entries(collected.files).map(([path, text]) => ({ path, bytes: utf8Length(text) }));

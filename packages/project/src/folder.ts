@@ -107,7 +107,7 @@ function isProgram({ path, size }: FolderEntry, limits: Limits): boolean {
   return size > limits.maxFileBytes * SLACK && !splitPath(tidyPath(path)).name.includes('.');
 }
 
-function isSource(path: string): boolean {
+export function isSource(path: string): boolean {
   return path.endsWith('.rs') || splitPath(path).name === 'Cargo.toml';
 }
 

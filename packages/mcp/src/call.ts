@@ -15,11 +15,14 @@ export interface ToolReply {
 /** Next steps that a model can follow only if they name the tool. */
 const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
   NOT_CONNECTED: 'Call crabrix_connect with a link, or crabrix_create.',
+  RUNTIME_GRANT_REQUIRED: 'Call crabrix_runtime_request for this target and operation, then start again.',
+  RUNTIME_UNAVAILABLE: 'Call crabrix_runtime_clients and choose another target.',
 };
 
 export function refusal(cause: unknown, actions = TOOL_ACTIONS): ToolReply {
   const error = CrabrixError.from(cause).toJSON();
-  error.action = actions[error.code] ?? error.action;
+  const isUsualStep = error.action === new CrabrixError(error.code, '').action;
+  if (isUsualStep) error.action = actions[error.code] ?? error.action;
   const { revision, ...details } = error.details ?? {};
   const rows = Object.entries(details).map(([name, value]) =>
     typeof value === 'string'

@@ -2,6 +2,7 @@ import { type Cancel, type Clock, CrabrixError } from '@crabrix/protocol';
 import { newId, type Peer } from './identity.ts';
 import type { Line, Message } from './line.ts';
 import { ANSWERS, type Answer, type Call } from './messages.ts';
+import { Refused } from './refusal.ts';
 
 const REPEAT_MS = 2000;
 const PATIENCE_MS = 15_000;
@@ -36,7 +37,7 @@ export class Calls {
 
   async call<C extends Call>(host: Peer, call: C, options: CallOptions): Promise<Answer<C['type']>> {
     const { answer, refusal } = await this.exchange(host, call, options);
-    if (refusal) throw new CrabrixError(refusal.code, refusal.message, refusal);
+    if (refusal) throw new Refused(refusal);
     const checked = ANSWERS[call.type].safeParse(answer);
     if (checked.success) return checked.data as Answer<C['type']>;
     throw new CrabrixError('RUNTIME_UNAVAILABLE', "The host's answer could not be read.", {

@@ -1,13 +1,14 @@
-import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import type { Cancel } from '@crabrix/protocol';
 import { displayName, type Room } from '@crabrix/room';
-import { clip } from './clip.ts';
 import type { Operation } from './engine.ts';
+import { covers } from './grants.ts';
 import type { Host } from './host.ts';
 import type { Peer } from './identity.ts';
 import { CATCH_UP_MS, KEPT_JOBS } from './limits.ts';
 import type { Line } from './line.ts';
 import type { LocalJob } from './local-job.ts';
-import { type Answer, type Call, type CallOf, LENGTHS } from './messages.ts';
+import type { Answer, Call, CallOf } from './messages.ts';
+import { Refused } from './refusal.ts';
 
 /** Starts that may wait for a revision at once. */
 const MAX_WAITING_STARTS = 16;
@@ -43,9 +44,7 @@ export class Desk {
       if (answer !== LATER) return await this.line.send(from, { id, answer });
       this.waiting.set('job' in call ? call.job : from.fingerprint, () => void this.serve(from, id, call));
     } catch (cause) {
-      const error = CrabrixError.from(cause).toJSON();
-      const refusal = { ...error, message: clip(error.message, LENGTHS.message) };
-      await this.line.send(from, { id, refusal }).catch(() => {});
+      await this.line.send(from, { id, refusal: Refused.reasonFor(cause) }).catch(() => {});
     }
   }
 
@@ -112,19 +111,11 @@ export class Desk {
   private jobOf(controller: Peer, id: string): LocalJob {
     const job = this.jobs.get(id);
     if (job?.grant?.controller.key === controller.key) return job;
-    throw notYourJob();
+    throw new Refused({ reason: 'not-yours' });
   }
 
   private checkOffered(operations: Operation[]): void {
     const { offered, engine } = this.host;
-    const lacking = operations.find((operation) => !engine.operations.includes(operation));
-    if (offered && !lacking) return;
-    throw new CrabrixError('RUNTIME_UNAVAILABLE', `This host does not offer ${offered ? lacking : 'its engine'}.`);
+    if (!offered || !covers(engine.operations, operations)) throw new Refused({ reason: 'not-offered' });
   }
-}
-
-export function notYourJob(): CrabrixError {
-  return new CrabrixError('ACCESS_DENIED', `That is not one of your last ${KEPT_JOBS} jobs in this room.`, {
-    action: 'Only whoever started a job can read or control it. Start one of your own.',
-  });
 }

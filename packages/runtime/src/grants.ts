@@ -1,10 +1,11 @@
-import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import type { Cancel } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
-import { ENDINGS, type Ending } from './ending.ts';
+import type { Ending } from './ending.ts';
 import { OPERATIONS, type Operation } from './engine.ts';
 import { newId, OWN, type Peer } from './identity.ts';
 import { GRANT_MS, MAX_UNAPPROVED, REQUEST_MS } from './limits.ts';
 import type { Access } from './messages.ts';
+import { Refused } from './refusal.ts';
 import { keepVigil } from './vigil.ts';
 
 const REMEMBERED_ENDINGS = 64;
@@ -129,11 +130,8 @@ export class Grants extends Emitter<GrantEvents> {
     this.expire();
     const grant = this.given.get(fingerprint)?.paper;
     if (grant?.operations.includes(operation)) return grant;
-    const ending = this.endings.get(fingerprint);
-    let why = ending ? ENDINGS[ending] : 'This host has given you no grant.';
-    if (grant) why = `The grant covers ${grant.operations.join(', ')}, not ${operation}.`;
-    if (this.asked.has(fingerprint)) why += ' Your request is waiting for its person.';
-    throw new CrabrixError('RUNTIME_GRANT_REQUIRED', why);
+    const [ending, pending] = [this.endings.get(fingerprint), this.asked.has(fingerprint)];
+    throw new Refused({ reason: 'no-grant', operation, granted: grant?.operations, ending, pending });
   }
 
   /** Timers fire late in a hidden tab or after sleep, so every use looks at the clock. */
@@ -150,9 +148,7 @@ export class Grants extends Emitter<GrantEvents> {
     const theirs = this.unapproved.filter((earlier) => earlier.fingerprint === fingerprint);
     if (theirs.some((earlier) => earlier.callId === callId)) return false;
     if (theirs.length >= MAX_UNAPPROVED.perController || this.unapproved.length >= MAX_UNAPPROVED.perHost) {
-      throw new CrabrixError('RATE_LIMITED', 'This host has had too many requests that its person did not approve.', {
-        action: `Ask the person in a message, and request again in ${REQUEST_MS / 60_000} minutes.`,
-      });
+      throw new Refused({ reason: 'pestering' });
     }
     this.unapproved.push({ callId, id, fingerprint, at });
     return true;

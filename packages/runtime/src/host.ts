@@ -1,5 +1,5 @@
 import type { ProjectView } from '@crabrix/project';
-import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import type { Cancel } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
 import { announce } from './announcement.ts';
 import { Desk } from './desk.ts';
@@ -9,7 +9,9 @@ import { newId } from './identity.ts';
 import { checkOrder, type Order } from './job.ts';
 import type { Line } from './line.ts';
 import { downloadOf, LocalJob } from './local-job.ts';
+import type { Offer } from './messages.ts';
 import { report } from './previews.ts';
+import { Refused } from './refusal.ts';
 
 /** Download progress reaches others in steps, since each is a presence state for the whole room. */
 const PROGRESS_STEPS = 20;
@@ -42,6 +44,22 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
 
   get busy(): boolean {
     return !!this.job && !this.job.ended;
+  }
+
+  /** What this host offers, or would. */
+  get terms(): Offer {
+    const { name, version, operations, readiness } = this.engine;
+    const download = downloadOf(readiness);
+    if (download)
+      download.loaded -= download.loaded % (Math.ceil(download.total / PROGRESS_STEPS) || Number.POSITIVE_INFINITY);
+    return {
+      engine: name,
+      version: /^[\w.+-]{0,40}/.exec(version)?.[0] ?? '',
+      operations: [...operations],
+      ready: readiness.state === 'ready',
+      busy: this.busy,
+      download,
+    };
   }
 
   /** Withdrawing the offer ends every grant and request. */
@@ -91,42 +109,22 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
     this.grants.expire();
     this.job?.review();
     if (!this.job || this.job.ended) return;
-    const { id, operation, progress } = this.job;
     const isTheirs = this.job.grant?.controller.fingerprint === grant?.controller.fingerprint;
-    const whose = isTheirs ? `your ${operation} job ${id} is ${progress.state}` : "someone else's is under way";
-    throw new CrabrixError('RUNTIME_UNAVAILABLE', `A host runs one job at a time, and ${whose}.`, {
-      action: isTheirs ? 'Wait for that job or stop it, then start again.' : 'Try again when that job has ended.',
-      details: isTheirs ? { job: id } : undefined,
+    throw new Refused({
+      reason: 'busy',
+      own: isTheirs ? { job: this.job.id, state: this.job.progress.state } : undefined,
     });
   }
 
   private changed(): void {
-    const { name, version, operations, readiness } = this.engine;
-    const download = downloadOf(readiness);
-    if (download) {
-      const step = Math.ceil(download.total / PROGRESS_STEPS) || Number.POSITIVE_INFINITY;
-      download.loaded -= download.loaded % step;
-    }
-    const offer = {
-      engine: name,
-      version: /^[\w.+-]{0,40}/.exec(version)?.[0] ?? '',
-      operations: [...operations],
-      ready: readiness.state === 'ready',
-      busy: this.busy,
-      download,
-    };
-    announce(this.room, 'offer', this.offered ? offer : undefined);
+    announce(this.room, 'offer', this.offered ? this.terms : undefined);
     this.emit('change', undefined);
     this.room.watch.changed();
   }
 }
 
 function checkSource(view: ProjectView, { revision = 'latest' }: Order): void {
-  if (revision !== 'latest' && revision !== view.revision) {
-    throw new CrabrixError('REVISION_CONFLICT', 'The host has another revision of the source, so nothing was run.', {
-      action: "Start again with the current revision, or with 'latest'.",
-      details: { revision: view.revision },
-    });
-  }
-  if (view.blocked.length > 0) throw new CrabrixError('PROJECT_BLOCKED', view.blocked[0]?.message ?? '');
+  if (revision !== 'latest' && revision !== view.revision)
+    throw new Refused({ reason: 'stale', revision: view.revision });
+  if (view.blocked[0]) throw new Refused({ reason: 'blocked', blocker: view.blocked[0].reason });
 }

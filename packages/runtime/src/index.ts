@@ -1,9 +1,8 @@
 export { fitting, sliceWhole } from './clip.ts';
 export { Controller, type HostListing } from './controller.ts';
-export { notYourJob } from './desk.ts';
 export { ENDINGS, type Ending } from './ending.ts';
 export * from './engine.ts';
-export type { Grant, GrantRequest, Grants } from './grants.ts';
+export { covers, type Grant, type GrantRequest, type Grants } from './grants.ts';
 export { Host } from './host.ts';
 export { OWN, type Peer, parseFingerprint } from './identity.ts';
 export { Job, type Order } from './job.ts';
@@ -11,5 +10,6 @@ export * from './limits.ts';
 export type { LocalJob } from './local-job.ts';
 export type { Access, Chunk, Command, Download, JobState, Offer, Progress } from './messages.ts';
 export { type Preview, Previews } from './previews.ts';
+export { Refused } from './refusal.ts';
 export { Runtime } from './runtime.ts';
 export { Target, type Verdict, type Wait } from './target.ts';

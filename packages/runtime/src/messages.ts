@@ -1,4 +1,3 @@
-import { ERROR_CODES } from '@crabrix/protocol';
 import * as z from 'zod/mini';
 import { ENDINGS, type Ending } from './ending.ts';
 import { OPERATIONS, OUTCOMES, STEP_MODES } from './engine.ts';
@@ -109,13 +108,22 @@ export const ANSWERS = {
   command: z.object({ version: count }),
 };
 
-const refusal = z.object({
-  code: z.enum(ERROR_CODES),
-  message,
-  action: message,
-  retryable: z.boolean(),
-  details: z.optional(z.object({ revision: z.optional(revision), job: z.optional(id) })),
-});
+const refusal = z.discriminatedUnion('reason', [
+  z.object({ reason: z.enum(['pestering', 'not-offered', 'not-yours', 'failed']) }),
+  z.object({
+    reason: z.literal('no-grant'),
+    operation,
+    granted: z.optional(operations),
+    ending: z.optional(ending),
+    pending: z.boolean(),
+  }),
+  z.object({ reason: z.literal('busy'), own: z.optional(z.object({ job: id, state })) }),
+  z.object({ reason: z.literal('stale'), revision }),
+  z.object({
+    reason: z.literal('blocked'),
+    blocker: z.enum(['no-entry', 'path-conflict', 'too-many-files', 'file-too-large', 'project-too-large']),
+  }),
+]);
 
 /** `serial` rises with every message from one identity. `id` pairs a call, and its repeats, with the answer. */
 export const envelope = z.object({
@@ -154,6 +162,7 @@ export type Call = z.infer<typeof call>;
 export type CallOf<Type extends Call['type']> = Extract<Call, { type: Type }>;
 export type Answer<Type extends Call['type']> = z.infer<(typeof ANSWERS)[Type]>;
 export type Envelope = z.infer<typeof envelope>;
+export type Refusal = z.infer<typeof refusal>;
 export type Announcements = { [Part in keyof typeof ANNOUNCEMENTS]: z.infer<(typeof ANNOUNCEMENTS)[Part]> };
 export type Offer = Announcements['offer'];
 export type Access = z.infer<typeof access>;

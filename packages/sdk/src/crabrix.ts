@@ -18,7 +18,17 @@ import { dial } from './dial.ts';
 import { apply, applyOperations, plan } from './editing.ts';
 import { forwardEvents } from './events.ts';
 import { ensureLocalRelay } from './local-relay.ts';
+import { Machine } from './machine.ts';
 import { readFile, snapshotOf } from './reading.ts';
+import type { Running } from './running.ts';
+import {
+  controlArguments,
+  inspectArguments,
+  jobArguments,
+  requestArguments,
+  startArguments,
+} from './runtime-arguments.ts';
+import type * as Run from './runtime-types.ts';
 import { select } from './selecting.ts';
 import { statusOf, waitForOthers } from './status.ts';
 import type * as Api from './types.ts';
@@ -33,9 +43,11 @@ export class Crabrix {
   /** Reads wait for the switches before them, but not for edits, which may be waiting on the network. */
   #switched: Promise<unknown> = Promise.resolve();
   #visit: Visit | undefined;
+  readonly #machine: Machine;
 
   constructor(options: Api.CrabrixOptions = {}) {
     this.#options = { ...options };
+    this.#machine = new Machine(this.#options, this.#closing.signal);
   }
 
   /** Set during a room's last ten minutes, and while reconnecting. */
@@ -146,6 +158,51 @@ export class Crabrix {
     return (await this.#reading()).handoff(request.mode);
   }
 
+  /** Where the room's code can run: other participants' hosts, and `'self'` if this client may use it. */
+  async runtimeClients(): Promise<Run.RuntimeClients> {
+    return (await this.#running()).clients();
+  }
+
+  /** Asks the person at a host for a grant. After `pending`, call again for the answer. */
+  async requestRuntime(
+    target: string,
+    operations: Run.RuntimeOperation[],
+    options?: Run.WaitOptions,
+  ): Promise<Run.RuntimeRequest> {
+    const request = parse(requestArguments, { ...options, target, operations });
+    return (await this.#running()).request(request, options?.signal);
+  }
+
+  /** Runs exactly `sourceRevision`, or with `'latest'` what the host has. It comes after the edits called before it. */
+  async start(
+    target: string,
+    operation: Run.RuntimeOperation,
+    sourceRevision: string,
+    options?: Run.StartOptions,
+  ): Promise<Run.JobStatus> {
+    const request = parse(startArguments, { ...options, target, operation, sourceRevision });
+    return (await this.#editing((visit) => visit.running(this.#machine))).start(request, options?.signal);
+  }
+
+  /** A job's status, or a page of its output, diagnostics or locals. The job names its target and revision itself. */
+  async inspect<Kind extends Run.InspectOperation>(
+    ...call: Run.JobCall<Kind, Run.InspectOptions>
+  ): Promise<Run.JobAnswer<Kind>> {
+    return this.#job(inspectArguments, call);
+  }
+
+  /** Stops a job, or steers a debug job. */
+  async control(...call: Run.JobCall<Run.ControlOperation, Run.ControlOptions>): Promise<Run.JobStatus> {
+    return this.#job(controlArguments, call);
+  }
+
+  /** Either `inspect` or `control`. */
+  async job<Kind extends Run.InspectOperation | Run.ControlOperation>(
+    ...call: Run.JobCall<Kind, Run.InspectOptions & Run.ControlOptions>
+  ): Promise<Run.JobAnswer<Kind>> {
+    return this.#job(jobArguments, call);
+  }
+
   /** Leaves the room, which lives on. */
   disconnect(): Promise<{ connected: false }> {
     return this.#switch(async () => {
@@ -203,6 +260,18 @@ export class Crabrix {
 
   #editing<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
     return this.#turns.take(() => task(stillOpen(this.#lastVisit())));
+  }
+
+  async #running(): Promise<Running> {
+    return (await this.#reading()).running(this.#machine);
+  }
+
+  async #job<Answer>(
+    schema: typeof inspectArguments | typeof controlArguments | typeof jobArguments,
+    [target, sourceRevision, job, operation, options]: Run.JobCall<string, Run.WaitOptions>,
+  ): Promise<Answer> {
+    const request = parse(schema, { ...options, target, sourceRevision, job, operation });
+    return (await this.#running()).job(request, options?.signal) as Answer;
   }
 
   async #reading(): Promise<Visit> {

@@ -127,10 +127,18 @@ export interface JobPage extends JobSummary {
   nextCursor: number | null;
 }
 
+export type JobCall<Operation, Options> = [
+  target: string | undefined,
+  sourceRevision: string | undefined,
+  job: string,
+  operation: Operation,
+  options?: Options,
+];
+
+export type JobAnswer<Operation> = Operation extends JobPage['part'] ? JobPage : JobStatus;
+
 /** What `approveRun` shows its person. */
 export interface RunApproval {
-  /** The room's name, which any editor can change. */
-  room: string;
   controller: string;
   operations: RuntimeOperation[];
   engine: 'wasm' | 'native';

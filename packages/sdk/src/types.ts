@@ -1,5 +1,6 @@
 import type { Change, Draft, Edition, Operation, ProjectView } from '@crabrix/project';
 import type { CrabrixError, Mode, Reach } from '@crabrix/protocol';
+import type { RunApproval } from './runtime-types.ts';
 
 export interface CrabrixOptions {
   /** What others see you as. */
@@ -10,6 +11,10 @@ export interface CrabrixOptions {
   createToken?: string;
   /** Standing approval to run the room's code on this machine, as the target `'self'`. */
   allowRun?: boolean;
+  /** Without `allowRun`: asks a person whether to grant `'self'`, for up to ten minutes. */
+  approveRun?(request: RunApproval): boolean | Promise<boolean>;
+  /** For `'self'`. Falls back to `CRABRIX_ENGINE`, then to native where its sandbox works, else wasm. */
+  engine?: 'wasm' | 'native';
 }
 
 export interface Abortable {

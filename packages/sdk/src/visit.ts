@@ -1,6 +1,9 @@
 import { type ProjectView, Revisions } from '@crabrix/project';
 import { type Mode, randomBytes, reachOf, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
+import { Previews } from '@crabrix/runtime';
+import type { Machine } from './machine.ts';
+import { Running } from './running.ts';
 import type { Handoff } from './types.ts';
 
 const WARN_MINUTES = 10;
@@ -10,7 +13,17 @@ export class Visit {
   readonly id = toHex(randomBytes(3));
   readonly revisions = new Revisions();
 
-  constructor(readonly room: Room) {}
+  #running: Promise<Running> | undefined;
+
+  constructor(readonly room: Room) {
+    new Previews(room);
+  }
+
+  /** Made on first use, so that a visit which runs nothing makes no identity. */
+  running(machine: Machine): Promise<Running> {
+    this.#running ??= Running.open(this, machine);
+    return this.#running;
+  }
 
   get expiresAt(): string {
     return new Date(this.room.link.expiresAt).toISOString();

@@ -2,6 +2,7 @@ import type { Tool } from '../tool.ts';
 import { applyChanges, applyOperations, planChanges } from './editing.ts';
 import { readFile, select, snapshot } from './reading.ts';
 import { connect, create, disconnect, endRoom, handoff, status } from './rooms.ts';
+import { runtimeClients, runtimeControl, runtimeInspect, runtimeJob, runtimeRequest, runtimeStart } from './running.ts';
 
 export const TOOLS: readonly Tool[] = [
   create,
@@ -16,4 +17,10 @@ export const TOOLS: readonly Tool[] = [
   handoff,
   disconnect,
   endRoom,
+  runtimeClients,
+  runtimeRequest,
+  runtimeStart,
+  runtimeInspect,
+  runtimeControl,
+  runtimeJob,
 ];

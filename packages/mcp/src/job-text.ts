@@ -1,0 +1,78 @@
+import type { EngineDownload, JobPage, JobStatus, JobSummary, Local, RuntimeClients, RuntimeGrant } from '@crabrix/sdk';
+import { lines, untrusted } from './text.ts';
+
+function downloadText({ step, loaded, total }: EngineDownload): string {
+  return `engine ${step}${total > 0 ? `, ${Math.floor((100 * loaded) / total)}%` : ''}`;
+}
+
+export function grantText(grant: RuntimeGrant | null): string {
+  if (!grant) return 'no grant';
+  return `granted ${grant.operations.join(', ')}${grant.expiresAt ? ` until ${grant.expiresAt}` : ''}`;
+}
+
+export function clientsText({ controller, source, clients, action }: RuntimeClients): string {
+  const rows = clients.map(
+    ({ fingerprint, name, engine, version, operations, ready, busy, grant, pending, download }) => {
+      const loading = download ? downloadText(download) : 'loads its engine at the first job';
+      const standing = [ready ? 'ready' : loading, busy && 'busy', grantText(grant), pending && 'request pending'];
+      return `${fingerprint}: ${name} (${engine}, rustc ${version}); offers ${operations.join(', ')}; ${standing.filter(Boolean).join('; ')}`;
+    },
+  );
+  return lines(
+    `revision ${source.revision}`,
+    `your fingerprint ${controller}`,
+    `Next: ${action ?? 'crabrix_runtime_start on a target that has granted the operation, else crabrix_runtime_request.'}`,
+    untrusted(lines(...rows, `files: ${source.paths.join(', ')}`)),
+  );
+}
+
+function heading({ job, target, sourceRevision, state, outcome, exitCode }: JobSummary): string {
+  const result = `${outcome && outcome !== state ? `: ${outcome}` : ''}${exitCode === null ? '' : `, exit code ${exitCode}`}`;
+  return lines(`revision ${sourceRevision}`, `job ${job} on ${target} is ${state}${result}`);
+}
+
+function more(job: string, part: string, cursor: number): string {
+  return `More ${part}: crabrix_runtime_inspect {"job":"${job}","operation":"${part}","cursor":${cursor}}`;
+}
+
+function fenced(title: string, body: string | undefined): string | false {
+  return !!body && `${title}:\n${untrusted(body)}`;
+}
+
+const diagnosticsText = (diagnostics: JobStatus['diagnostics'] = []): string =>
+  diagnostics.map(({ rendered, message }) => (rendered || message).trimEnd()).join('\n\n');
+
+const localsText = (locals: Local[] = []): string =>
+  lines(...locals.map(({ name, type, value }) => `${name}: ${type} = ${value}`));
+
+function statusText(status: JobStatus): string {
+  const { job, location, frames = [], download } = status;
+  const callers = frames.map(({ name, path, line }) => `  in ${name} (${path}:${line})`);
+  return lines(
+    heading(status),
+    download && downloadText(download),
+    status.action && `Next: ${status.action}`,
+    ...Object.entries(status.nextCursors).map(([part, cursor]) => more(job, part, cursor)),
+    fenced('why', status.message),
+    location && fenced('paused before', lines(`${location.path}:${location.line}`, ...callers)),
+    fenced('locals', localsText(status.locals)),
+    fenced('diagnostics', diagnosticsText(status.diagnostics)),
+    fenced('stdout', status.stdout),
+    fenced('stderr', status.stderr),
+  );
+}
+
+function pageText(page: JobPage): string {
+  const { job, part, cursor, end, total, nextCursor } = page;
+  const body = page.text ?? (diagnosticsText(page.diagnostics) || localsText(page.locals));
+  return lines(
+    heading(page),
+    nextCursor !== null && more(job, part, nextCursor),
+    `${part} from ${cursor} to ${end} of ${total}${page.outcome ? '' : ' so far'}`,
+    body && untrusted(body),
+  );
+}
+
+export function jobText(answer: JobStatus | JobPage): string {
+  return 'part' in answer ? pageText(answer) : statusText(answer);
+}

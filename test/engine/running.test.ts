@@ -30,6 +30,10 @@ describeEngines('running', ({ run, name }) => {
     expect(job).toMatchObject({ outcome: 'ok', stdout: 'ran', diagnostics: [{ path: entryFile }] });
   });
 
+  test('a crate may name itself', async () => {
+    expect(await run('#![crate_name = "own"] fn main() { print!(module_path!()) }')).toMatchObject({ stdout: 'own' });
+  });
+
   test('a path outside the project is refused', async () => {
     const job = await run({ 'main.rs': 'fn main() {}', '../target/x': '' });
     expect(job).toMatchObject({ outcome: 'engine-error', message: expect.stringContaining('outside the project') });

@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { createNativeEngine, createWasmEngine } from '@crabrix/engine/node';
-import { createToolchainHandler, findToolchain, TOOLCHAIN } from '@crabrix/engine/toolchain';
+import { createToolchainHandler, fetchToolchain, findToolchain, TOOLCHAIN } from '@crabrix/engine/toolchain';
 import type { Readiness } from '@crabrix/runtime';
 import { afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { isPinnedBundle } from '../../packages/engine/src/toolchain/bundle.ts';
 import { loadBundle, writeAtomically } from '../../packages/engine/src/toolchain/cache.ts';
 import { downloadTarball } from '../../packages/engine/src/toolchain/registry.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
@@ -94,6 +95,19 @@ test('two fetches at once leave one whole file, and a damaged one is replaced', 
   expect(requests).toHaveLength(3);
   expect(statSync(path).size).toBe(TOOLCHAIN.bundleBytes);
 });
+
+test('after an operator has fetched ahead, a relay serves either encoding without the registry', async () => {
+  await fetchToolchain({ home: CACHE });
+  const { requests } = await registry();
+  const { port } = await listen(createToolchainHandler({ home: CACHE }));
+  const url = `http://127.0.0.1:${port}/toolchain/${basename(findToolchain().path)}`;
+  for (const encoding of ['br', 'gzip']) {
+    const response = await fetch(url, { headers: { 'accept-encoding': encoding } });
+    expect(response.headers.get('content-encoding')).toBe(encoding);
+    expect(await isPinnedBundle(new Uint8Array(await response.arrayBuffer()))).toBe(true);
+  }
+  expect(requests).toEqual([]);
+}, 240_000);
 
 test('the download goes through the configured proxy', async () => {
   const proxy = await listen();

@@ -4,11 +4,11 @@ import { DEBUG_CRATE } from './debug/crate.ts';
 /** The arguments that mean the same to both compilers. `debugCrate` is the path of that crate's library. */
 export function rustcArguments(invocation: Invocation, debugCrate: string): string[] {
   const { entryFile, edition, operation, library, debug } = invocation;
-  const stem = entryFile.replace(/^.*\/|\.rs$/g, '');
   return [
     // rustc reads a leading - as an option and a leading @ as a file of options.
     /^[-@]/.test(entryFile) ? `./${entryFile}` : entryFile,
-    `--crate-name=${/^[a-z][\w-]*$/i.test(stem) ? stem.replaceAll('-', '_') : 'main'}`,
+    // Not every file's name makes a crate's name.
+    ...(/(^|\/)[a-z][\w-]*\.rs$/i.test(entryFile) ? [] : ['--crate-name=main']),
     `--edition=${edition}`,
     '--error-format=json',
     ...(operation === 'test' ? ['--test'] : []),

@@ -46,6 +46,7 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
   RECOVERY_FULL: { next: 'Delete a file for good under “Deleted files”, then try again.' },
   REVISION_CONFLICT: { next: 'Try again.' },
   FILE_NOT_FOUND: { next: 'Someone may have just moved or deleted it.' },
+  PROJECT_BLOCKED: { next: 'The list of files says what to fix.' },
   OPERATION_FAILED: { next: 'Try again.' },
 };
 

@@ -1,4 +1,4 @@
-import { Compartment, EditorState, type Extension, type StateEffect } from '@codemirror/state';
+import { Compartment, EditorState, type Extension, type StateEffect, type Text } from '@codemirror/state';
 import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
@@ -74,12 +74,17 @@ export class Editor {
 
   /** Opens a file and puts the cursor on a line, both from 1. The column counts code points, as rustc does. */
   goTo(path: string, line: number, column = 1): void {
+    this.reveal(path, line, column, 'center');
+    this.focus();
+  }
+
+  /** The same, leaving the focus where it is. */
+  reveal(path: string, line: number, column = 1, y: 'center' | 'nearest' = 'nearest'): void {
     const file = this.session.at(path);
     if (!file) return;
     this.session.open(file.id);
-    const anchor = offsetAt(this.view.state, line, column);
-    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'center' }) });
-    this.focus();
+    const anchor = offsetAt(this.view.state.doc, line, column);
+    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y, yMargin: 60 }) });
   }
 
   /** After the next frame, by when its pane is shown. A touch screen is spared the keyboard. */
@@ -118,7 +123,7 @@ export class Editor {
     );
     this.shown.value = { fileId, text };
     view.dispatch({ effects: scroll ?? EditorView.scrollIntoView(0) });
-    this.cursorMoved();
+    this.announce(fileId, selection);
   }
 
   private memoryOf(text: Y.Text): Memory {
@@ -139,13 +144,18 @@ export class Editor {
   private cursorMoved(): void {
     const shown = this.shown.peek();
     if (!shown) return;
-    const { room } = this.session;
     const { anchor, head } = this.view.state.selection.main;
     const selection = selectionIn(shown.text, anchor, head);
     this.memoryOf(shown.text).selection = selection;
+    this.announce(shown.fileId, selection);
+  }
+
+  /** There is no selection in a file until the person has put the cursor somewhere. */
+  private announce(fileId: string, selection: Selection | undefined): void {
+    const { room } = this.session;
     this.showPosition(this.view.state);
     // A position names the character after it, so plain typing announces nothing. Fifty viewers' carets would be noise.
-    const presence = { fileId: shown.fileId, selection: room.link.mode === 'edit' ? selection : undefined };
+    const presence = { fileId, selection: room.link.mode === 'edit' ? selection : undefined };
     const announced = JSON.stringify(presence);
     if (announced !== this.announced) room.presence.set(presence);
     this.announced = announced;
@@ -158,7 +168,7 @@ export class Editor {
 }
 
 /** The nearest offset to a line and a column of code points, both from 1. */
-export function offsetAt({ doc }: EditorState, line: number, column: number): number {
+export function offsetAt(doc: Text, line: number, column: number): number {
   const { from, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
   return from + [...text].slice(0, Math.max(0, column - 1)).join('').length;
 }

@@ -22,7 +22,7 @@ function example(folder: string, name: string, icon: LucideIcon, about: string):
 
 export const EXAMPLES = [
   example('hello', 'Hello, world', FileCode, 'A clean main.rs.'),
-  example('checkout', 'Checkout', ShoppingCart, 'Modules, structs and tests.'),
+  example('checkout', 'Checkout', ShoppingCart, 'Modules and tests.'),
   example('word-count', 'Word count', WholeWord, 'Reads standard input.'),
   example('primes', 'Primes', Cpu, 'Threads and a channel.'),
 ];

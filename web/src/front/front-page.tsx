@@ -125,7 +125,7 @@ export function FrontPage() {
         <li>
           <Bot />
           <strong>Agents are welcome</strong>
-          Give the link to an agent with the Crabrix MCP server, and watch it work.
+          Give the link to an MCP agent, and watch it edit beside you.
         </li>
       </ul>
     </main>

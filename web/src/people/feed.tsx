@@ -1,7 +1,7 @@
 import { MAX_MESSAGE_LENGTH } from '@crabrix/project';
 import type { ActivityEvent } from '@crabrix/room';
 import { SendHorizontal } from 'lucide-preact';
-import { useRef } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { Session } from '../room/session.ts';
 import { outcomeWords } from '../run/outcome.ts';
 import { IconButton } from '../ui/icon-button.tsx';
@@ -12,13 +12,20 @@ import { baseName, count, timeOfDay } from '../wording.ts';
 const NAMED_FILES = 3;
 
 function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) {
-  const { files, recovery } = session.currentView();
+  // As of when it happened, whatever is renamed or restored later.
+  const { files, recovery } = useMemo(() => session.currentView(), [session]);
   const known = [...files, ...recovery].filter(({ id }) => fileIds.includes(id));
   if (known.length === 0) return <>changed the project</>;
-  if (known.length > NAMED_FILES) return <>changed {count(known.length, 'file')}</>;
+  const verb = known.some((file) => files.includes(file)) ? 'changed' : 'deleted';
+  if (known.length > NAMED_FILES)
+    return (
+      <>
+        {verb} {count(known.length, 'file')}
+      </>
+    );
   return (
     <>
-      changed
+      {verb}
       {known.map(({ id, path }, index) => (
         <>
           {index > 0 ? ', ' : ' '}

@@ -1,3 +1,4 @@
+import { useSignal } from '@preact/signals';
 import { Code, FolderTree, type LucideIcon, SquareTerminal, Users } from 'lucide-preact';
 import { useEffect, useMemo } from 'preact/hooks';
 import { CodePane } from '../editor/code-pane.tsx';
@@ -7,6 +8,7 @@ import { FilesPane } from '../files/files-pane.tsx';
 import { droppedFiles } from '../files/picked.ts';
 import { upload } from '../files/upload.tsx';
 import { PeoplePane } from '../people/people-pane.tsx';
+import { RunControls } from '../run/controls.tsx';
 import { download } from './archive.ts';
 import { Header } from './header.tsx';
 import type { Pane, Session } from './session.ts';
@@ -41,6 +43,27 @@ function PaneTabs({ session: { pane, people } }: { session: Session }) {
   );
 }
 
+/** All that runs code loads once the editor is on screen, so that editing never waits for it. */
+function useRunning(session: Session, editor: Editor) {
+  const load = async () => {
+    const parts = await import('../run/index.ts');
+    return { ...parts, runner: await parts.openRunner(session, editor) };
+  };
+  const running = useSignal<Awaited<ReturnType<typeof load>> | undefined>(undefined);
+  const failed = useSignal(false);
+  useEffect(() => {
+    load().then(
+      (loaded) => {
+        running.value = loaded;
+      },
+      () => {
+        failed.value = true;
+      },
+    );
+  }, [session]);
+  return { running: running.value, failed: failed.value };
+}
+
 export function RoomPage({ session }: { session: Session }) {
   const editor = useMemo(() => {
     const made = new Editor(session);
@@ -48,6 +71,7 @@ export function RoomPage({ session }: { session: Session }) {
     return made;
   }, [session]);
   useEffect(() => listenFor(() => ({ 'Download as zip': () => download(session.currentView()) })), [session]);
+  const { running, failed } = useRunning(session, editor);
 
   // Left to itself, the browser would leave the room to show the file.
   const dropFiles = (event: DragEvent): void => {
@@ -58,11 +82,23 @@ export function RoomPage({ session }: { session: Session }) {
 
   return (
     <div class="room" data-pane={session.pane}>
-      <Header session={session} />
+      <Header session={session}>
+        <RunControls runner={running?.runner} />
+      </Header>
       <main onDragOver={dropFiles} onDrop={dropFiles}>
-        <RoomBanner session={session} />
+        <div class="banners">
+          <RoomBanner session={session} />
+          {running && <running.Grants runner={running.runner} />}
+        </div>
         <FilesPane session={session} editor={editor} />
         <CodePane session={session} editor={editor} />
+        {running ? (
+          <running.OutputPane runner={running.runner} />
+        ) : (
+          <div class="pane output-pane">
+            {failed && <p class="empty">The part of this page that runs code did not load. Reload to try again.</p>}
+          </div>
+        )}
         <PeoplePane session={session} />
       </main>
       <StatusBar session={session} editor={editor} />

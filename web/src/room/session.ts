@@ -29,7 +29,10 @@ export class Session {
   readonly file = computed(() => this.find(this.fileId.value));
   readonly isOver = computed(() => this.standing.value.name === 'closed');
   readonly canEdit = computed(() => this.room.link.mode === 'edit' && !this.isOver.value);
-  private readonly cleanups: Cancel[] = [];
+  /** Someone is waiting for this person's answer, which the tab's title shows. */
+  readonly needsAttention = signal(false);
+  /** Undefined once closed. */
+  private cleanups: Cancel[] | undefined = [];
 
   constructor(readonly room: Room) {
     this.live = signal(room.live);
@@ -60,14 +63,15 @@ export class Session {
         if (!this.file.value) this.openEntry();
       }),
       effect(() => {
-        document.title = `${this.outline.value.name} · Crabrix`;
+        document.title = `${this.needsAttention.value ? '● Approval needed · ' : ''}${this.outline.value.name} · Crabrix`;
       }),
     );
     this.people = new People(this);
   }
 
   untilClosed(...cleanups: Cancel[]): void {
-    this.cleanups.push(...cleanups);
+    if (this.cleanups) this.cleanups.push(...cleanups);
+    else for (const cleanup of cleanups.reverse()) cleanup();
   }
 
   find(id: string | undefined): FileView | undefined {
@@ -110,7 +114,9 @@ export class Session {
   }
 
   close(): void {
-    for (const cleanup of this.cleanups.splice(0).reverse()) cleanup();
+    const cleanups = this.cleanups ?? [];
+    this.cleanups = undefined;
+    this.untilClosed(...cleanups);
     this.room.leave();
   }
 

@@ -3,9 +3,13 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 const NEAR_PX = 40;
 
 /** Props for a scrolling log that shows its end, unless the reader has scrolled away from it. */
-export function useStickToEnd() {
+export function useStickToEnd(wanted = true) {
   const ref = useRef<HTMLDivElement>(null);
   const stuck = useRef(true);
+  useLayoutEffect(() => {
+    stuck.current = wanted;
+    if (!wanted) ref.current?.scrollTo(0, 0);
+  }, [wanted]);
   const stick = (): void => {
     // In the next frame, where layout is due anyway.
     requestAnimationFrame(() => stuck.current && ref.current?.scrollTo(0, ref.current.scrollHeight));
@@ -22,7 +26,7 @@ export function useStickToEnd() {
   const lastTop = useRef(0);
   const onScroll = (): void => {
     const { scrollTop, scrollHeight, clientHeight } = ref.current as Element;
-    if (scrollHeight - scrollTop - clientHeight < NEAR_PX) stuck.current = true;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_PX) stuck.current = wanted;
     else if (scrollTop < lastTop.current) stuck.current = false;
     lastTop.current = scrollTop;
   };

@@ -1,0 +1,105 @@
+import { decode, relayFrame } from '@crabrix/protocol';
+import { expect, test } from 'vitest';
+import { PLAYGROUND, playground, useChromium } from '../support/browser.ts';
+import { describeWith } from '../support/programs.ts';
+import { FILES, joined, newClient, startRelay, startRoom, typist } from '../support/rooms.ts';
+
+describeWith('chromium', "the page's connection", (executablePath) => {
+  const visit = useChromium(executablePath);
+
+  /** A page whose sockets pass only the frames that `wire.passes` lets through. */
+  async function overWire() {
+    const room = await startRoom({}, PLAYGROUND);
+    const pat = await visit(`${room.relay.url}/meta/health`);
+    const wire = { passes: (_type: string | undefined) => true };
+    await pat.page.routeWebSocket(/socket/, (socket) => {
+      const relay = socket.connectToServer();
+      socket.onMessage((frame) => wire.passes('sent') && relay.send(frame));
+      relay.onMessage((frame) => wire.passes(decode(relayFrame, new Uint8Array(frame as Buffer))?.type) && socket.send(frame));
+    });
+    await pat.page.goto(room.link);
+    await expect.poll(pat.saveState).toBe('Saved');
+    return { ...room, pat, wire };
+  }
+
+  test('on a silent network it never says Saved, warns before leaving, and delivers the typing later', async () => {
+    const { ada, link, pat, wire } = await overWire();
+    wire.passes = () => false;
+    await pat.type('// kept');
+    expect(await pat.saveState()).not.toBe('Saved');
+    const asked: string[] = [];
+    pat.page.on('dialog', (dialog) => asked.push(dialog.type()) && dialog.dismiss());
+    await pat.page.evaluate(() => void setTimeout(() => location.reload()));
+    await expect.poll(() => asked).toEqual(['beforeunload']);
+    await pat.page.evaluate(() => location.assign('#elsewhere'));
+    await expect.poll(() => asked).toEqual(['beforeunload', 'confirm']);
+    await expect.poll(() => pat.page.url()).toBe(link);
+    await pat.page.getByText('Reconnecting…').waitFor();
+    wire.passes = () => true;
+    await expect.poll(pat.saveState).toBe('Saved');
+    await expect.poll(async () => (await ada.read('main.rs')).text).toBe(`${FILES['main.rs']}// kept`);
+  });
+
+  test('an update dropped on the way is fetched again', async () => {
+    const { link, pat, wire } = await overWire();
+    const peer = await typist(link);
+    let entries = 0;
+    wire.passes = (type) => type !== 'entry' || ++entries > 1;
+    peer.type('main.rs', 0, '// dropped\n');
+    await expect.poll(() => entries).toBe(1);
+    peer.type('main.rs', 0, '// later\n');
+    await expect.poll(pat.text).toBe(`// later\n// dropped\n${FILES['main.rs']}`);
+  });
+
+  test("five reloads in a full room keep one seat, one cursor and the creator's right to end it", async () => {
+    const relay = await startRelay(PLAYGROUND);
+    const pat = await visit(relay.url);
+    await pat.button(/^Hello/).click();
+    await pat.editor.waitFor();
+    const link = pat.page.url();
+    const bo = await visit(link, { name: 'Bo' });
+    const [cy] = [await joined(link, 'Cy'), await joined(link, 'Di')];
+    const seat = async () => (await cy.status()).participants.filter(({ name }) => name === 'Pat').map(({ id }) => id);
+    const first = await seat();
+    for (let times = 0; times < 5; times++) {
+      await pat.page.reload();
+      await pat.type('/');
+      await expect.poll(pat.saveState).toBe('Saved');
+    }
+    await expect.poll(seat).toEqual(first);
+    await expect.poll(() => bo.page.locator('.peer-caret').allTextContents()).toEqual(['Pat']);
+
+    // A duplicate inherits the tab's storage, and must not take the seat from under it.
+    const opened = pat.page.context().waitForEvent('page');
+    await pat.page.evaluate(() => void open(location.href));
+    await (await opened).getByRole('heading', { name: 'This room is full' }).waitFor();
+    await cy.disconnect();
+    const twin = playground(await opened);
+    await twin.button('Try again').click();
+    await expect.poll(bo.people).toEqual(expect.arrayContaining(['Bo', 'Di', 'Pat']));
+    await expect.poll(pat.people).toHaveLength(4);
+
+    await pat.menu('End the room…');
+    await pat.button('End room').click();
+    await bo.page.getByText('The creator ended the room.').waitFor();
+    expect(await bo.text()).toMatch(/Hello, world.*\/{5}$/s);
+    await bo.page.reload();
+    await bo.page.getByRole('heading', { name: 'This room was ended' }).waitFor();
+  });
+
+  test("pasting another room's link into the tab leaves the first room and carries none of its text over", async () => {
+    const { relay, ada, link } = await startRoom({}, PLAYGROUND);
+    const other = newClient({ name: 'Oz', relay: relay.url });
+    const second = await other.create({ name: 'Other', files: { 'main.rs': '// other\n' } });
+    const pat = await visit(link);
+    await pat.type('// private');
+    await pat.page.goto(second.link);
+    await expect.poll(pat.text).toBe('// other\n');
+    await pat.editor.press('ControlOrMeta+z');
+    await pat.type('// here');
+    await expect.poll(async () => (await other.snapshot()).document.files).toEqual({ 'main.rs': '// other\n// here' });
+    await expect.poll(async () => (await ada.status()).participants).toHaveLength(1);
+    await pat.page.goBack();
+    await expect.poll(pat.text).toBe(`${FILES['main.rs']}// private`);
+  });
+});

@@ -1,0 +1,176 @@
+import type { Crabrix } from '@crabrix/sdk';
+import { expect, test } from 'vitest';
+import { PLAYGROUND, useChromium } from '../support/browser.ts';
+import { describeWith } from '../support/programs.ts';
+import { FILES, joined, startRoom, typist } from '../support/rooms.ts';
+
+const textOf = (client: Crabrix, path: string) => async () => (await client.read(path)).text;
+
+async function change(client: Crabrix, ...changes: any[]) {
+  await client.apply({ expectedRevision: (await client.status()).revision, merge: true, changes });
+}
+
+describeWith('chromium', 'the editor', (executablePath) => {
+  const visit = useChromium(executablePath);
+
+  async function open(files: Record<string, string> = FILES, options: Parameters<typeof visit>[1] = {}) {
+    const room = await startRoom({ files }, PLAYGROUND);
+    const pat = await visit(room.link, options);
+    const paste = (text: string) =>
+      pat.editor.evaluate((element, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', text);
+        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      }, text);
+    await pat.editor.waitFor();
+    return { ...room, pat, paste, keyboard: pat.page.keyboard, main: textOf(room.ada, 'main.rs') };
+  }
+
+  test('CRLF, a byte order mark and emoji never shift where typing lands', async () => {
+    const { ada, pat, paste, keyboard, main } = await open({ 'main.rs': '\uFEFF// 😀\r\n// two\r\n// three\r\n' });
+    await pat.type('', 'start');
+    for (const key of ['ArrowDown', 'ArrowDown', 'End', '!']) await keyboard.press(key);
+    await expect.poll(main).toBe('// 😀\n// two\n// three!\n');
+    await change(ada, { path: 'main.rs', text: '// 😁\n// two\n// three!\n' });
+    await expect.poll(pat.text).toContain('😁');
+    await paste('\uFEFF a\r\n// b\r// c');
+    await keyboard.type('?');
+    await expect.poll(main).toBe('// 😁\n// two\n// three! a\n// b\n// c?\n');
+    expect(await pat.text()).toBe(await main());
+  });
+
+  test('a paste past a limit or with a NUL is refused by name, and later typing is saved', async () => {
+    const { pat, paste, main } = await open();
+    await paste('é'.repeat(33_000));
+    await pat.page.getByRole('alert').getByText('the limit for a file is 65536').waitFor();
+    await paste('a\0b');
+    await pat.page.getByRole('alert').getByText('NUL').waitFor();
+    await pat.type('// fine');
+    await expect.poll(main).toBe(`${FILES['main.rs']}// fine`);
+  });
+
+  test('a composition finishes intact while a peer types on its line', async () => {
+    const { link, pat, main } = await open({ 'main.rs': '// ' });
+    const peer = await typist(link);
+    const cdp = await pat.page.context().newCDPSession(pat.page);
+    await pat.type('');
+    for (const [step, text] of ['に', 'にほ', 'にほん'].entries()) {
+      await cdp.send('Input.imeSetComposition', { text, selectionStart: text.length, selectionEnd: text.length });
+      peer.type('main.rs', 2 + step, 'x');
+      await expect.poll(pat.text).toBe(`//${'x'.repeat(step + 1)} ${text}`);
+    }
+    await cdp.send('Input.insertText', { text: '日本' });
+    await expect.poll(main).toBe('//xxx 日本');
+  });
+
+  test("undo takes back only one's own edit, across a change of file and with Vim keys", async () => {
+    const { ada, pat, keyboard, main } = await open();
+    await pat.type('');
+    await keyboard.insertText('// mine');
+    await pat.button('util.rs').click();
+    await change(ada, { path: 'main.rs', edits: [{ oldText: 'mod util;', newText: '// theirs\nmod util;' }] });
+    await pat.button('main.rs').click();
+    const theirs = `// theirs\n${FILES['main.rs']}`;
+    await expect.poll(pat.text).toBe(`${theirs}// mine`);
+    // The cursor has kept its place in text that moved meanwhile.
+    await keyboard.insertText('!');
+    await expect.poll(main).toBe(`${theirs}// mine!`);
+    for (let times = 0; times < 3; times++) await keyboard.press('ControlOrMeta+z');
+    await expect.poll(main).toBe(theirs);
+
+    expect(pat.requests.filter((url) => url.includes('vim'))).toEqual([]);
+    await pat.menu('Vim keys');
+    await pat.page.getByText('NORMAL').waitFor();
+    await pat.editor.pressSequentially('ggdd');
+    await expect.poll(main).toBe(FILES['main.rs']);
+    await keyboard.type('u');
+    await expect.poll(main).toBe(theirs);
+  });
+
+  test('it indents, closes brackets, completes words and keywords, and searches', async () => {
+    const { pat, keyboard, main } = await open({ 'main.rs': 'fn sideways() {}\n' });
+    const complete = async (typed: string, option: string) => {
+      await keyboard.type(typed);
+      await pat.page.getByRole('option', { name: option, exact: true }).click();
+    };
+    await pat.type('fn main() {\n');
+    await complete('retu', 'return');
+    await complete(' sidew', 'sideways');
+    await expect.poll(main).toBe('fn sideways() {}\nfn main() {\n    return sideways\n}');
+    expect(await pat.page.locator('.syntax-keyword').allTextContents()).toEqual(['fn', 'fn', 'return']);
+    await keyboard.press('ControlOrMeta+f');
+    await keyboard.type('sideways');
+    await expect.poll(() => pat.page.locator('.cm-searchMatch').count()).toBe(2);
+  });
+
+  test('files are created, copied, moved, purged and set as the entry, and a clash is explained', async () => {
+    const { ada, pat, keyboard } = await open();
+    await pat.button('New file').click();
+    await pat.answer('Main.rs');
+    await pat.page.getByRole('dialog').getByText('compared without case').waitFor();
+    await pat.answer('bin/tool.rs');
+    await pat.page.getByRole('heading', { name: 'tool.rs' }).waitFor();
+    await keyboard.type('// new');
+    await pat.menu('Copy…', 'bin/tool.rs');
+    await pat.answer('spare.rs');
+    await pat.button('util.rs').dragTo(pat.button('bin/'));
+    await pat.button('bin/util.rs').waitFor();
+    await pat.menu('Delete', 'main.rs');
+    await pat.page.getByText('There is no entry file').waitFor();
+    await pat.menu('Set as entry', 'spare.rs');
+    await pat.button('Delete main.rs for good').click();
+    await pat.button('Delete for good').click();
+    await pat.page.getByLabel('Edition').selectOption('2024');
+    await pat.menu('Rename the room…');
+    await pat.answer('Tools');
+    const files = { 'bin/tool.rs': '// new', 'bin/util.rs': FILES['util.rs'], 'spare.rs': '// new' };
+    await expect
+      .poll(async () => (await ada.snapshot()).document)
+      .toEqual({ name: 'Tools', edition: '2024', entryFile: 'spare.rs', files });
+    expect(await ada.status()).toMatchObject({ recovery: [], blocked: [] });
+
+    const chooser = pat.page.waitForEvent('filechooser');
+    await pat.button('Add files from this device').click();
+    const file = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+    await (await chooser).setFiles([file('extra.rs', '// a\r\n'), file('.env', 'KEY=1')]);
+    await pat.page.getByRole('list', { name: 'Left out' }).getByText('.env').waitFor();
+    await expect.poll(textOf(ada, 'extra.rs')).toBe('// a\n');
+  });
+
+  test("Follow goes to a peer's file and line, and ends with one's own next move", async () => {
+    const long = `${'// filler\n'.repeat(300)}// the spot\n`;
+    const { ada, pat } = await open({ ...FILES, 'long.rs': long });
+    await pat.button('Follow Ada').click();
+    await ada.select('long.rs', long.length - 2, long.length - 1, (await ada.status()).revision);
+    await pat.page.getByText('// the spot').waitFor();
+    await change(ada, { path: 'util.rs', text: `${FILES['util.rs']}// added\n` });
+    await pat.page.getByText('// added').waitFor();
+    await pat.type('x');
+    await expect.poll(() => pat.button('Follow Ada').getAttribute('aria-pressed')).toBe('false');
+  });
+
+  test("peers' names and messages stay text, and one's own name can change", async () => {
+    const { ada, link, pat } = await open();
+    const markup = '<img src=x><b>hi</b>';
+    await (await joined(link, markup)).say(markup);
+    await pat.page.getByRole('log', { name: 'Activity' }).getByRole('paragraph').getByText(markup).waitFor();
+    await expect.poll(pat.people).toEqual(['Pat', 'Ada', markup]);
+    expect(await pat.page.locator('main img').count()).toBe(0);
+    await pat.button('Change your name').click();
+    await pat.answer('Patricia');
+    await expect.poll(async () => (await ada.status()).participants.map(({ name }) => name)).toContain('Patricia');
+  });
+
+  test('a 360 px phone shows one pane at a time, and types symbols from their own row', async () => {
+    const { pat, main } = await open({ ...FILES, 'main.rs': '' }, { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true });
+    for (const symbol of ['&', '::', '{', ';']) await pat.button(symbol).tap();
+    await expect.poll(main).toBe('&::{;}');
+    for (const pane of ['People', 'Output', 'Files']) {
+      await pat.page.getByRole('navigation', { name: 'Panes' }).getByText(pane).tap();
+      await pat.editor.waitFor({ state: 'hidden' });
+      expect(await pat.page.evaluate(() => document.querySelector('.room')!.scrollWidth)).toBe(360);
+    }
+    await pat.button('util.rs').tap();
+    await expect.poll(pat.text).toBe(FILES['util.rs']);
+  });
+});

@@ -1,0 +1,196 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { createToolchainHandler } from '@crabrix/engine/toolchain';
+import { expect, onTestFinished, test } from 'vitest';
+import { PLAYGROUND, type playground, useChromium } from '../support/browser.ts';
+import { mcpClient, ROOT } from '../support/processes.ts';
+import { CACHE, describeWith } from '../support/programs.ts';
+import { failure, startRelay, startRoom } from '../support/rooms.ts';
+import { audit } from './audit.ts';
+
+const WITH_ENGINE = { ...PLAYGROUND, toolchain: createToolchainHandler({ home: CACHE }) };
+/** The first run may have to fetch and compress the toolchain. */
+const LOADING = { timeout: 240_000 };
+const JOB = { timeout: 60_000 };
+
+function runPane({ page }: ReturnType<typeof playground>) {
+  return {
+    state: () => page.getByRole('status', { name: 'Run state' }).textContent(),
+    output: () => page.getByRole('log', { name: 'Output' }).textContent(),
+    approval: page.getByRole('alertdialog'),
+  };
+}
+
+describeWith('chromium', 'running in the page', (executablePath) => {
+  const visit = useChromium(executablePath);
+
+  test('npm start leads to a page that runs, tests, debugs, reads input, shows errors and stops', async () => {
+    const env = { ...process.env, CRABRIX_HOME: CACHE };
+    const start: ChildProcess = spawn(process.execPath, ['--import', 'tsx', 'scripts/start.ts'], { cwd: ROOT, env });
+    onTestFinished(() => void start.kill());
+    let printed = '';
+    start.stdout!.on('data', (data) => (printed += data));
+    await expect.poll(() => printed).toMatch(/\/r#\w+\n/);
+    const pat = await visit(printed.trim().split('\n').at(-1)!);
+    const { page, button } = pat;
+    const { state, output } = runPane(pat);
+    const toolchainRequests = () => pat.requests.filter((url) => url.includes('/toolchain/'));
+
+    await button('Run').click({ trial: true });
+    expect(toolchainRequests()).toEqual([]);
+    await button('Run').click();
+    await page.getByRole('progressbar', { name: 'Toolchain' }).waitFor();
+    await expect.poll(state, LOADING).toBe('Finished');
+    expect(await output()).toMatch(/^Receipt for Ferris\n.*Total: \$19\.48\n$/s);
+    expect(toolchainRequests()).not.toEqual([]);
+    await page.keyboard.press('ControlOrMeta+Shift+Enter');
+    await expect.poll(state, JOB).toBe('Tests passed');
+
+    // A breakpoint moves with its line, and holds while another file is open.
+    await button('src/cart.rs').click();
+    await page.locator('.cm-lineNumbers').getByText('12', { exact: true }).click();
+    await pat.type('\n', 'start');
+    await button('src/main.rs').click();
+    await button('Debug').click();
+    await expect.poll(state, JOB).toBe('Paused at cart.rs:13');
+    expect(await page.locator('.paused').textContent()).toContain('self.price.0 * self.count');
+    expect(await page.getByRole('list', { name: 'Locals' }).textContent()).toContain('Seaweed crisps');
+    await audit(page);
+    await page.keyboard.press('F9');
+    await button('Step out').click();
+    await expect.poll(state, JOB).toMatch(/^Paused at main\.rs/);
+    await page.keyboard.press('F8');
+    await expect.poll(state, JOB).toBe('Finished');
+
+    const runSource = async (source: string) => {
+      await button('src/main.rs').click();
+      await pat.editor.press('ControlOrMeta+a');
+      await page.keyboard.insertText(source);
+      await page.keyboard.press('ControlOrMeta+Enter');
+    };
+    await runSource('fn main() {\n    /* 🦀 */ let n: u8 = "one";\n}\n');
+    await expect.poll(state, JOB).toBe('Did not compile');
+    expect(await page.locator('.squiggle').allTextContents()).toEqual(['"one"']);
+    await audit(page);
+    await button('src/cart.rs').click();
+    await button('src/main.rs:2:25').click();
+    await page.keyboard.type('&');
+    expect(await pat.text()).toContain('= &"one"');
+
+    await button('Input').click();
+    await page.getByRole('textbox', { name: 'Standard input' }).fill('<b>tide</b>');
+    await runSource('fn main() { print!("{}", std::io::read_to_string(std::io::stdin()).unwrap()); println!("!"); loop {} }');
+    await expect.poll(output, JOB).toBe('<b>tide</b>!\n');
+    await page.keyboard.press('ControlOrMeta+.');
+    await expect.poll(state).toBe('Stopped');
+  }, 480_000);
+
+  test('an agent and a phone run on a page whose person allows it, and never load the engine', async () => {
+    const relay = await startRelay(WITH_ENGINE);
+    const ada = await visit(relay.url, { name: 'Ada' });
+    await ada.button(/^Checkout/).click();
+    await ada.editor.waitFor();
+    const { approval, state } = runPane(ada);
+    const bo = await visit(ada.page.url(), { name: 'Bo', viewport: { width: 360, height: 640 } });
+    const { call } = await mcpClient(['--name', 'Agent']);
+    await call('connect', { link: ada.page.url() });
+    await expect.poll(async () => (await call('runtime_clients')).clients).toHaveLength(2);
+    const { controller, clients } = await call('runtime_clients');
+    const target = clients.find(({ name }: any) => name === 'Ada').fingerprint;
+
+    const asked = call('runtime_request', { target, operations: ['run', 'test', 'debug'] });
+    expect(await approval.textContent()).toMatch(new RegExp(`^Agent asks.*run, test and debug.*${controller}`));
+    expect(await ada.page.title()).toContain('Approval needed');
+    await ada.button('Allow').click();
+    expect((await asked).state).toBe('granted');
+
+    let job = await call('runtime_start', { target, operation: 'test', sourceRevision: 'latest' });
+    while (!job.outcome && job.job) job = await call('runtime_inspect', { job: job.job, operation: 'status' });
+    expect(job).toMatchObject({ outcome: 'ok', stdout: expect.stringContaining('2 passed') });
+    await expect.poll(state).toBe('Tests passed · for Agent');
+    await bo.page.getByRole('navigation', { name: 'Panes' }).getByText('People').click();
+    await bo.page.getByRole('log', { name: 'Activity' }).getByText(/Ada reports a run.*2 passed/s).waitFor();
+
+    const breakpoints = [{ path: 'src/cart.rs', line: 36 }];
+    const paused = await call('runtime_start', { target, operation: 'debug', sourceRevision: 'latest', breakpoints });
+    expect(paused).toMatchObject({ state: 'paused', location: breakpoints[0] });
+    expect(paused.locals.find(({ name }: any) => name === 'self').value).toMatch(/owner: "Ferris".*Shell polish/s);
+    await call('runtime_control', { job: paused.job, operation: 'stop' });
+
+    // With a grant in place, from an edit to its result is two calls.
+    const changes = [{ path: 'src/main.rs', edits: [{ oldText: 'Ferris', newText: 'Corro' }] }];
+    const { revision } = await call('apply_changes', { expectedRevision: paused.sourceRevision, changes });
+    const result = await call('runtime_start', { target, operation: 'run', sourceRevision: revision });
+    expect(result.stdout).toContain('Receipt for Corro');
+
+    await ada.button('Revoke').click();
+    const refused = await call('runtime_start', { target, operation: 'run', sourceRevision: revision });
+    expect(refused.error.code).toBe('RUNTIME_GRANT_REQUIRED');
+
+    const phone = runPane(bo);
+    await bo.page.getByRole('navigation', { name: 'Panes' }).getByText('Output').click();
+    await bo.page.getByLabel('Run on').selectOption(target);
+    await bo.button('Run').click();
+    await ada.button('Deny').click();
+    await expect.poll(phone.output).toContain('Ada did not allow it.');
+    await bo.button('Run').click();
+    await ada.button('Allow').click();
+    await expect.poll(phone.state, JOB).toBe('Finished · on Ada’s device');
+    expect(await phone.output()).toContain('Receipt for Corro');
+
+    // A host that has gone is never silently replaced by this device.
+    await ada.page.close();
+    await expect.poll(() => bo.page.getByLabel('Run on').textContent()).not.toContain('Ada');
+    await bo.button('Run').click();
+    await expect.poll(phone.output).toContain('no longer here');
+    expect(bo.requests.filter((url) => /toolchain|worker/.test(url))).toEqual([]);
+  }, 480_000);
+
+  test('a grant outlasts a hidden tab, and ends with time, a freeze or a reload', async () => {
+    const { ada, link, relay } = await startRoom({}, WITH_ENGINE);
+    const pat = await visit(`${relay.url}/meta/health`);
+    const { page } = pat;
+    await page.clock.install();
+    await page.goto(link);
+    const host = async () => (await ada.runtimeClients()).clients[0];
+    const grant = async () => (await host())?.grant ?? null;
+    const obtain = async () => {
+      await expect.poll(host).toBeDefined();
+      await ada.requestRuntime((await host())!.fingerprint, ['run']);
+      await pat.button('Allow').click();
+      await expect.poll(grant).not.toBeNull();
+    };
+    const signal = (type: string) => page.evaluate((type) => document.dispatchEvent(new Event(type)), type);
+
+    await obtain();
+    await ada.requestRuntime((await host())!.fingerprint, ['test']);
+    await pat.button('Allow').click({ trial: true });
+    await audit(page);
+    await pat.button('Deny').click();
+    const { participants } = await ada.status();
+    // Automated pages never count as hidden, so this does what hiding does: the event, and timers once a minute.
+    await page.evaluate(() => Object.defineProperties(document, { hidden: { value: true }, visibilityState: { value: 'hidden' } }));
+    await signal('visibilitychange');
+    for (let minute = 0; minute < 9; minute++) {
+      await page.clock.fastForward(60_000);
+      await ada.say(`minute ${minute}`);
+      await page.getByText(`minute ${minute}`).waitFor();
+    }
+    await page.getByText(/Ada may run on this device for 0:\d\d/).waitFor();
+    expect(await grant()).not.toBeNull();
+    await page.clock.fastForward(60_000);
+    await expect.poll(grant).toBeNull();
+    expect((await ada.status()).participants).toEqual(participants);
+
+    await obtain();
+    await signal('freeze');
+    await expect.poll(grant).toBeNull();
+
+    await obtain();
+    const { fingerprint } = (await host())!;
+    await page.reload();
+    await expect.poll(async () => (await host())?.fingerprint ?? fingerprint).not.toBe(fingerprint);
+    const refusal = await failure(ada.start((await host())!.fingerprint, 'run', 'latest'));
+    expect(refusal.code).toBe('RUNTIME_GRANT_REQUIRED');
+    expect(pat.requests.filter((url) => url.includes('/toolchain/'))).toEqual([]);
+  });
+});

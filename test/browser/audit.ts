@@ -9,7 +9,11 @@ export async function audit(page: Page) {
     await page.emulateMedia({ colorScheme });
     const { violations, passes } = await page.evaluate(() => (window as any).axe.run() as Promise<axe.AxeResults>);
     const grave = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-    expect(grave.flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`))).toEqual([]);
+    expect(
+      grave.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`),
+      ),
+    ).toEqual([]);
     expect(passes.map(({ id }) => id)).toContain('color-contrast');
   }
 }

@@ -15,7 +15,9 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     await pat.page.routeWebSocket(/socket/, (socket) => {
       const relay = socket.connectToServer();
       socket.onMessage((frame) => wire.passes('sent') && relay.send(frame));
-      relay.onMessage((frame) => wire.passes(decode(relayFrame, new Uint8Array(frame as Buffer))?.type) && socket.send(frame));
+      relay.onMessage(
+        (frame) => wire.passes(decode(relayFrame, new Uint8Array(frame as Buffer))?.type) && socket.send(frame),
+      );
     });
     await pat.page.goto(room.link);
     await expect.poll(pat.saveState).toBe('Saved');

@@ -57,10 +57,14 @@ describeWith('chromium', 'the editor', (executablePath) => {
     for (const [step, text] of ['に', 'にほ', 'にほん'].entries()) {
       await cdp.send('Input.imeSetComposition', { text, selectionStart: text.length, selectionEnd: text.length });
       peer.type('main.rs', 2 + step, 'x');
-      await expect.poll(pat.text).toBe(`//${'x'.repeat(step + 1)} ${text}`);
+      // The message comes after the typing, so both have reached the page.
+      await peer.room.say(`step ${step}`);
+      await pat.page.getByText(`step ${step}`).waitFor();
+      await expect.poll(main).toBe(`//${'x'.repeat(step + 1)} ${text}`);
     }
     await cdp.send('Input.insertText', { text: '日本' });
     await expect.poll(main).toBe('//xxx 日本');
+    await expect.poll(pat.text).toBe('//xxx 日本');
   });
 
   test("undo takes back only one's own edit, across a change of file and with Vim keys", async () => {
@@ -162,7 +166,10 @@ describeWith('chromium', 'the editor', (executablePath) => {
   });
 
   test('a 360 px phone shows one pane at a time, and types symbols from their own row', async () => {
-    const { pat, main } = await open({ ...FILES, 'main.rs': '' }, { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true });
+    const { pat, main } = await open(
+      { ...FILES, 'main.rs': '' },
+      { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true },
+    );
     for (const symbol of ['&', '::', '{', ';']) await pat.button(symbol).tap();
     await expect.poll(main).toBe('&::{;}');
     for (const pane of ['People', 'Output', 'Files']) {

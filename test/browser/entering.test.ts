@@ -23,7 +23,13 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
   test.each(['dropped', 'chosen'])('a %s folder becomes a room, without its binaries and credentials', async (how) => {
     const relay = await startRelay(PLAYGROUND);
     const kept = { 'Cargo.toml': '[package]\nname = "tide"\nedition = "2024"\n', 'src/main.rs': 'fn main() {}\n' };
-    const folder = folderOf({ ...kept, '.env': 'KEY=1', 'logo.png': 'x', 'blob.dat': Uint8Array.of(255, 0), 'target/debug/a.d': 'x' });
+    const folder = folderOf({
+      ...kept,
+      '.env': 'KEY=1',
+      'logo.png': 'x',
+      'blob.dat': Uint8Array.of(255, 0),
+      'target/debug/a.d': 'x',
+    });
     const { page, button, editor } = await visit(relay.url);
     await page.getByLabel('Room lasts').selectOption('15 minutes');
     if (how === 'dropped') {
@@ -92,7 +98,9 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
   test('a link that works on a network comes with a QR code', async () => {
     const port = await freePort();
     await startRelay({ ...PLAYGROUND, port, publicUrl: 'https://crabrix.test' });
-    const { page, button } = await visit(`http://127.0.0.1:${port}/`, { permissions: ['clipboard-read', 'clipboard-write'] });
+    const { page, button } = await visit(`http://127.0.0.1:${port}/`, {
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
     await button(/^Hello/).click();
     await button('Share').click();
     await page.getByRole('img', { name: 'QR code of the link' }).waitFor();

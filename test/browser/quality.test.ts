@@ -83,8 +83,11 @@ describeWith('chromium', 'the page', (executablePath) => {
 
   // It prints the figure and asserts only the text, since a shared machine's timings say little.
   test('keeps up in a 64 KiB file with three peers typing and the CPU slowed four times', async () => {
-    const block = (n: number) => `fn step_${n}(x: u64) -> u64 {\n    let y = x.wrapping_mul(${n});\n    y ^ (y >> 7)\n}\n\n`;
-    const source = Array.from({ length: 900 }, (_, n) => block(n)).join('').slice(0, 63_000);
+    const block = (n: number) =>
+      `fn step_${n}(x: u64) -> u64 {\n    let y = x.wrapping_mul(${n});\n    y ^ (y >> 7)\n}\n\n`;
+    const source = Array.from({ length: 900 }, (_, n) => block(n))
+      .join('')
+      .slice(0, 63_000);
     const { ada, link } = await startRoom({ files: { 'main.rs': source } }, PLAYGROUND);
     ada.close();
     const pat = await visit(link);

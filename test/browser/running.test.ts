@@ -78,7 +78,9 @@ describeWith('chromium', 'running in the page', (executablePath) => {
 
     await button('Input').click();
     await page.getByRole('textbox', { name: 'Standard input' }).fill('<b>tide</b>');
-    await runSource('fn main() { print!("{}", std::io::read_to_string(std::io::stdin()).unwrap()); println!("!"); loop {} }');
+    await runSource(
+      'fn main() { print!("{}", std::io::read_to_string(std::io::stdin()).unwrap()); println!("!"); loop {} }',
+    );
     await expect.poll(output, JOB).toBe('<b>tide</b>!\n');
     await page.keyboard.press('ControlOrMeta+.');
     await expect.poll(state).toBe('Stopped');
@@ -108,7 +110,10 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     expect(job).toMatchObject({ outcome: 'ok', stdout: expect.stringContaining('2 passed') });
     await expect.poll(state).toBe('Tests passed · for Agent');
     await bo.page.getByRole('navigation', { name: 'Panes' }).getByText('People').click();
-    await bo.page.getByRole('log', { name: 'Activity' }).getByText(/Ada reports a run.*2 passed/s).waitFor();
+    await bo.page
+      .getByRole('log', { name: 'Activity' })
+      .getByText(/Ada reports a run.*2 passed/s)
+      .waitFor();
 
     const breakpoints = [{ path: 'src/cart.rs', line: 36 }];
     const paused = await call('runtime_start', { target, operation: 'debug', sourceRevision: 'latest', breakpoints });
@@ -168,7 +173,9 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await pat.button('Deny').click();
     const { participants } = await ada.status();
     // Automated pages never count as hidden, so this does what hiding does: the event, and timers once a minute.
-    await page.evaluate(() => Object.defineProperties(document, { hidden: { value: true }, visibilityState: { value: 'hidden' } }));
+    await page.evaluate(() =>
+      Object.defineProperties(document, { hidden: { value: true }, visibilityState: { value: 'hidden' } }),
+    );
     await signal('visibilitychange');
     for (let minute = 0; minute < 9; minute++) {
       await page.clock.fastForward(60_000);

@@ -49,13 +49,21 @@ describeWith('chromium', 'the built package', (executablePath) => {
     // An agent's commit lights up its line, and its message arrives.
     const edits = [{ oldText: 'Ferris', newText: 'Corro' }];
     const { revision } = await agent.call('status');
-    const lit = expect.poll(() => ada.page.locator('.flash').allTextContents()).toEqual([expect.stringContaining('Corro')]);
-    await agent.call('apply_changes', { expectedRevision: revision, changes: [{ path: 'src/main.rs', edits }], message: 'Renamed the owner' });
+    const lit = expect
+      .poll(() => ada.page.locator('.flash').allTextContents())
+      .toEqual([expect.stringContaining('Corro')]);
+    await agent.call('apply_changes', {
+      expectedRevision: revision,
+      changes: [{ path: 'src/main.rs', edits }],
+      message: 'Renamed the owner',
+    });
     await lit;
     await bo.page.getByRole('log', { name: 'Activity' }).getByText('Renamed the owner').waitFor();
     await bo.page.getByRole('textbox', { name: 'Message' }).fill('Thanks');
     await bo.page.keyboard.press('Enter');
-    await expect.poll(async () => (await agent.call('status')).events).toContainEqual(expect.objectContaining({ text: 'Thanks' }));
+    await expect
+      .poll(async () => (await agent.call('status')).events)
+      .toContainEqual(expect.objectContaining({ text: 'Thanks' }));
 
     // A rename during typing.
     await bo.button('src/money.rs').click();

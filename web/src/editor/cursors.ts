@@ -3,6 +3,7 @@ import { type EditorView, type LayerMarker, layer, RectangleMarker, type ViewUpd
 import { offsetsOf } from '@crabrix/room';
 import type * as Y from 'yjs';
 import type { Session } from '../room/session.ts';
+import { isBehind } from './binding.ts';
 
 /** A caret this near the top has its label below it. */
 const LABEL_PX = 18;
@@ -31,7 +32,7 @@ class Caret implements LayerMarker {
 /** Others' carets and selections. They float over the text, so they never disturb a composition in it. */
 export function cursors({ room, people }: Session, fileId: string, text: Y.Text): Extension {
   const markers = (view: EditorView): LayerMarker[] =>
-    (room.standing.name === 'closed' ? [] : room.presence.others()).flatMap((peer) => {
+    (room.standing.name === 'closed' || isBehind(view) ? [] : room.presence.others()).flatMap((peer) => {
       const offsets = peer.fileId === fileId && peer.selection && offsetsOf(peer.selection, text);
       if (!offsets) return [];
       const { anchor, head } = offsets;

@@ -2,12 +2,13 @@ import { Compartment, EditorState, type Extension, type StateEffect, type Text }
 import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
-import { yCollab, ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
+import { ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
 import * as Y from 'yjs';
 import { keys } from '../preferences.ts';
 import type { Session } from '../room/session.ts';
 import { notify } from '../ui/toasts.tsx';
 import { basics } from './basics.ts';
+import { binding, catchUp } from './binding.ts';
 import { cursors } from './cursors.ts';
 import { flashes } from './flash.ts';
 import { guard } from './guard.ts';
@@ -96,6 +97,7 @@ export class Editor {
 
   private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {
     const { view } = this;
+    catchUp(view);
     const text = fileId ? live.project.text(fileId) : undefined;
     const before = this.shown.value?.text;
     if (text && text === before) {
@@ -113,7 +115,7 @@ export class Editor {
       this.settings.of(settings),
       basics,
       guard(live, fileId),
-      yCollab(text, null, { undoManager }),
+      binding(text, undoManager),
       cursors(this.session, fileId, text),
       flashes,
       EditorView.updateListener.of((update) => this.updated(update)),

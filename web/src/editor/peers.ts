@@ -4,6 +4,7 @@ import { type ActivityEvent, FROM_LOG, offsetsOf } from '@crabrix/room';
 import { effect, untracked } from '@preact/signals';
 import type * as Y from 'yjs';
 import type { Session } from '../room/session.ts';
+import { isBehind } from './binding.ts';
 import { cursorsMoved } from './cursors.ts';
 import type { Editor } from './editor.ts';
 import { FLASH_MS, flash, type Span, spansOf } from './flash.ts';
@@ -83,7 +84,7 @@ export class Peers {
     const open = fileId.peek() ?? '';
     const spans = event.fileIds.includes(open) ? this.arrived.get(open) : undefined;
     this.arrived.clear();
-    if (!spans) return;
+    if (!spans || isBehind(this.editor.view)) return;
     if (isFollowed) this.reveal(spans[0]?.[0]);
     if (event.typing) return;
     const light = (spans: Span[]): void =>

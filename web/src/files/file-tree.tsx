@@ -80,7 +80,7 @@ function FileRow({ session, editor, actions, file }: TreeProps & { file: FileVie
       >
         <Icon />
         <span>{baseName(path)}</span>
-        {isEntry && <small>entry</small>}
+        {isEntry && <small data-text="entry" />}
         {visitors.map((person) => (
           <i key={person.id} class={`dot ${people.hue(person.id)}`} title={person.name} />
         ))}

@@ -29,7 +29,7 @@ function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) 
       {known.map(({ id, path }, index) => (
         <>
           {index > 0 ? ', ' : ' '}
-          <button type="button" class="link" title={path} onClick={() => session.open(id)}>
+          <button type="button" class="link" aria-label={`Open ${path}`} title={path} onClick={() => session.open(id)}>
             {baseName(path)}
           </button>
         </>

@@ -55,7 +55,7 @@ function TargetChoice({ runner: { hosts, target } }: { runner: Runner }) {
         }}
       >
         <option value={OWN.fingerprint}>This device</option>
-{isGone && <option value={target.value}>Disconnected</option>}
+        {isGone && <option value={target.value}>Disconnected</option>}
         {hosts.value.map(({ fingerprint, name }) => (
           <option key={fingerprint} value={fingerprint}>
             {name} ({fingerprint.slice(0, 4)})

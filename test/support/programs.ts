@@ -11,6 +11,7 @@ const INSTALL = {
   cargo: 'rustup default stable',
   chromium: 'apt-get install chromium',
   go: 'apt-get install golang',
+  jq: 'apt-get install jq',
   nginx: 'apt-get install nginx-light',
   node22: 'micromamba create -y -p .cache/node22 -c conda-forge nodejs=22',
   node24: 'micromamba create -y -p .cache/node24 -c conda-forge nodejs=24',

@@ -10,6 +10,10 @@ if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 1
   process.exit(1);
 }
 
+if (process.argv.length === 2 && process.stdin.isTTY) {
+  console.error('Serving MCP on stdio; Ctrl-C stops. `crabrix --help` lists the other commands.');
+}
+
 // MCP hosts wait for this start, so it skips the argument parser when there is nothing to parse.
 if (process.argv.length === 2) import('@crabrix/mcp/stdio').then((mcp) => mcp.serveStdio({}));
 else import('./main.ts');

@@ -6,6 +6,7 @@ import { Crabrix } from '@crabrix/sdk';
 import type { CallOptions } from './call.ts';
 import { EXIT_FAILED } from './failure.ts';
 import { NO_LINK_ACTION, readLink } from './input.ts';
+import { runJob } from './job.ts';
 import { printJson } from './terminal.ts';
 
 type Input = Record<string, unknown>;
@@ -33,7 +34,7 @@ async function visit(crabrix: Crabrix, tool: string, input: Input, link: string 
   }
   const entry = await readLink(link);
   await crabrix.connect(entry.link, { creatorKey: entry.creatorKey });
-  return callTool(crabrix, tool, input);
+  return tool === 'crabrix_runtime_start' ? runJob(crabrix, input) : callTool(crabrix, tool, input);
 }
 
 export async function call(

@@ -167,6 +167,8 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
     }
     if (decoded.format !== ROOM_FORMAT) throw refusalError('format');
     this.header = decoded;
+    // A store that restarted answers `unknown` after its welcome, to have the room restored however late that is.
+    this.inRoomAt = this.environment.clock.now();
     Object.assign(this.ticket, { header: new Uint8Array(header), credential: permit });
     await packets.trust(decoded.publicKey);
   }

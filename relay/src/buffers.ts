@@ -13,22 +13,26 @@ export class Buffers {
   bytes = 0;
   /** In the order in which they last held nothing. */
   private readonly holders = new Map<Holder, number>();
+  /** An evicted socket is sent a refusal, which measures it again. */
+  private evicting = false;
 
   constructor(private readonly limit: number) {}
 
   /** Call when a holder may have grown. */
   measure(holder: Holder): void {
     this.record(holder, holder.heldBytes());
-    if (this.bytes <= this.limit) return;
+    if (this.bytes <= this.limit || this.evicting) return;
+    this.evicting = true;
     for (const oldest of this.holders.keys()) {
       const held = oldest.heldBytes();
       this.record(oldest, held);
       if (this.bytes > this.limit && held > 0) {
-        this.record(oldest, 0);
         oldest.evict();
+        this.record(oldest, 0);
       }
-      if (this.bytes <= this.limit) return;
+      if (this.bytes <= this.limit) break;
     }
+    this.evicting = false;
   }
 
   /** Counts buffers that have emptied unnoticed as empty. */

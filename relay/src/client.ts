@@ -11,7 +11,7 @@ import { onWire, sizeOnWire } from './wire.ts';
 const PIECE_BYTES = 256;
 /** A fragmented message leaves its extra headers unaccounted for. So few bytes are not worth tracking. */
 const TRIFLE_BYTES = 1024;
-const MAX_CONTROL_FRAMES_PER_BEAT = 200;
+export const MAX_CONTROL_FRAMES_PER_BEAT = 200;
 
 /** The close codes with which `ws` gives up on what it was sent. */
 const FAULTS: Record<number, RefusalReason> = { 1002: 'malformed', 1008: 'too-large', 1009: 'too-large' };

@@ -5,7 +5,7 @@ import { type Server, type ServerOptions, WebSocketServer } from 'ws';
 import type { Addresses } from './addresses.ts';
 import { Buffers } from './buffers.ts';
 import { capacityOf } from './capacity.ts';
-import { Client, ClientWebSocket } from './client.ts';
+import { Client, ClientWebSocket, MAX_CONTROL_FRAMES_PER_BEAT } from './client.ts';
 import type { RelayContext } from './context.ts';
 import { maxFrameBytes } from './limits.ts';
 import type { Lobby } from './lobby.ts';
@@ -44,6 +44,8 @@ export class Clients {
       maxPayload,
       maxBufferedChunks: pieces,
       maxFragments: Math.ceil(pieces / 8),
+      // Past this, `ws` would cut the socket before the client is told why.
+      maxPendingAutoPongs: 2 * MAX_CONTROL_FRAMES_PER_BEAT,
       closeTimeout: CLOSE_MS,
     } as ServerOptions<typeof ClientWebSocket>);
     this.beats = setInterval(() => {
@@ -79,11 +81,16 @@ export class Clients {
   /** Tells everyone to come back, and resolves once they have gone. */
   async close(): Promise<void> {
     clearInterval(this.beats);
+    // `ws` sets no deadline for a peer that closed its half and stopped reading.
+    const deadline = setTimeout(() => {
+      for (const client of this.roster) client.evict();
+    }, CLOSE_MS);
     await new Promise<void>((resolve) => {
       this.emptied = resolve;
       if (this.roster.size === 0) resolve();
       for (const client of this.roster) client.refuse('shutdown');
     });
+    clearTimeout(deadline);
   }
 
   private refusalFor(request: IncomingMessage, query: string, address: string): RefusalReason | undefined {

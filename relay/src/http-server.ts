@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { createServer, type Server } from 'node:http';
+import { createServer, IncomingMessage, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { createSecureContext } from 'node:tls';
 import { CrabrixError } from '@crabrix/protocol';
@@ -19,10 +19,27 @@ export function certificateOf({ cert, key }: RelayTls): X509Certificate {
   }
 }
 
+/**
+ * Some HTTP clients offer an upgrade to HTTP/2 with every request, and Node would hand those to the WebSocket
+ * listener. It decides by reading `upgrade` back from the request.
+ */
+class Request extends IncomingMessage {
+  declare private offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
+}
+
 /** A server on which no connection can linger without asking for something, or without taking the answer. */
 export function httpServer(limits: RelayLimits, tls: RelayTls | undefined): Server {
   const patienceMs = limits.maxJoinSeconds * 1000;
   const options = {
+    IncomingMessage: Request as typeof IncomingMessage,
     headersTimeout: patienceMs,
     requestTimeout: patienceMs,
     connectionsCheckingInterval: Math.min(5000, patienceMs / 2),

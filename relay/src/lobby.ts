@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { type Addresses, payerOf } from './addresses.ts';
 import type { RelayLimits } from './limits.ts';
@@ -14,10 +15,11 @@ function keyOf(socket: Socket): string {
 
 /**
  * Connections that are not admitted WebSockets: silent, fetching pages, or being refused. They are limited apart,
- * and the oldest makes way for a new one, so that idle connections cannot keep anyone from the door.
+ * and an old one makes way for a new one, so that they cannot keep anyone from the door.
  */
 export class Lobby {
-  private readonly roster = new Roster<Socket>();
+  private readonly idle = new Roster<Socket>();
+  private readonly busy = new Roster<Socket>();
   private readonly byKey = new Map<string, { socket: Socket; leave(): void }>();
 
   constructor(
@@ -27,39 +29,52 @@ export class Lobby {
   ) {}
 
   get size(): number {
-    return this.roster.size;
+    return this.idle.size + this.busy.size;
   }
 
   enter(socket: Socket): void {
     const { remoteAddress } = socket;
     if (!remoteAddress) return void socket.destroy();
     const [key, address] = [keyOf(socket), payerOf(remoteAddress) ?? remoteAddress];
-    const { roster, limits } = this;
-    const crowds = roster.count(address) >= Math.max(MIN_PLACES, limits.maxSocketsPerAddress);
-    if (crowds && !this.addresses.isProxy(remoteAddress)) this.crowdOut(roster.oldest(address));
-    else if (roster.size >= Math.max(MIN_PLACES, limits.maxSockets / 4)) this.crowdOut(roster.oldest());
+    if (!this.addresses.isProxy(remoteAddress)) this.makeWay(this.limits.maxSocketsPerAddress, address);
+    this.makeWay(this.limits.maxSockets / 4);
 
     const leave = (): void => {
       socket.off('close', leave);
-      roster.delete(socket);
+      this.remove(socket);
       if (this.byKey.get(key)?.socket === socket) this.byKey.delete(key);
     };
     socket.on('close', leave);
-    roster.add(socket, address);
+    this.idle.add(socket, address);
     this.byKey.set(key, { socket, leave });
   }
 
-  leave(socket: Socket): void {
-    this.byKey.get(keyOf(socket))?.leave();
+  serving(connection: Socket, response: ServerResponse): void {
+    const socket = this.byKey.get(keyOf(connection))?.socket;
+    if (!socket) return;
+    this.idle.move(socket, this.busy);
+    response.once('finish', () => this.busy.move(socket, this.idle));
+  }
+
+  leave(connection: Socket): void {
+    this.byKey.get(keyOf(connection))?.leave();
   }
 
   close(): void {
-    for (const socket of this.roster) socket.destroy();
+    for (const socket of [...this.idle, ...this.busy]) socket.destroy();
   }
 
-  private crowdOut(socket: Socket | undefined): void {
+  /** Idle ones go first, but keep a quarter of the places: a newcomer is idle until its request arrives. */
+  private makeWay(limit: number, address?: string): void {
+    const [places, idle] = [Math.max(MIN_PLACES, limit), this.idle.count(address)];
+    if (idle + this.busy.count(address) < places) return;
+    const socket = (idle >= places / 4 ? this.idle : this.busy).oldest(address);
     if (!socket) return;
-    this.monitor.ended('crowded-out', this.roster.delete(socket) ?? '');
+    this.monitor.ended('crowded-out', this.remove(socket) ?? '');
     socket.destroy();
+  }
+
+  private remove(socket: Socket): string | undefined {
+    return this.idle.delete(socket) ?? this.busy.delete(socket);
   }
 }

@@ -1,8 +1,10 @@
 import { createServer, type Server } from 'node:http';
+import { isLoopback } from '@crabrix/protocol';
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import type { Clients } from './clients.ts';
 import type { Lobby } from './lobby.ts';
 import type { Monitor } from './monitor.ts';
+import { Site } from './site.ts';
 import type { RoomStore } from './store.ts';
 
 interface Sources {
@@ -56,9 +58,11 @@ function registryOf({ store, clients, lobby, monitor }: Sources): Registry {
 }
 
 /** Answers `/metrics`. It does not listen yet. */
-export function metricsServer(sources: Sources): Server {
+export function metricsServer(sources: Sources, host = '127.0.0.1'): Server {
+  const loopback = isLoopback(host) || host === '::1' ? new Site('') : undefined;
   const registry = registryOf(sources);
   return createServer(async (request, response) => {
+    if (loopback && !loopback.knowsHost(request)) return void response.writeHead(403).end();
     if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
     try {
       const text = await registry.metrics();

@@ -7,12 +7,12 @@ export class Roster<Member> {
     return this.addresses.size;
   }
 
-  count(address: string): number {
-    return this.byAddress.get(address)?.size ?? 0;
+  count(address?: string): number {
+    return this.members(address)?.size ?? 0;
   }
 
   oldest(address?: string): Member | undefined {
-    return (address ? this.byAddress.get(address) : this.addresses)?.keys().next().value;
+    return this.members(address)?.keys().next().value;
   }
 
   add(member: Member, address: string): void {
@@ -30,7 +30,16 @@ export class Roster<Member> {
     return address;
   }
 
+  move(member: Member, to: Roster<Member>): void {
+    const address = this.delete(member);
+    if (address !== undefined) to.add(member, address);
+  }
+
   [Symbol.iterator](): IterableIterator<Member> {
     return this.addresses.keys();
+  }
+
+  private members(address: string | undefined): Set<Member> | Map<Member, string> | undefined {
+    return address ? this.byAddress.get(address) : this.addresses;
   }
 }

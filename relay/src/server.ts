@@ -44,6 +44,7 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
   let exposed = false;
   const server = httpServer(limits, tls)
     .on('connection', (socket) => lobby.enter(socket))
+    .on('request', (request, response) => lobby.serving(request.socket, response))
     .on('request', pages({ site, monitor, playground, toolchain, exposed: () => exposed }))
     .on('upgrade', (request, socket, head) => clients.upgrade(request, socket as Socket, head));
   const servers: Server[] = [server];
@@ -67,7 +68,7 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
   try {
     let metricsUrl: string | undefined;
     if (metrics) {
-      const scraped = (await import('./metrics.ts')).metricsServer({ store, clients, lobby, monitor });
+      const scraped = (await import('./metrics.ts')).metricsServer({ store, clients, lobby, monitor }, metrics.host);
       servers.push(scraped);
       const { hostname, port } = await listen(scraped, metrics.port, metrics.host);
       metricsUrl = `http://${hostname}:${port}/metrics`;
@@ -76,7 +77,8 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
     exposed = everywhere || !isLoopback(hostname);
     // Such as running out of file descriptors, which passes.
     for (const each of servers) each.on('error', (error) => monitor.failed('accept', error));
-    const url = publicUrl || `${tls ? 'https' : 'http'}://${hostname}:${port}`;
+    const certified = [options.host ?? 'localhost'].find((name) => site.certificate?.checkHost(name));
+    const url = publicUrl || `${tls ? 'https' : 'http'}://${certified ?? hostname}:${port}`;
     monitor.log('info', 'listening', { url, port, metricsUrl, version: VERSION, pid: process.pid });
     if (exposed && !tls && !publicUrl) {
       const message = 'Other machines cannot join over plain http. Give the relay TLS, or a public https URL.';

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isIP } from 'node:net';
 import type { Bytes, Cancel, Clock } from '@crabrix/protocol';
 import { Redis, type RedisOptions } from 'ioredis';
 import type { RoomEvent } from '../store.ts';
@@ -47,8 +48,12 @@ export class Link {
     this.broken = new Promise((resolve) => {
       this.settle = resolve;
     });
+    const { protocol, hostname } = new URL(url);
+    // Hosted servers pick their certificate by the name, which the client library does not send by itself.
+    const tls =
+      protocol === 'rediss:' && !isIP(hostname.replace(/^\[|\]$/g, '')) ? { servername: hostname } : undefined;
     const connection = (): Redis =>
-      new Redis(url, { ...ONE_CONNECTION, connectTimeout: answerMs, socketTimeout: answerMs })
+      new Redis(url, { ...ONE_CONNECTION, tls, connectTimeout: answerMs, socketTimeout: answerMs })
         .on('error', this.break)
         .on('end', this.break);
     this.commands = connection();

@@ -1,0 +1,326 @@
+import { NO_EPOCH, randomBytes, systemClock, toHex } from '@crabrix/protocol';
+import { DEFAULT_RELAY_LIMITS, MemoryStore, type RelayLimits } from '@crabrix/relay';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Monitor } from '../../relay/src/monitor.ts';
+import { RedisStore } from '../../relay/src/redis/store.ts';
+import type { Claim, RoomStore } from '../../relay/src/store.ts';
+import { describeWith } from '../support/programs.ts';
+import { noise } from './raw.ts';
+import { startValkey } from './servers.ts';
+
+const EPOCH = 'e'.repeat(16);
+const KIB = 1024;
+const hex = (bytes: number) => toHex(randomBytes(bytes));
+const text = (value: string) => new TextEncoder().encode(value);
+/** Bytes as text, so that buffers and arrays compare alike. */
+const plain = (value: any): any => {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString();
+  if (Array.isArray(value)) return value.map(plain);
+  return typeof value === 'object' ? Object.fromEntries(Object.entries(value).map(([k, v]) => [k, plain(v)])) : value;
+};
+
+const newRoom = (changes = {}) => ({
+  roomId: hex(16),
+  header: text('header'),
+  expiresAt: Date.now() + 60_000,
+  epoch: EPOCH,
+  snapshot: text('start'),
+  payer: '192.0.2.1' as string | undefined,
+  ...changes,
+});
+const claimOn = (roomId: string, changes = {}): Claim => ({
+  roomId,
+  seat: hex(8),
+  mode: 'edit',
+  connection: hex(12),
+  ...changes,
+});
+
+async function seated(store: RoomStore, changes = {}) {
+  const room = newRoom(changes);
+  expect(await store.create(room)).toBeUndefined();
+  const claim = claimOn(room.roomId);
+  await store.claim(claim);
+  const events: any[] = [];
+  const unwatch = await store.watch(room.roomId, (event) => events.push(plain(event)));
+  const append = (packet: string, condition: any = 'always', since = 0) =>
+    store.append(claim, condition, since, text(packet));
+  return { room, roomId: room.roomId, claim, events, unwatch, append };
+}
+
+/** `open` gives two handles on one store, as two relays would have. */
+function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore]>) {
+  const stores = (limits: Partial<RelayLimits> = {}) => open({ ...DEFAULT_RELAY_LIMITS, ...limits });
+
+  test('creating a room that exists changes nothing', async () => {
+    const [a, b] = await stores();
+    const { room, roomId, append } = await seated(a);
+    await append('one');
+    await b.create({ ...room, epoch: 'f'.repeat(16), snapshot: text('other') });
+    expect(plain(await b.read(roomId, NO_EPOCH, 0))).toEqual({
+      epoch: EPOCH,
+      base: 0,
+      snapshot: 'start',
+      packets: ['one'],
+    });
+    expect(plain([await b.header(roomId), await b.header(hex(16))])).toEqual(['header', 'unknown']);
+    expect(await b.usage()).toEqual({ rooms: 1, bytes: KIB + 8 });
+  });
+
+  test('of racing exact commits one lands, and typing stops an exact commit but not a merged one', async () => {
+    const [a, b] = await stores();
+    const { claim, append } = await seated(a);
+    const results = await Promise.all([a, b, a, b].map((store) => store.append(claim, 'exact', 0, text('x'))));
+    expect(results.filter(({ refused }) => !refused)).toEqual([{ updates: 1, updateBytes: 1, snapshotBytes: 5 }]);
+    await append('typing');
+    expect(await append('x', 'exact', 1)).toEqual({ refused: 'conflict', head: 2 });
+    expect(await append('x', 'merge', 0)).toEqual({ refused: 'conflict', head: 2 });
+    expect(await append('x', 'merge', 1)).toMatchObject({ updates: 3 });
+  });
+
+  test('watchers hear every event in order, with its bytes intact, until they stop', async () => {
+    const [a, b] = await stores();
+    const { roomId, events, unwatch } = await seated(a);
+    const other = claimOn(roomId, { mode: 'view' });
+    const { seat, connection } = other;
+    await b.claim(other);
+    await b.setPresence(other, text('a b\n\0c'));
+    await b.append(other, 'always', 0, text('\n'));
+    await b.direct(roomId, seat, text('frame'));
+    await b.release(other, true);
+    await expect
+      .poll(() => events)
+      .toEqual([
+        { kind: 'peer', peer: { seat, mode: 'view', presence: '' } },
+        { kind: 'peer', peer: { seat, mode: 'view', presence: 'a b\n\0c' } },
+        { kind: 'entry', number: 1, packet: '\n', connection },
+        { kind: 'direct', to: seat, frame: 'frame' },
+        { kind: 'left', seat, deliberate: true },
+      ]);
+    const later: unknown[] = [];
+    await a.watch(roomId, (event) => later.push(event));
+    unwatch();
+    await b.direct(roomId, seat, text('again'));
+    await expect.poll(() => later).toHaveLength(1);
+    expect(events).toHaveLength(5);
+  });
+
+  test('a reader gets only what it lacks, and a snapshot keeps the entries after it', async () => {
+    const [a, b] = await stores();
+    const { roomId, claim, append } = await seated(a);
+    for (const packet of ['1', '22', '333']) await append(packet);
+    await a.compact(claim, 2, text('two'));
+    await a.compact(claim, 1, text('older'));
+    await a.compact(claim, 4, text('ahead'));
+    const whole = { epoch: EPOCH, base: 2, snapshot: 'two', packets: ['333'] };
+    for (const [epoch, number] of [
+      [EPOCH, 1],
+      [EPOCH, 4],
+      [NO_EPOCH, 3],
+    ] as const) {
+      expect(plain(await b.read(roomId, epoch, number))).toEqual(whole);
+    }
+    expect(plain(await b.read(roomId, EPOCH, 2))).toEqual({ ...whole, snapshot: '' });
+    expect(plain(await b.read(roomId, EPOCH, 3))).toEqual({ ...whole, base: 3, snapshot: '', packets: [] });
+    expect(await b.editors(roomId)).toEqual({ seats: [claim.seat], snapshotBy: claim.seat });
+    expect(await b.usage()).toEqual({ rooms: 1, bytes: KIB + 6 });
+  });
+
+  test('a full room refuses updates and still takes a snapshot', async () => {
+    const [store] = await stores({ maxUpdates: 2, maxRoomBytes: 20 });
+    const { claim, append } = await seated(store);
+    expect(await append('x'.repeat(16))).toEqual({ refused: 'full', head: 0 });
+    await append('1');
+    await append('2');
+    await store.compact(claim, 2, noise(21));
+    expect(await append('3')).toEqual({ refused: 'full', head: 2 });
+    await store.compact(claim, 2, noise(19));
+    expect(await append('3')).toEqual({ updates: 1, updateBytes: 1, snapshotBytes: 19 });
+  });
+
+  test('editors and viewers are counted apart, and taking over a seat fences its old connection', async () => {
+    const [a, b] = await stores({ maxEditors: 1, maxViewers: 1 });
+    const { roomId, claim, events, append } = await seated(a);
+    await a.setPresence(claim, text('Ada'));
+    const viewer = claimOn(roomId, { mode: 'view' });
+    expect(plain(await b.claim(viewer))).toEqual([{ seat: claim.seat, mode: 'edit', presence: 'Ada' }]);
+    expect([await b.claim(claimOn(roomId)), await b.claim(claimOn(roomId, { mode: 'view' }))]).toEqual([
+      'seats',
+      'seats',
+    ]);
+
+    const again = claimOn(roomId, { seat: claim.seat });
+    expect(await b.claim(again)).toHaveLength(1);
+    await expect.poll(() => events.at(-1)).toMatchObject({ peer: { presence: 'Ada' }, displaced: claim.connection });
+    expect(await append('late')).toMatchObject({ refused: 'displaced' });
+    await a.compact(claim, 0, text('late'));
+    await a.release(claim, false);
+    expect(await b.editors(roomId)).toEqual({ seats: [claim.seat] });
+    await b.release(again, false);
+    expect(await a.claim(claimOn(roomId))).toHaveLength(1);
+  });
+
+  test("an address's rooms and bytes are limited, and come back when a room ends", async () => {
+    const [a, b] = await stores({ maxRoomsPerAddress: 2, maxBytesPerAddress: 5 * KIB });
+    const { roomId, append } = await seated(a);
+    expect(await b.create(newRoom({ snapshot: noise(3 * KIB) }))).toBe('budget');
+    await seated(b);
+    expect(await append('x'.repeat(3 * KIB))).toMatchObject({ refused: 'full' });
+    expect(await a.create(newRoom())).toBe('budget');
+    await seated(a, { payer: '192.0.2.2' });
+    await seated(a, { payer: undefined, snapshot: noise(9 * KIB) });
+    await b.end(roomId);
+    await seated(a);
+  });
+
+  test('a store that others have filled refuses new rooms, and a small room still grows', async () => {
+    const [store] = await stores({ maxMemoryBytes: 1024 * KIB });
+    const small = await seated(store);
+    const greedy = await seated(store, { payer: undefined });
+    while (!(await greedy.append('x'.repeat(8 * KIB))).refused);
+    expect(await store.create(newRoom({ payer: undefined }))).toBe('capacity');
+    expect(await small.append('x'.repeat(60 * KIB))).toMatchObject({ updates: 1 });
+    expect(await small.append('x'.repeat(10 * KIB))).toMatchObject({ refused: 'full' });
+    expect((await store.usage()).bytes).toBeLessThan(768 * KIB);
+  });
+
+  test('an ended room cannot be brought back, and an expired one leaves nothing', async () => {
+    const [a, b] = await stores({ maxRoomsPerAddress: 2 });
+    const ended = await seated(a, { expiresAt: Date.now() + 3000 });
+    const expiring = await seated(a, { expiresAt: Date.now() + 3000 });
+    await b.end(ended.roomId);
+    await b.create(ended.room);
+    expect([await a.header(ended.roomId), await a.claim(claimOn(ended.roomId))]).toEqual(['ended', 'ended']);
+    expect(await ended.append('x')).toMatchObject({ refused: 'ended' });
+    await expect.poll(() => expiring.events).toEqual([{ kind: 'closed', reason: 'expired' }]);
+    await expect.poll(() => a.usage()).toEqual({ rooms: 0, bytes: 0 });
+    expect(ended.events).toEqual([{ kind: 'closed', reason: 'ended' }]);
+    expect(await a.header(expiring.roomId)).toBe('unknown');
+    await seated(a);
+    await seated(b);
+  });
+}
+
+describe('the memory store', () =>
+  everyStore(async (limits) => {
+    const store = new MemoryStore(limits, systemClock);
+    onTestFinished(() => store.close());
+    return [store, store];
+  }));
+
+describeWith('valkey-server', 'the Redis store', (program) => {
+  const QUICK = { beatMs: 50, answerMs: 1500, leaseMs: 2000 };
+  async function open(url: string, limits = DEFAULT_RELAY_LIMITS, timing?: typeof QUICK) {
+    const store = await RedisStore.open(url, limits, systemClock, new Monitor(undefined), timing);
+    onTestFinished(() => store.close());
+    return store;
+  }
+  const LOST = { kind: 'closed', reason: 'store' };
+
+  everyStore(async (limits) => {
+    const { url } = await startValkey(program);
+    return [await open(url, limits), await open(url, limits)];
+  });
+
+  test.each(['pubsub', 'normal'])(
+    'watchers are told when the %s connection is cut, and its seats are freed',
+    async (kind) => {
+      const valkey = await startValkey(program);
+      const store = await open(valkey.url);
+      const { roomId, events, append } = await seated(store);
+      await append('kept');
+      await valkey.command(`CLIENT KILL TYPE ${kind}`);
+      await expect.poll(() => events.at(-1)).toEqual(LOST);
+      await expect.poll(() => store.editors(roomId)).toEqual({ seats: [] });
+      expect(plain(await store.read(roomId, EPOCH, 0, 'edit'))).toMatchObject({ epoch: EPOCH, packets: ['kept'] });
+    },
+  );
+
+  test('a store that goes silent without closing is noticed', async () => {
+    const valkey = await startValkey(program);
+    const store = await open(valkey.url, undefined, QUICK);
+    const { roomId, events } = await seated(store);
+    valkey.child.kill('SIGSTOP');
+    await expect.poll(() => events).toEqual([LOST]);
+    await expect(store.header(roomId)).rejects.toThrow();
+    valkey.child.kill('SIGCONT');
+    await expect.poll(async () => plain(await store.header(roomId))).toBe('header');
+  });
+
+  test('the seats of a relay that stops renewing its lease are freed and announced', async () => {
+    const { url } = await startValkey(program);
+    const [alive, stalled] = [await open(url), await open(url, undefined, { ...QUICK, beatMs: 60_000 })];
+    const { roomId, events, claim } = await seated(alive);
+    const ghost = claimOn(roomId);
+    await stalled.claim(ghost);
+    await expect.poll(() => events.at(-1)).toEqual({ kind: 'left', seat: ghost.seat, deliberate: false });
+    expect((await alive.editors(roomId)).seats).toEqual([claim.seat]);
+    expect(await stalled.append(ghost, 'always', 0, text('x'))).toMatchObject({ refused: 'displaced' });
+    await expect(stalled.claim(ghost)).rejects.toThrow('LAPSED');
+  });
+
+  async function expectFrozen(store: RoomStore, room: ReturnType<typeof newRoom>) {
+    const { roomId } = room;
+    const claim = claimOn(roomId);
+    await expect.poll(() => store.claim(claim)).toBeInstanceOf(Array);
+    expect(await store.append(claim, 'always', 0, text('x'))).toMatchObject({ refused: 'unknown' });
+    expect(await store.read(roomId, EPOCH, 2, 'edit')).toBe('unknown');
+    const kept = { epoch: EPOCH, base: 0, snapshot: 'start', packets: ['saved'] };
+    expect(plain([await store.read(roomId, NO_EPOCH, 0, 'edit'), await store.read(roomId, EPOCH, 2, 'view')])).toEqual([
+      kept,
+      kept,
+    ]);
+
+    const events: unknown[] = [];
+    await store.watch(roomId, (event) => events.push(event));
+    const epoch = 'f'.repeat(16);
+    await store.create({ ...room, epoch, snapshot: text('restored') });
+    await expect.poll(() => events).toEqual([LOST]);
+    expect(plain(await store.read(roomId, EPOCH, 2, 'edit'))).toEqual({ ...kept, epoch, snapshot: 'restored' });
+    expect(await store.usage()).toEqual({ rooms: 1, bytes: KIB + 13 });
+  }
+
+  test('after a restart from an older dump a room is readable, and takes updates only under a new epoch', async () => {
+    const valkey = await startValkey(program);
+    const store = await open(valkey.url);
+    const { room, append } = await seated(store);
+    await append('saved');
+    await valkey.command('SAVE');
+    await append('lost');
+    await valkey.kill();
+    await valkey.start();
+    await expectFrozen(store, room);
+  });
+
+  test('the same holds on a replica that is promoted while it lags', async () => {
+    const primary = await startValkey(program, '--repl-diskless-sync-delay', '0');
+    const replica = await startValkey(program, '--replicaof', '127.0.0.1', `${primary.port}`);
+    await expect.poll(() => replica.command('INFO replication')).toContain('master_link_status:up');
+    await expect(open(replica.url)).rejects.toThrow('READONLY');
+    const { room, append } = await seated(await open(primary.url));
+    await append('saved');
+    await expect.poll(() => replica.command(`HGET crabrix:0:room:${room.roomId} #1`)).toContain('saved');
+    await replica.command('REPLICAOF NO ONE');
+    await append('lost');
+    await expectFrozen(await open(replica.url), room);
+  });
+
+  test('a server that is out of memory refuses whole writes, and the relay stays linked', async () => {
+    const valkey = await startValkey(program);
+    const store = await open(valkey.url, undefined, QUICK);
+    const { roomId, append, events } = await seated(store, { expiresAt: Date.now() + 3000 });
+    await valkey.command('CONFIG SET maxmemory 1');
+    await expect(append('x')).rejects.toThrow('OOM');
+    await expect(store.create(newRoom())).rejects.toThrow('OOM');
+    expect(await store.read(roomId, EPOCH, 0)).toMatchObject({ packets: [] });
+    await expect.poll(() => events).toEqual([{ kind: 'closed', reason: 'expired' }]);
+    expect(await valkey.command('KEYS *')).not.toMatch(/room|usage|ledger|expiries/);
+  });
+
+  test('a wrong password is a clear error that does not repeat it', async () => {
+    const { port } = await startValkey(program, '--requirepass', 'right');
+    const error = await open(`redis://:hunter2@127.0.0.1:${port}`).catch((caught) => caught);
+    expect(error.message).toBe(`The store at 127.0.0.1:${port} cannot be used (WRONGPASS).`);
+    expect(await (await open(`redis://:right@127.0.0.1:${port}/2`)).usage()).toEqual({ rooms: 0, bytes: 0 });
+  });
+});

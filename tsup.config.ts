@@ -37,6 +37,7 @@ export default defineConfig({
   entry: {
     ...PUBLIC_ENTRIES,
     cli: 'packages/cli/src/bin.ts',
+    bridge: 'packages/cli/src/bridge-entry.ts',
     'local-relay': 'packages/cli/src/local-relay-entry.ts',
     'engine-worker': 'packages/engine/src/engine-worker.ts',
   },

@@ -1,0 +1,125 @@
+package crabrix
+
+import (
+	"errors"
+	"testing"
+	"time"
+)
+
+func TestARoomKeepsItsSettingsAndItsCreatorCanReturn(t *testing.T) {
+	defer guard(t)
+	ada := newClient(t, "Ada")
+	room := must(ada.Create(ctx, CreateOptions{
+		Name: "Demo", Files: map[string]string{"a.rs": "a\r\n", "b.rs": ""},
+		EntryFile: "b.rs", Edition: Edition2024, Lifetime: 5 * time.Minute,
+	}))
+	equal(t, []any{room.EntryFile, room.Edition, room.Reach}, []any{"b.rs", Edition2024, ReachThisMachine})
+	equal(t, room.Normalized, []string{"a.rs"})
+	equal(t, time.Until(room.ExpiresAt) <= 6*time.Minute, true)
+	view := must(ada.Share(ctx, ModeView))
+	check(ada.Disconnect(ctx))
+	refused(t, errorOf(ada.Status(ctx, StatusOptions{})), NotConnected)
+
+	equal(t, must(ada.Connect(ctx, view.Link)).Mode, ModeView)
+	refused(t, errorOf(ada.Apply(ctx, ApplyOptions{ExpectedRevision: room.Revision, Name: "Mine"})), ReadOnly)
+	equal(t, must(ada.ConnectAsCreator(ctx, room.Link, room.CreatorKey)).CanEndRoom, true)
+	equal(t, must(ada.Share(ctx, "")).Link, room.Link)
+	check(ada.EndRoom(ctx))
+	equal(t, must(ada.Snapshot(ctx, SnapshotOptions{})).Ended, true)
+}
+
+func TestChangesMeanWhatTheySayWhenTheirTextIsEmpty(t *testing.T) {
+	defer guard(t)
+	ada, room := newRoom(t, "a\nb\nb\n")
+	first := must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: room.Revision, Changes: []Change{
+		Edit("main.rs", Replacement{Old: "a", New: ""}, Replacement{Old: "b", New: "😀\u2028\ufffd", All: true}),
+		Write("empty.rs", ""),
+		Write("old.rs", "old"),
+	}}))
+	must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: first.Revision, Changes: []Change{Delete("old.rs")}}))
+	refused(t, errorOf(ada.Apply(ctx, ApplyOptions{
+		ExpectedRevision: first.Revision, Merge: true, Changes: []Change{Edit("main.rs")},
+	})), InvalidArgument)
+
+	snapshot := must(ada.Snapshot(ctx, SnapshotOptions{IncludeRecoveryText: true}))
+	equal(t, snapshot.Document.Files, map[string]string{"main.rs": "\n😀\u2028\ufffd\n😀\u2028\ufffd\n", "empty.rs": ""})
+	equal(t, snapshot.Recovery[0].Text, "old")
+	equal(t, must(ada.Read(ctx, ID(snapshot.Recovery[0].ID))).Text, "old")
+	equal(t, must(ada.ReadLines(ctx, Path("main.rs"), LineRange{StartLine: 2, LineCount: 1})).Text, "😀\u2028\ufffd\n")
+	equal(t, must(ada.SelectMatch(ctx, "main.rs", "😀")).Selection, Selection{"Ada", "main.rs", 1, 3})
+	equal(t, must(ada.Select(ctx, "main.rs", 0, 0, snapshot.Revision)).Head, 0)
+}
+
+func TestTextThatIsNotUTF8IsRefusedRatherThanAltered(t *testing.T) {
+	defer guard(t)
+	ada, room := newRoom(t, "")
+	latin1 := ApplyOptions{ExpectedRevision: room.Revision, Changes: []Change{Write("main.rs", "caf\xe9")}}
+	refused(t, errorOf(ada.Apply(ctx, latin1)), InvalidArgument)
+	refused(t, errorOf(ada.Create(ctx, CreateOptions{Name: "x", Files: map[string]string{"\xff.rs": ""}})), InvalidArgument)
+	equal(t, must(ada.Status(ctx, StatusOptions{})).Revision, room.Revision)
+}
+
+func TestEveryKindOfOperationApplies(t *testing.T) {
+	defer guard(t)
+	ada, _ := newRoom(t, "main")
+	apply := func(id string, operations ...Operation) *Snapshot {
+		must(ada.ApplyOperations(ctx, must(ada.PlanChanges(ctx, operations...)), ApplyOperationsOptions{OperationID: id}))
+		return must(ada.Snapshot(ctx, SnapshotOptions{}))
+	}
+	apply("1", OpCreate("a/x.rs", "x"), OpCopy(Path("main.rs"), "b/y.rs"), OpCreate("z.rs", "z"))
+	deleted := apply("2",
+		OpWrite(Path("main.rs"), ""), OpMove(Path("main.rs"), "lib.rs"), OpMoveFolder("a", "c"), OpDeleteFolder("b"),
+		OpDelete(Path("z.rs")), OpSetEntry(Path("c/x.rs")), OpSetEdition(Edition2024), OpSetName("New"))
+	ids := map[string]string{}
+	for _, row := range deleted.Recovery {
+		ids[row.Path] = row.ID
+	}
+	last := apply("3", OpRestore(ids["z.rs"], ""), OpPurge(ids["b/y.rs"]))
+	equal(t, last.Document, Document{"New", "c/x.rs", Edition2024, map[string]string{"lib.rs": "", "c/x.rs": "x", "z.rs": "z"}})
+	equal(t, len(last.Recovery), 0)
+}
+
+func TestNoticesFollowTheRoomToItsEnd(t *testing.T) {
+	defer guard(t)
+	ada, room := newRoom(t, "")
+	bo := newClient(t, "Bo")
+	notices := must(bo.Subscribe(ctx))
+	next := func(kind NoticeKind) Notice {
+		for notice := range notices {
+			if notice.Kind == kind {
+				return notice
+			}
+		}
+		panic("no notice of kind " + kind)
+	}
+	must(bo.Connect(ctx, room.Link))
+	equal(t, next(NoticeConnection).Connected, true)
+	applied := must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: room.Revision, Name: "New"}))
+	equal(t, next(NoticeChange).Revision, applied.Revision)
+	check(ada.Say(ctx, "hello"))
+	equal(t, next(NoticeMessage).Text, "hello")
+	must(ada.Select(ctx, "main.rs", 0, 0, applied.Revision))
+	equal(t, len(next(NoticePresence).Participants), 2)
+	check(ada.EndRoom(ctx))
+	equal(t, errors.Is(next(NoticeEnded).Error, RoomExpired), true)
+	bo.Close()
+	for range notices {
+	}
+}
+
+func TestAJobCanBeDebuggedPagedAndStopped(t *testing.T) {
+	defer guard(t)
+	ada, _ := newRoom(t, "fn main() {\n    let n = 6;\n    let m = n * 7;\n    println!(\"{m}\");\n    loop {}\n}\n")
+	equal(t, must(ada.RuntimeClients(ctx)).Clients[0].Fingerprint, Self)
+	equal(t, must(ada.RequestRuntime(ctx, Self, []RuntimeOperation{Debug}, 0)).State, RequestGranted)
+	start := StartOptions{Target: Self, Operation: Debug, SourceRevision: Latest, Breakpoints: []Location{{"main.rs", 3}}}
+	job := must(ada.Start(ctx, start))
+	equal(t, job.State.AtRest(), false)
+	equal(t, must(ada.Wait(ctx, job.Job)).Locals, []Local{{"n", "i32", "6"}})
+	equal(t, must(ada.Step(ctx, job.Job, StepOver, MaxWait)).Location, &Location{"main.rs", 4})
+	must(ada.SetBreakpoints(ctx, job.Job))
+	must(ada.Continue(ctx, job.Job, 0))
+	equal(t, must(ada.Page(ctx, job.Job, PartStdout, PageOptions{Wait: MaxWait})).Text, "42\n")
+	must(ada.Stop(ctx, job.Job))
+	equal(t, must(ada.Wait(ctx, job.Job)).Outcome, OutcomeStopped)
+}

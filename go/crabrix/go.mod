@@ -1,0 +1,3 @@
+module crabrix
+
+go 1.22

@@ -5,6 +5,7 @@ import { addDoctor } from './doctor.ts';
 import { printFailure, withoutSecrets } from './failure.ts';
 import { addMcp } from './mcp.ts';
 import { addRelay } from './relay.ts';
+import { addRunner } from './runner.ts';
 import { addSave } from './save.ts';
 import { addShare } from './share.ts';
 import { printable } from './terminal.ts';
@@ -17,6 +18,7 @@ Environment:
   CRABRIX_CREATE_TOKEN   for a relay that asks for one
   CRABRIX_LINK           the link, when none is given; "-" reads it from stdin
   CRABRIX_CREATOR_KEY    gives a room's creator its rights back
+  CRABRIX_ENGINE         wasm or native, for running code on this machine
   CRABRIX_PORT           the local relay's port (default: 2722)
   CRABRIX_HOME           the folder for state and caches
   HTTPS_PROXY, NO_PROXY  honoured, except for loopback`;
@@ -33,6 +35,7 @@ const program = new Command('crabrix')
 addMcp(program);
 addShare(program);
 addSave(program);
+addRunner(program);
 addCall(program);
 addDoctor(program);
 addRelay(program);

@@ -1,18 +1,24 @@
-import { type Cancel, type Clock, CrabrixError } from '@crabrix/protocol';
+import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import type { Room } from '@crabrix/room';
 import { newId, type Peer } from './identity.ts';
 import type { Line, Message } from './line.ts';
 import { ANSWERS, type Answer, type Call } from './messages.ts';
 import { Refused } from './refusal.ts';
 
-const REPEAT_MS = 2000;
+/** Repeats slow down, so that large answers do not pile up on a slow link. */
+const REPEAT_MS = { first: 2000, most: 8000 };
 const PATIENCE_MS = 15_000;
 
 /** The call may or may not have arrived. */
 export class Silence extends CrabrixError {
-  constructor() {
-    super('RUNTIME_UNAVAILABLE', 'The host did not answer.', {
-      action: 'Try again shortly, or list the runtime clients and choose another.',
-    });
+  constructor(connected: boolean) {
+    super(
+      'RUNTIME_UNAVAILABLE',
+      connected ? 'The host did not answer.' : 'This client is reconnecting, and has no answer from the host.',
+      {
+        action: 'Try again shortly, or list the runtime clients and choose another.',
+      },
+    );
   }
 }
 
@@ -23,15 +29,22 @@ export interface CallOptions {
 
 /** A controller's calls to hosts, each repeated until it is answered. */
 export class Calls {
-  private readonly open = new Map<string, { key: string; hear(message: Message): void }>();
+  private readonly open = new Map<string, { host: Peer; hear(message: Message): void; send(): void }>();
 
   constructor(
+    private readonly room: Room,
     private readonly line: Line,
-    private readonly clock: Clock,
   ) {
     line.on('message', ({ from, message }) => {
       const open = this.open.get(message.id);
-      if (open?.key === from.key && !message.call) open.hear(message);
+      if (open?.host.key === from.key && !message.call) open.hear(message);
+    });
+    room.on('standing', ({ name }) => {
+      if (name === 'connected') for (const { send } of this.open.values()) send();
+    });
+    room.presence.on('state', ({ participant, before }) => {
+      if (before?.announced) return;
+      for (const { host, send } of this.open.values()) if (host.seat === participant.id) send();
     });
   }
 
@@ -49,18 +62,23 @@ export class Calls {
   private exchange(host: Peer, call: Call, { signal, patienceMs = PATIENCE_MS }: CallOptions): Promise<Message> {
     signal.throwIfAborted();
     const id = newId();
-    const giveUpAt = this.clock.now() + patienceMs;
+    const { clock } = this.room.environment;
+    const giveUpAt = clock.now() + patienceMs;
     let cancel: Cancel;
     let abort: () => void;
     return new Promise<Message>((resolve, reject) => {
-      const send = (): void => {
-        this.line.send(host, { id, call }).catch(reject);
-        cancel = this.clock.after(REPEAT_MS, () => (this.clock.now() < giveUpAt ? send() : reject(new Silence())));
+      const send = (): void => void this.line.send(host, { id, call }).catch(reject);
+      const attempt = (ms: number): void => {
+        send();
+        cancel = clock.after(Math.min(ms, giveUpAt - clock.now()), () => {
+          if (clock.now() < giveUpAt) attempt(Math.min(ms * 2, REPEAT_MS.most));
+          else reject(new Silence(this.room.standing.name === 'connected'));
+        });
       };
       abort = () => reject(signal.reason);
       signal.addEventListener('abort', abort);
-      this.open.set(id, { key: host.key, hear: resolve });
-      send();
+      this.open.set(id, { host, hear: resolve, send });
+      attempt(REPEAT_MS.first);
     }).finally(() => {
       cancel();
       this.open.delete(id);

@@ -33,7 +33,7 @@ export class Controller extends Emitter<{ change: undefined }> {
       room.watch.changed();
     };
     this.directory = new Directory(room, changed);
-    this.around = { room, calls: new Calls(line, room.environment.clock), closing: this.closing.signal, changed };
+    this.around = { room, calls: new Calls(room, line), closing: this.closing.signal, changed };
   }
 
   get hosts(): HostListing[] {

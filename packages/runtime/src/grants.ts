@@ -59,19 +59,24 @@ export class Grants extends Emitter<GrantEvents> {
     return [...this.given.values()].map(({ paper }) => paper);
   }
 
+  /** The fingerprints that have a grant, or approval in advance. */
+  get holders(): string[] {
+    return [...new Set([...this.given.keys(), ...this.trusted])];
+  }
+
   /** Approves this identity's requests in advance, until its grant is revoked or its job stopped. */
   trust(fingerprint: string): void {
     this.trusted.add(fingerprint);
   }
 
   /** False when the request has lapsed or was replaced. */
-  approve(requestId: string, ms = GRANT_MS): boolean {
+  approve(requestId: string): boolean {
     this.expire();
     const request = this.requests.find(({ id }) => id === requestId);
     if (!request) return false;
     this.drop(this.asked, request.controller.fingerprint);
     this.unapproved = this.unapproved.filter(({ id }) => id !== requestId);
-    this.give(request, Math.min(ms, GRANT_MS));
+    this.give(request);
     return true;
   }
 
@@ -83,8 +88,8 @@ export class Grants extends Emitter<GrantEvents> {
   /** Ends a controller's grant and its job. */
   revoke(fingerprint: string, ending: Ending = 'revoked'): void {
     const grant = this.drop(this.given, fingerprint);
-    if (!grant) return;
     if (ending === 'revoked' || ending === 'host-stopped') this.trusted.delete(fingerprint);
+    if (!grant) return;
     this.endings.set(fingerprint, ending);
     if (this.endings.size > REMEMBERED_ENDINGS) this.endings.delete(this.endings.keys().next().value as string);
     this.emit('ended', { grant, ending });
@@ -108,7 +113,7 @@ export class Grants extends Emitter<GrantEvents> {
     if (held.some((operations) => covers(operations, wanted))) return;
     const operations = OPERATIONS.filter((operation) => [...wanted, ...held.flat()].includes(operation));
     const request = { id: newId(), controller, name, operations };
-    if (this.trusted.has(fingerprint)) this.give(request, GRANT_MS);
+    if (this.trusted.has(fingerprint)) this.give(request);
     else if (this.admit(callId, request.id, fingerprint)) {
       const paper = this.hold(this.asked, request, REQUEST_MS, () => this.withdraw(fingerprint));
       this.emit('request', paper);
@@ -154,9 +159,9 @@ export class Grants extends Emitter<GrantEvents> {
     return true;
   }
 
-  private give(request: Omit<Grant, 'expiresAt'>, ms: number): void {
+  private give(request: Omit<Grant, 'expiresAt'>): void {
     const { fingerprint } = request.controller;
-    const grant = this.hold(this.given, request, ms, (ending) => this.revoke(fingerprint, ending));
+    const grant = this.hold(this.given, request, GRANT_MS, (ending) => this.revoke(fingerprint, ending));
     this.endings.delete(fingerprint);
     this.emit('granted', grant);
     this.emit('change', undefined);

@@ -24,6 +24,7 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
   /** Whether other editors can find this host and ask for it. A viewer's never is. */
   offered = false;
   private readonly subscriptions: Cancel[];
+  private readonly desk: Desk | undefined;
 
   constructor(
     private readonly room: Room,
@@ -39,7 +40,7 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
     // A moment later, when the live document has the change too.
     const review = (): void => void (this.job?.progress.pause && queueMicrotask(() => this.job?.review()));
     this.subscriptions = [room.on('change', review), room.on('save', review), engine.onReadiness(() => this.changed())];
-    if (line) this.subscriptions.push(new Desk(room, line, this).close);
+    this.desk = line && new Desk(room, line, this);
   }
 
   get busy(): boolean {
@@ -102,6 +103,7 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
   close(): void {
     this.offer(false);
     this.job?.halt('closed');
+    this.desk?.close();
     for (const unsubscribe of this.subscriptions) unsubscribe();
   }
 

@@ -67,7 +67,7 @@ const command = z.discriminatedUnion('kind', [
 
 /** Where one controller stands with one host. `expiresAt` is on the relay's clock. */
 const access = z.object({
-  grant: z.nullable(z.object({ id, operations, expiresAt: z.number() })),
+  grant: z.nullable(z.object({ id, operations, expiresAt: z.number().check(z.gte(0), z.lte(8.64e15)) })),
   pending: z.boolean(),
 });
 

@@ -28,7 +28,7 @@ function excerpt({ progress, diagnostics, output }: LocalJob): string {
 export function report(room: Room, job: LocalJob): void {
   const { id, operation, sourceRevision, progress, grant } = job;
   const state = progress.state === 'paused' ? 'running' : progress.state;
-  announce(room, 'run', {
+  const run = {
     job: id,
     operation,
     revision: sourceRevision,
@@ -37,7 +37,13 @@ export function report(room: Room, job: LocalJob): void {
     diagnostics: job.ended ? job.diagnostics.length : 0,
     text: job.ended ? plain(excerpt(job)).trimEnd() : '',
     requester: grant?.controller.seat ? { seat: grant.controller.seat, name: grant.name } : undefined,
-  });
+  };
+  try {
+    announce(room, 'run', run);
+  } catch {
+    // A relay with a small limit on presence costs others the preview, never this person the job.
+    announce(room, 'run', undefined);
+  }
 }
 
 function previewOf(participant: Participant | undefined): Preview | undefined {

@@ -32,6 +32,7 @@ export class Runtime extends Emitter<{ change: undefined }> {
     room.on('standing', ({ name }) => {
       if (name !== 'closed') return;
       this.controller.close();
+      this.host?.grants.endAll('left');
       // The host stays, so that a person can still run what they have.
       this.host?.offer(false);
     });

@@ -119,7 +119,13 @@ export class Running {
     const target = await this.target(input.target, signal);
     // One's own person is at hand, so a start asks them and saves a call.
     if (target === this.own && !covers(target.access.grant?.operations, [operation])) {
-      await target.request([operation], { waitMs: left(), signal });
+      const verdict = await target.request([operation], { waitMs: left(), signal });
+      this.checkOpen(signal);
+      if (verdict === 'denied') {
+        throw new CrabrixError('RUNTIME_GRANT_REQUIRED', 'Your user did not allow running on this machine.', {
+          action: 'Do not ask again unless they say so. They can also start Crabrix with --allow-run.',
+        });
+      }
     }
     const job = await target.start({ operation, revision, stdin, breakpoints });
     if (job.sourceRevision === this.visit.room.view().revision) this.visit.handOut();

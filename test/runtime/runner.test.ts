@@ -1,0 +1,110 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { clientAt, ENDLESS, HELLO, WAIT } from '../support/hosts.ts';
+import { CLI } from '../support/processes.ts';
+import { CACHE, describeWith } from '../support/programs.ts';
+import { failure, joined, startRoom } from '../support/rooms.ts';
+
+function runner(args: string[], env: object = {}) {
+  const child = spawn(process.execPath, [CLI, 'runner', ...args], {
+    env: { ...process.env, CRABRIX_HOME: CACHE, ...env },
+  });
+  onTestFinished(() => void child.kill());
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', (text) => (output += text));
+  const exit = once(child, 'close').then(([code]) => code);
+  const shows = (text: string | RegExp) => expect.poll(() => output).toMatch(text);
+  const seenBy = async (agent: Parameters<typeof clientAt>[0]) => {
+    await shows('Commands:');
+    const target = /Fingerprint: (\S+)/.exec(output)![1]!;
+    await expect.poll(() => clientAt(agent, target)).toBeDefined();
+    return target;
+  };
+  return { child, exit, shows, seenBy, output: () => output, type: (line: string) => child.stdin.write(`${line}\n`) };
+}
+
+const endToEnd = (engine: string) => () => {
+  test('asks before each grant, shows jobs, and lets its person stop, revoke and quit', async () => {
+    const { link } = await startRoom({ files: ENDLESS, name: 'Room' });
+    const agent = await joined(link, 'Bo\u001b[2J\u009b" x');
+    const { type, shows, seenBy, exit, output } = runner(['--engine', engine], { CRABRIX_LINK: link });
+    const target = await seenBy(agent);
+    const { controller, clients } = await agent.runtimeClients();
+    expect(clients).toMatchObject([{ name: 'Runner', engine }]);
+    const answered = async (answer: string) => {
+      expect((await agent.requestRuntime(target, ['check', 'run'])).state).toBe('pending');
+      await shows(/\[y\/N\]\n(The engine.*\n|Load.*\n)*$/);
+      const verdict = agent.requestRuntime(target, ['check', 'run'], WAIT);
+      type(answer);
+      return (await verdict).state;
+    };
+
+    type('y');
+    await shows(/Commands:.*Commands:/s);
+    expect(await answered('')).toBe('denied');
+    expect(await answered('y')).toBe('granted');
+    await shows(`${controller} ("Bo [2J \\" x") asks to check, run`);
+    const { job } = await agent.start(target, 'run', 'latest');
+    expect((await agent.inspect(target, 'latest', job, 'stdout', WAIT)).text).toBe('started\n');
+    type('status');
+    await shows(new RegExp(`Grant: ${controller} .* for \\d+:\\d\\d\\.\nJob ${job}, run .*: running`));
+    type('stop');
+    expect((await agent.inspect(target, 'latest', job, 'status', WAIT)).state).toBe('stopped');
+    await shows(/: stopped\n/);
+
+    expect(await answered('yes')).toBe('granted');
+    expect((await agent.start(target, 'check', 'latest', WAIT)).outcome).toBe('ok');
+    type(`revoke ${controller.slice(0, 4)}`);
+    await shows('Revoked:');
+    expect((await failure(agent.start(target, 'check', 'latest'))).code).toBe('RUNTIME_GRANT_REQUIRED');
+
+    expect(await answered('Y')).toBe('granted');
+    const last = await agent.start(target, 'run', 'latest');
+    type('quit');
+    expect(await exit).toBe(0);
+    expect((await agent.inspect(target, 'latest', last.job, 'status', WAIT)).state).toBe('stopped');
+    expect(output()).not.toMatch(/(?!\n)\p{Cc}/u);
+    expect(output()).not.toContain(link.split('#')[1]);
+  });
+};
+
+describe('a wasm runner', endToEnd('wasm'));
+describeWith(['bwrap', 'rustc'], 'a native runner', endToEnd('native'));
+
+test('with no input, --allow approves its one identity and nobody of the same name', async () => {
+  const { ada, link } = await startRoom({ files: HELLO });
+  const { child, seenBy, exit } = runner(['-', '--allow', (await ada.runtimeClients()).controller.toUpperCase()]);
+  child.stdin.end(link);
+  const target = await seenBy(ada);
+  expect((await ada.requestRuntime(target, ['run'])).state).toBe('granted');
+  expect((await ada.start(target, 'run', 'latest', WAIT)).stdout).toBe('hello\n');
+  expect((await (await joined(link, 'Ada')).requestRuntime(target, ['run'])).state).not.toBe('granted');
+  child.kill('SIGINT');
+  expect(await exit).toBe(0);
+  await expect.poll(() => clientAt(ada, target)).toBeUndefined();
+});
+
+test('a yes meant for one request does not approve the larger one that replaced it', async () => {
+  const { ada, link } = await startRoom({ files: HELLO });
+  const { child, type, shows, seenBy, exit, output } = runner([link]);
+  const target = await seenBy(ada);
+  await ada.requestRuntime(target, ['check']);
+  child.stdout.on('data', function answer() {
+    if (!output().includes('was replaced')) return;
+    child.stdout.off('data', answer);
+    type('y');
+  });
+  await ada.requestRuntime(target, ['run']);
+  await shows('The question changed');
+  expect(await clientAt(ada, target)).toMatchObject({ grant: null, pending: true });
+  await ada.endRoom();
+  expect(await exit).toBe(0);
+});
+
+test('a runner refuses a view link, and a name in place of a fingerprint', async () => {
+  const { ada, link } = await startRoom();
+  const [viewing, named] = [runner([(await ada.share('view')).link]), runner([link, '--allow', 'Ada'])];
+  expect([await viewing.exit, await named.exit]).toEqual([2, 2]);
+  expect([viewing.output(), named.output()].join()).toMatch(/^READ_ONLY.*INVALID_ARGUMENT/s);
+});

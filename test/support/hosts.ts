@@ -1,0 +1,118 @@
+import { createWasmEngine } from '@crabrix/engine/node';
+import { type Clock, systemClock } from '@crabrix/protocol';
+import type { Dial, Socket } from '@crabrix/room';
+import { type Engine, OPERATIONS, type Operation, Runtime } from '@crabrix/runtime';
+import type { Crabrix } from '@crabrix/sdk';
+import { dial } from '@crabrix/sdk/dial';
+import { afterAll, expect, onTestFinished } from 'vitest';
+import { CACHE } from './programs.ts';
+import { startRoom, typist } from './rooms.ts';
+
+export const WAIT = { waitMs: 25_000 };
+
+export const main = (body: string) => ({ 'main.rs': `fn main() {\n${body}\n}\n` });
+export const HELLO = main('    println!("hello");');
+export const ENDLESS = main(
+  '    println!("started");\n    loop { std::thread::sleep(std::time::Duration::from_millis(20)); }',
+);
+export const CART = {
+  'main.rs': 'mod cart;\n\nfn main() {\n    let total = cart::total();\n    println!("total {total}");\n}\n',
+  'cart.rs': [
+    '#[derive(Debug)]',
+    'pub struct Cart { owner: String, prices: Vec<u32> }',
+    'pub fn total() -> u32 {',
+    '    let cart = Cart { owner: "Ada".into(), prices: vec![3, 4] };',
+    '    let sum = cart.prices.iter().sum::<u32>();',
+    '    let letters = cart.owner.len() as u32;',
+    '    sum + letters',
+    '}',
+    '#[test] fn adds_up() { assert_eq!(total(), 10); }',
+    '',
+  ].join('\n'),
+};
+
+/** One wasm engine for a whole test file. */
+export function sharedEngine() {
+  const engine = createWasmEngine({ home: CACHE });
+  afterAll(() => engine.close());
+  return engine;
+}
+
+/** A real clock that can also jump. With `late`, timers never fire early, as in a hidden tab or on a sleeping device. */
+function jumpingClock() {
+  let offset = 0;
+  const timers = new Set<{ at: number; fire(): void }>();
+  const clock: Clock = {
+    now: () => Date.now() + offset,
+    after(ms, run) {
+      const cancel = () => {
+        cancelReal();
+        timers.delete(timer);
+      };
+      const timer = { at: clock.now() + ms, fire: () => [cancel(), run()] };
+      const cancelReal = systemClock.after(ms, timer.fire);
+      timers.add(timer);
+      return cancel;
+    },
+  };
+  const jump = (ms: number, { late = false } = {}) => {
+    offset += ms;
+    for (const timer of late ? [] : [...timers]) if (timers.has(timer) && timer.at <= clock.now()) timer.fire();
+  };
+  return { clock, jump };
+}
+
+/** A participant as the page is one, whose clock can jump and whose network can go away. */
+export async function device(
+  link: string,
+  { name = 'Pat', seatSecret = undefined as Uint8Array<ArrayBuffer> | undefined } = {},
+) {
+  const { clock, jump } = jumpingClock();
+  let online = true;
+  let cut = () => {};
+  const flaky: Dial = (url, listener) => {
+    const socket: Socket = online ? dial(url, listener) : { send() {}, close() {} };
+    cut = () => [socket.close(), listener.closed()];
+    if (!online) setImmediate(cut);
+    return socket;
+  };
+  const environment = { dial: flaky, clock, random: () => 0 };
+  const seat = await typist(link, { environment, presence: { name, kind: 'person' }, seatSecret });
+  const runtime = await Runtime.open(seat.room);
+  onTestFinished(() => runtime.close());
+  const setOnline = async (value: boolean) => {
+    online = value;
+    if (!value) cut();
+    await expect.poll(() => seat.room.standing.name).toBe(value ? 'connected' : 'reconnecting');
+  };
+  return { ...seat, runtime, jump, setOnline };
+}
+
+export async function hosting(link: string, engine: Engine, options?: Parameters<typeof device>[1]) {
+  const person = await device(link, options);
+  const host = person.runtime.hostWith(engine, { offered: true });
+  const approve = async () => {
+    await expect.poll(() => host.grants.requests).toHaveLength(1);
+    expect(host.grants.approve(host.grants.requests[0]!.id)).toBe(true);
+  };
+  return { ...person, host, approve, target: person.runtime.fingerprint };
+}
+
+export async function clientAt(agent: Crabrix, target: string) {
+  return (await agent.runtimeClients()).clients.find(({ fingerprint }) => fingerprint === target);
+}
+
+/** Ada's room, in which she can see Pat's host. */
+export async function hostedRoom(engine: Engine, files: Record<string, string> = HELLO) {
+  const room = await startRoom({ files });
+  const pat = await hosting(room.link, engine);
+  const { target } = pat;
+  const grant = async (operations: readonly Operation[] = OPERATIONS, agent = room.ada) => {
+    await expect.poll(() => clientAt(agent, target)).toBeDefined();
+    const [answer] = await Promise.all([agent.requestRuntime(target, [...operations], WAIT), pat.approve()]);
+    expect(answer.state).toBe('granted');
+  };
+  await expect.poll(() => clientAt(room.ada, target)).toBeDefined();
+  const statusOf = (job: string) => room.ada.inspect(undefined, undefined, job, 'status', WAIT);
+  return { ...room, pat, host: pat.host, target, grant, statusOf, revision: room.created.revision };
+}

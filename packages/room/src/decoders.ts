@@ -3,7 +3,7 @@ import * as decoding from 'lib0/decoding';
 import * as Y from 'yjs';
 
 /** Structs and values in one update or snapshot. A few bytes of a snapshot can claim any number of them. */
-const MAX_PARTS = 2 ** 21;
+const MAX_PARTS = 2 ** 20;
 const MAX_LENGTH = 2 ** 40;
 /** Yjs's numbers for collected, deleted, string, type, value and skipped structs. */
 const STRUCT_KINDS = new Set([0, 1, 4, 7, 8, 10]);

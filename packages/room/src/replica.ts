@@ -3,9 +3,11 @@ import {
   type Bytes,
   CrabrixError,
   type DocumentPackets,
+  equalBytes,
   type Limits,
   NO_EPOCH,
   type RelayFrameOf,
+  sha256,
   type Update,
 } from '@crabrix/protocol';
 import * as Y from 'yjs';
@@ -44,6 +46,8 @@ export function gapError(): CrabrixError {
 /** Opens what the relay sends and applies it to the log, in order. */
 export class Replica extends Emitter<ReplicaEvents> {
   log: Log;
+  /** The hash of a bad snapshot. The relay sends it again until it is replaced, and it can be slow to refuse. */
+  private unreadable: Bytes | undefined;
 
   constructor(
     private readonly packets: DocumentPackets,
@@ -105,9 +109,11 @@ export class Replica extends Emitter<ReplicaEvents> {
 
   private async openLog(snapshot: Bytes, epoch: string, number: number): Promise<Log | undefined> {
     const state = await this.packets.openSnapshot(snapshot, { epoch, number });
+    if (!state || (this.unreadable && equalBytes(sha256(state), this.unreadable))) return undefined;
     try {
-      return state && new Log(state, { epoch, number }, this.limits);
+      return new Log(state, { epoch, number }, this.limits);
     } catch {
+      this.unreadable = sha256(state);
       return undefined;
     }
   }

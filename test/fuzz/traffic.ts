@@ -1,0 +1,32 @@
+import { type Bytes, encode, relayFrame } from '@crabrix/protocol';
+import { startScene } from '../simulation/scene.ts';
+import type { Direction } from '../simulation/wire.ts';
+
+/** The frames of a room's whole life, to be damaged or replayed elsewhere. */
+export async function recordFrames() {
+  const { world, time, ada, join } = await startScene({ seed: 999_999, limits: { maxUpdates: 4 } });
+  const frames: Record<Direction, Bytes[]> = { up: [], down: [] };
+  ada.machine.tap = (frame, direction) => {
+    frames[direction].push(frame);
+    return [frame];
+  };
+  const bo = await join('Bo');
+  for (const player of [ada, bo, ada, bo]) {
+    player.type('other room');
+    await time.finish(player.commit('other room'));
+  }
+  await time.finish(ada.room.signals.send(bo.room.presence.self.id, new Uint8Array(9)));
+  await time.finish(bo.room.signals.send(ada.room.presence.self.id, new Uint8Array(9)));
+  await time.pass(5000);
+  bo.room.leave();
+  await time.pass(100);
+  // A snapshot that does not open draws a catchUp.
+  const epoch = '1'.repeat(16);
+  ada.machine.intercept('sync', () => [
+    encode(relayFrame, { type: 'sync', epoch, base: 0, snapshot: new Uint8Array(99), packets: [] }),
+  ]);
+  world.restartRelay();
+  await time.pass(2000);
+  await time.finish(ada.room.rights.end());
+  return frames;
+}

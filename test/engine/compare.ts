@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { createNativeEngine, createWasmEngine } from '@crabrix/engine/node';
 import type { Engine, JobRequest } from '@crabrix/runtime';
@@ -38,15 +39,18 @@ function comparable(stdout: string, tests: boolean): string {
 }
 
 /** What plain rustc makes of a file, or why that is no reference. */
-function reference(path: string, tests: boolean) {
+async function reference(path: string, source: string, tests: boolean) {
   const program = join(scratch, 'program');
   const args = [basename(path), `--edition=${edition}`, '-o', program, ...(tests ? ['--test'] : [])];
   if (spawnSync('rustc', args, { cwd: dirname(path) }).status !== 0) return 'plain rustc does not build it';
-  const runs = Array.from({ length: 5 }, () => {
+  const run = () => {
     const { stdout, status } = spawnSync(program, { cwd: scratch, env: {}, encoding: 'utf8', timeout: 30_000 });
     return { stdout: comparable(stdout, tests), exitCode: status };
-  });
-  return new Set(runs.map((run) => JSON.stringify(run))).size === 1 ? runs[0]! : 'its output varies from run to run';
+  };
+  const runs = Array.from({ length: 5 }, run);
+  // A program that prints the time repeats itself within one second.
+  if (source.includes('SystemTime')) runs.push(await setTimeout(1000).then(run));
+  return new Set(runs.map((each) => JSON.stringify(each))).size === 1 ? runs[0]! : 'its output varies from run to run';
 }
 
 const tally = new Map<string, { matched: number; of: number }>();
@@ -55,7 +59,7 @@ for (const path of paths.sort()) {
   const entryFile = basename(path);
   const source = readFileSync(join(folder, path), 'utf8');
   for (const tests of values.test && source.includes('#[test]') ? [false, true] : [false]) {
-    const expected = reference(join(folder, path), tests);
+    const expected = await reference(join(folder, path), source, tests);
     if (typeof expected === 'string') {
       console.log(`skipped ${path}: ${expected}`);
       continue;

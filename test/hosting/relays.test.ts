@@ -7,7 +7,7 @@ import { freePort } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom, typist } from '../support/rooms.ts';
 import { rawRoom } from './raw.ts';
-import { end, fromDoc, get, metric, raw, relayProcess, startNginx, startValkey } from './servers.ts';
+import { end, fromDoc, get, metric, raw, relayProcess, selfSigned, startNginx, startValkey } from './servers.ts';
 
 const textOf = async (client: Crabrix, path: string) => (await client.read(path)).text;
 
@@ -208,5 +208,17 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     const held = await valkey.command(`HGETALL ${key}`);
     expect(held).toMatch(/#1\r\n/);
     expect(held).not.toMatch(new RegExp(`canary|${link.slice(-20)}`, 'i'));
+  });
+});
+
+describeWith(['valkey-server', 'openssl'], 'a store over TLS', (valkeyServer) => {
+  test('is used only when its certificate is trusted', async () => {
+    const [{ certFile, keyFile }, port] = [selfSigned(), await freePort()];
+    const files = ['--tls-cert-file', certFile, '--tls-key-file', keyFile];
+    await startValkey(valkeyServer, '--tls-port', `${port}`, '--tls-auth-clients', 'no', ...files);
+    const store = `rediss://localhost:${port}`;
+    expect((await failure(startRelay({ store }))).message).toContain('SELF_SIGNED');
+    const { url } = await relayProcess(['--store', store], { NODE_EXTRA_CA_CERTS: certFile });
+    expect(await raw(url).create(rawRoom())).toBe('sync');
   });
 });

@@ -8,6 +8,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import { environment } from '../support/commands.ts';
 import { CLI, freePort, ROOT, scratchFolder } from '../support/processes.ts';
 import { RawClient } from './raw.ts';
 
@@ -54,7 +55,7 @@ async function listening(port: number) {
 
 /** The built `crabrix relay`. `log` is what it has written to stderr so far. */
 export async function relayProcess(args: string[] = [], variables: Record<string, string> = {}) {
-  const env = { ...process.env, CRABRIX_HOME: scratchFolder(), ...variables };
+  const env = environment({ CRABRIX_HOME: scratchFolder(), ...variables });
   const child = spawn(process.execPath, [CLI, 'relay', '--port', '0', ...args], { env });
   onTestFinished(() => end(child));
   let log = '';

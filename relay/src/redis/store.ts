@@ -64,14 +64,8 @@ export class RedisStore implements RoomStore {
     return store;
   }
 
-  async create({
-    roomId,
-    header,
-    expiresAt,
-    epoch,
-    snapshot,
-    payer = '',
-  }: NewRoom): Promise<'budget' | 'capacity' | undefined> {
+  async create(room: NewRoom): Promise<'budget' | 'capacity' | undefined> {
+    const { roomId, header, expiresAt, epoch, snapshot, payer = '' } = room;
     const refused = await this.run<Text | null>('create', roomId, header, expiresAt, epoch, snapshot, payer);
     return refused?.toString() as 'budget' | 'capacity' | undefined;
   }

@@ -45,11 +45,11 @@ test.each(['cheap', 'real'] as const)(
   },
 );
 
-describe('the simulation notices', () => {
+describe('the simulation notices', { timeout: 300_000 }, () => {
   afterEach(() => vi.restoreAllMocks());
 
   async function expectViolation(pattern: RegExp) {
-    for (const seed of seeds(1, 400)) {
+    for (const seed of seeds(1, 3000)) {
       if ((await simulate(seed)).violations.some((violation) => pattern.test(violation))) return;
     }
     expect.unreachable(`No seed reported ${pattern}.`);

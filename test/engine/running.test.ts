@@ -211,4 +211,14 @@ fn main() {
       diagnostics: [{ level: 'error', path: 'main.rs', line: 3 }],
     });
   });
+
+  test('unsafe code is checked for aliasing, and sound unsafe code still unwinds', async () => {
+    const program = (body) => `fn main() {\n  let mut n = 1;\n  let p = &mut n as *mut i32;\n  ${body}\n}`;
+    expect(await run(program('n = 2; print!("{}", unsafe { *p } + n)'))).toMatchObject({
+      outcome: 'failed',
+      diagnostics: [{ level: 'error', path: 'main.rs', line: 4 }],
+    });
+    const sound = 'let caught = std::panic::catch_unwind(|| panic!()).is_err(); print!("{caught} {}", unsafe { *p })';
+    expect(await run(program(sound))).toMatchObject({ outcome: 'ok', stdout: 'true 1' });
+  });
 });

@@ -39,15 +39,18 @@ const OPTIMISATIONS = [
 const INTERPRETER = [
   // The program's "host" is the task's own file system and an empty environment.
   '-Zmiri-disable-isolation',
-  // Checks that a native build does not make either.
-  '-Zmiri-disable-alignment-check',
-  '-Zmiri-disable-data-race-detector',
-  '-Zmiri-disable-stacked-borrows',
-  '-Zmiri-disable-validation',
   '-Zmiri-ignore-leaks',
   '-Zmiri-permissive-provenance',
   '-Zmiri-compare-exchange-weak-failure-rate=0',
   '-Zmiri-provenance-gc=1000000',
+];
+
+/** These checks can only ever catch unsafe code. */
+const WITHOUT_SOUNDNESS_CHECKS = [
+  '-Zmiri-disable-alignment-check',
+  '-Zmiri-disable-data-race-detector',
+  '-Zmiri-disable-stacked-borrows',
+  '-Zmiri-disable-validation',
 ];
 
 const AS_COMPILER = ['MIRI_BE_RUSTC=target'];
@@ -59,6 +62,11 @@ export function libraryName({ name }: SupportCrate): string {
   return `lib${name}.rlib`;
 }
 
+/** Not under the debugger, whose own reads of locals would break the aliasing rules for the program's raw pointers. */
+function needsSoundnessChecks({ files, debug }: Invocation): boolean {
+  return !debug && Object.values(files).some((text) => /\bunsafe\b/.test(text));
+}
+
 export function programCommand(invocation: Invocation): Command {
   const args = [
     ...rustcArguments(invocation, `${SYSTEM_FOLDER}/${libraryName(DEBUG_CRATE)}`),
@@ -68,7 +76,8 @@ export function programCommand(invocation: Invocation): Command {
   ];
   if (invocation.library) return { args: [...args, ...METADATA], env: AS_COMPILER };
   const unwind = `--extern=force:${UNWIND_CRATE.name}=${SYSTEM_FOLDER}/${libraryName(UNWIND_CRATE)}`;
-  return { args: [...args, unwind, ...OPTIMISATIONS, ...INTERPRETER], env: [], compileOnly: !runsProgram(invocation) };
+  const speed = needsSoundnessChecks(invocation) ? [] : [...OPTIMISATIONS, ...WITHOUT_SOUNDNESS_CHECKS];
+  return { args: [...args, unwind, ...speed, ...INTERPRETER], env: [], compileOnly: !runsProgram(invocation) };
 }
 
 export function supportCommand(crate: SupportCrate): Command {

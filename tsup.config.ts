@@ -33,6 +33,16 @@ const lazyBuiltins: Plugin = {
   },
 };
 
+/** Every MCP `Server` builds a JSON Schema validator, a tenth of the start-up, for a method that Crabrix never calls. */
+const withoutAjv: Plugin = {
+  name: 'without-ajv',
+  setup(build) {
+    build.onLoad({ filter: /validation.ajv-provider\.js$/ }, () => ({
+      contents: 'export class AjvJsonSchemaValidator {}',
+    }));
+  },
+};
+
 export default defineConfig({
   entry: {
     ...PUBLIC_ENTRIES,
@@ -49,7 +59,7 @@ export default defineConfig({
   metafile: true,
   removeNodeProtocol: false,
   noExternal: [/./],
-  esbuildPlugins: [privateYjs, lazyBuiltins],
+  esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv],
   // `ws` would otherwise load native add-ons that happen to be installed beside the package.
   env: { WS_NO_BUFFER_UTIL: '1', WS_NO_UTF_8_VALIDATE: '1' },
   // Bundled CommonJS dependencies require Node's own modules.

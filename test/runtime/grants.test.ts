@@ -106,6 +106,8 @@ describe('messages', () => {
     const { link, pat, host, target } = await hostedRoom(engine);
     const [raw, other, seat] = [await rawEditor(link), await rawEditor(link), pat.room.presence.self.id];
     const text = JSON.stringify({ serial: 1, id: newId(), call: REQUEST });
+    const shown = vi.fn();
+    host.grants.on('request', shown);
     const signer = await Identity.create();
     const forged = await raw.signed(target, text, signer);
     forged.set(other.identity.publicKey);
@@ -117,9 +119,9 @@ describe('messages', () => {
       await raw.room.signals.send(seat, data);
     }
     await raw.call(seat, NO_ACCESS);
-    expect(host.grants.requests).toEqual([]);
+    expect(shown).not.toHaveBeenCalled();
     await raw.room.signals.send(seat, await raw.signed(target, text, signer));
-    await expect.poll(() => host.grants.requests).toHaveLength(1);
+    await expect.poll(() => shown).toHaveBeenCalledOnce();
   });
 
   test("a viewer's request is refused", async () => {

@@ -1,6 +1,7 @@
-import { createWasmEngine } from '@crabrix/engine/node';
+import { createWasmEngine, DEFAULT_JOB_LIMITS } from '@crabrix/engine/node';
 import { Previews } from '@crabrix/runtime';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { LazyEngine } from '../../packages/engine/src/engine.ts';
 import {
   CART,
   clientAt,
@@ -125,6 +126,19 @@ describe('a start', () => {
       ],
     });
     expect(await code({})).toBe('PROJECT_BLOCKED');
+  });
+
+  test("shows the engine's download, and stops during it", async () => {
+    let report = (_: { step: 'downloading'; loaded: number; total: number }) => {};
+    const loading = new LazyEngine(engine, DEFAULT_JOB_LIMITS, (given) => new Promise(() => (report = given)));
+    const { ada, target, grant } = await hostedRoom(loading);
+    await grant();
+    const { job, state } = await ada.start(target, 'run', 'latest');
+    const download = { step: 'downloading', loaded: 25, total: 100 } as const;
+    report(download);
+    await expect.poll(() => ada.inspect(target, 'latest', job, 'status')).toMatchObject({ state, download });
+    await expect.poll(() => clientAt(ada, target)).toMatchObject({ ready: false, download });
+    expect([state, (await ada.control(target, 'latest', job, 'stop')).state]).toEqual(['preparing', 'stopped']);
   });
 
   test('that is cancelled stops its job', async () => {

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { clientAt, ENDLESS, HELLO, WAIT } from '../support/hosts.ts';
+import { createWasmEngine } from '@crabrix/engine/node';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Dialogue } from '../../packages/cli/src/runner-dialogue.ts';
+import { clientAt, ENDLESS, HELLO, hostedRoom, WAIT } from '../support/hosts.ts';
 import { CLI } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, joined, startRoom } from '../support/rooms.ts';
@@ -86,18 +88,24 @@ test('with no input, --allow approves its one identity and nobody of the same na
 });
 
 test('a yes meant for one request does not approve the larger one that replaced it', async () => {
-  const { ada, link } = await startRoom({ files: HELLO });
-  const { child, type, shows, seenBy, exit, output } = runner([link]);
-  const target = await seenBy(ada);
+  const { ada, pat, host, target } = await hostedRoom(createWasmEngine());
+  const printed = vi.spyOn(console, 'log').mockImplementation(() => {});
+  onTestFinished(() => printed.mockRestore());
+  const dialogue = new Dialogue(pat.room, host, () => {});
   await ada.requestRuntime(target, ['check']);
-  child.stdout.on('data', function answer() {
-    if (!output().includes('was replaced')) return;
-    child.stdout.off('data', answer);
-    type('y');
-  });
-  await ada.requestRuntime(target, ['run']);
-  await shows('The question changed');
-  expect(await clientAt(ada, target)).toMatchObject({ grant: null, pending: true });
+  const stopAnswering = host.grants.on('change', () => dialogue.hear('y'));
+  expect((await ada.requestRuntime(target, ['run'])).state).toBe('pending');
+  expect(printed.mock.calls.join('\n')).toMatch(/was replaced.*The question changed.*asks to check, run/s);
+  stopAnswering();
+  pat.jump(2000);
+  dialogue.hear('y');
+  expect(host.grants.live).toMatchObject([{ operations: ['check', 'run'] }]);
+});
+
+test('a runner exits when its room ends', async () => {
+  const { ada, link } = await startRoom();
+  const { seenBy, exit } = runner([link]);
+  await seenBy(ada);
   await ada.endRoom();
   expect(await exit).toBe(0);
 });

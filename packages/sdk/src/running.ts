@@ -142,6 +142,7 @@ export class Running {
     const { operation, cursor = 0, mode = 'over' } = input;
     const left = this.countdown(input.waitMs);
     const { job, target } = this.find(input);
+    this.own?.host.grants.expire();
     signal?.throwIfAborted();
     if (operation === 'stdout' || operation === 'stderr' || operation === 'diagnostics' || operation === 'locals') {
       await this.visit.room.watch.until(() => job.atRest || contentOf(job, operation).length > cursor, left(), signal);

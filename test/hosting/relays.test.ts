@@ -195,6 +195,34 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     expect(await textOf(await joined(link), 'util.rs')).toBe(`// unheard\n${FILES['util.rs']}`);
   });
 
+  test('what a store lost comes back with an editor who was away while others wrote on', async () => {
+    const valkey = await startValkey(valkeyServer);
+    const { ada, link } = await startRoom({}, { store: valkey.url });
+    ada.close();
+    await valkey.command('SAVE');
+    let away = false;
+    const gated: typeof dial = (url, listener) => {
+      if (!away) return dial(url, listener);
+      queueMicrotask(() => listener.closed(undefined));
+      return { send() {}, close() {} };
+    };
+    const { room, type, file } = await typist(link, {
+      environment: { dial: gated, clock: systemClock, random: Math.random },
+    });
+    type('main.rs', 0, '// only here\n');
+    await expect.poll(() => room.saveState).toBe('saved');
+    away = true;
+    await valkey.kill();
+    await valkey.start();
+    const bo = newClient();
+    await expect.poll(() => bo.connect(link)).toBeTruthy();
+    // Under the old epoch this would take the number of the lost update.
+    await prepend(bo, '// meanwhile\n');
+    away = false;
+    await expect.poll(() => textOf(bo, 'main.rs')).toContain('// only here');
+    await expect.poll(() => file('util.rs').text).toContain('// meanwhile');
+  });
+
   test('the store holds no source, path, name or key', async () => {
     const valkey = await startValkey(valkeyServer);
     const relay = await startRelay({ store: valkey.url });

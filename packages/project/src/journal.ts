@@ -1,3 +1,4 @@
+import { MAX_TIME } from '@crabrix/protocol';
 import type * as Y from 'yjs';
 import { digest } from './hash.ts';
 import { clip, MAX_MESSAGE_LENGTH, readName } from './text.ts';
@@ -27,7 +28,6 @@ export interface CommitRecord {
 export const KEPT_COMMITS = 512;
 export const KEPT_MESSAGES = 100;
 const KEY_DIGITS = 16;
-const MAX_DATE = 8.64e15;
 
 /** The recent commits and messages. Both lists are newest first, so that no walk has to cross deleted entries. */
 export class Journal {
@@ -72,7 +72,7 @@ function readMessage(entry: unknown): Message[] {
       id: readName(id, ''),
       author: { id: readName(authorId, ''), name: readName(name, 'Someone') },
       text: clip(text, MAX_MESSAGE_LENGTH).toWellFormed(),
-      at: typeof at === 'number' && Math.abs(at) <= MAX_DATE ? at : 0,
+      at: typeof at === 'number' && at >= 0 && at <= MAX_TIME ? at : 0,
       kind: kind === 'commit' ? 'commit' : 'message',
     },
   ];

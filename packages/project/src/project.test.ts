@@ -192,6 +192,12 @@ describe('the journal', () => {
     expect(Y.encodeStateAsUpdateV2(a.doc).length).toBeLessThan(40_000);
   });
 
+  test("a peer's message always has a time that RFC 3339 can express", () => {
+    const a = Replica.of({ 'main.rs': '' });
+    a.doc.getArray('messages').push([8e15, -8e15, 1000].map((at) => ['id', 'peer', 'Peer', 'hi', at, 'message']));
+    expect(a.messages().map(({ at }) => at)).toEqual([1000, 0, 0]);
+  });
+
   test('says once what each update touched', () => {
     const a = Replica.of({ 'main.rs': MAIN, 'b.rs': '' });
     const b = a.fork();

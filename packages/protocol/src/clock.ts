@@ -1,5 +1,8 @@
 export type Cancel = () => void;
 
+/** The end of the year 9999. A later time has no RFC 3339 form, and other languages refuse to parse it. */
+export const MAX_TIME = 253_402_300_799_999;
+
 /** Room and relay logic see time only through this, so that tests can move it. */
 export interface Clock {
   /** Milliseconds since 1970. */

@@ -1,3 +1,4 @@
+import { MAX_TIME } from '@crabrix/protocol';
 import * as z from 'zod/mini';
 import { ENDINGS, type Ending } from './ending.ts';
 import { OPERATIONS, OUTCOMES, STEP_MODES } from './engine.ts';
@@ -67,7 +68,7 @@ const command = z.discriminatedUnion('kind', [
 
 /** Where one controller stands with one host. `expiresAt` is on the relay's clock. */
 const access = z.object({
-  grant: z.nullable(z.object({ id, operations, expiresAt: z.number().check(z.gte(0), z.lte(8.64e15)) })),
+  grant: z.nullable(z.object({ id, operations, expiresAt: z.number().check(z.gte(0), z.lte(MAX_TIME)) })),
   pending: z.boolean(),
 });
 

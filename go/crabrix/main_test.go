@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 		defer os.RemoveAll(home)
 		os.Setenv("CRABRIX_HOME", home)
 	}
-	relay := must(Command(ctx, "relay", "--port", "0"))
+	// Enough rooms for any -count.
+	relay := must(Command(ctx, "relay", "--port", "0", "--max-rooms-per-address", "10000"))
 	stdout := must(relay.StdoutPipe())
 	if err := relay.Start(); err != nil {
 		log.Fatal(err)

@@ -12,7 +12,7 @@ pub struct Location {
     /// The file.
     pub path: String,
     /// From 1.
-    pub line: u32,
+    pub line: usize,
 }
 
 /// A call that has not returned.

@@ -36,7 +36,7 @@ impl NewJob {
     }
 
     /// Adds a breakpoint. A debug job with none pauses at its first statement.
-    pub fn breakpoint(mut self, path: impl Into<String>, line: u32) -> Self {
+    pub fn breakpoint(mut self, path: impl Into<String>, line: usize) -> Self {
         self.breakpoints.push(Location { path: path.into(), line });
         self
     }
@@ -118,7 +118,7 @@ pub struct JobStatus {
     /// Once it has finished or stopped.
     pub outcome: Option<Outcome>,
     /// When the program ran and exited by itself.
-    pub exit_code: Option<i32>,
+    pub exit_code: Option<i64>,
     /// Why it ended, where the outcome and the output do not say.
     pub message: Option<String>,
     /// The first page.

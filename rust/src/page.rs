@@ -36,7 +36,7 @@ pub struct JobPage {
     /// Once it has finished or stopped.
     pub outcome: Option<Outcome>,
     /// When the program ran and exited by itself.
-    pub exit_code: Option<i32>,
+    pub exit_code: Option<i64>,
     /// What this is a page of.
     pub part: Part,
     /// For [`Part::Stdout`] and [`Part::Stderr`].
@@ -72,13 +72,13 @@ pub struct Diagnostic {
     /// The file that it is about.
     pub path: Option<String>,
     /// From 1.
-    pub line: Option<u32>,
+    pub line: Option<usize>,
     /// From 1, in code points.
-    pub column: Option<u32>,
+    pub column: Option<usize>,
     /// The line on which it ends.
-    pub end_line: Option<u32>,
+    pub end_line: Option<usize>,
     /// Exclusive.
-    pub end_column: Option<u32>,
+    pub end_column: Option<usize>,
     /// As rustc prints it.
     pub rendered: String,
 }

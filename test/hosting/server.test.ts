@@ -122,6 +122,9 @@ describe('pages', () => {
     expect((await ask('/', { Range: 'bytes=5-1' })).body).toBe('the page');
     expect([(await get(local, { method: 'POST' })).status, (await ask('/socket')).status]).toEqual([405, 426]);
     expect(await raw(`ws://127.0.0.1:${port}/elsewhere`).outcome('greeting')).toBe('closed');
+    const tunnelling = tcp(port);
+    tunnelling.socket.write(`CONNECT localhost:${port} HTTP/1.1\r\nHost: localhost\r\n\r\nmore`);
+    expect(await tunnelling.closed).toMatch(/^HTTP\/1.1 40[05]/);
     const pipelining = tcp(port);
     pipelining.socket.write('GET / HTTP/1.1\r\nHost: localhost\r\n\r\n'.repeat(1000));
     expect(await pipelining.closed).toBe('');

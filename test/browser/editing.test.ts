@@ -141,6 +141,18 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(textOf(ada, 'extra.rs')).toBe('// a\n');
   });
 
+  test('two files that claim one path both stay, with an explanation and a way out', async () => {
+    const { ada, link, pat } = await open();
+    const { room, file } = await typist(link);
+    room.live.doc.getMap<any>('files').get(file('util.rs').id).set('path', 'main.rs');
+    await pat.page.getByText('This project cannot run yet').waitFor();
+    await pat.button(/^conflict-/).click();
+    await pat.page.getByText('Two files were given the path main.rs').waitFor();
+    await pat.button('Rename').click();
+    await pat.answer('other.rs');
+    await expect.poll(async () => (await ada.status()).files.map(({ path }) => path)).toEqual(['main.rs', 'other.rs']);
+  });
+
   test("Follow goes to a peer's file and line, and ends with one's own next move", async () => {
     const long = `${'// filler\n'.repeat(300)}// the spot\n`;
     const { ada, pat } = await open({ ...FILES, 'long.rs': long });

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { startNginx } from '../hosting/servers.ts';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
@@ -108,6 +109,29 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
     await button('Copied').waitFor();
     const copied = await page.evaluate(() => navigator.clipboard.readText());
     expect(copied).toBe(`https://crabrix.test/r${new URL(page.url()).hash}`);
+  });
+
+  describeWith('nginx', 'under a sub-path behind nginx', (nginx) => {
+    test('the page, its assets, its socket and its links all work', async () => {
+      const port = await freePort();
+      const home = `http://127.0.0.1:${port}/tools/crabrix`;
+      const relayPort = await freePort();
+      await startRelay({ ...PLAYGROUND, port: relayPort, publicUrl: home });
+      const upgrade =
+        'proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade;';
+      const proxy = `proxy_pass http://127.0.0.1:${relayPort}/; proxy_set_header Host $http_host; ${upgrade}`;
+      await startNginx(nginx, port, `server { listen 127.0.0.1:${port}; location /tools/crabrix/ { ${proxy} } }`);
+      const pat = await visit(`${home}/`);
+      await pat.button(/^Hello/).click();
+      await pat.button('Share').click();
+      const link = await pat.page.getByLabel('Edit link').inputValue();
+      expect(link).toContain(`${home}/r#`);
+      const bo = await visit(link);
+      await bo.type('// proxied');
+      await expect.poll(pat.text).toContain('// proxied');
+      await bo.button('Run').click({ trial: true });
+      expect([...pat.requests, ...bo.requests].filter((url) => !url.startsWith(home))).toEqual([]);
+    });
   });
 
   describeWith('cargo', 'Download', (cargo) => {

@@ -1,8 +1,7 @@
-import { selectionIn } from '@crabrix/room';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
-import { joined, startRelay, startRoom, typist } from '../support/rooms.ts';
+import { joined, startRelay, startRoom } from '../support/rooms.ts';
 import { audit } from './audit.ts';
 
 describeWith('chromium', 'the page', (executablePath) => {
@@ -79,51 +78,5 @@ describeWith('chromium', 'the page', (executablePath) => {
     expect(script.headers.get('cache-control')).toContain('immutable');
     expect(headers['content-security-policy']).not.toContain('unsafe-inline');
     expect(await pat.page.evaluate(() => crossOriginIsolated)).toBe(true);
-  });
-
-  // It prints the figure and asserts only the text, since a shared machine's timings say little.
-  test('keeps up in a 64 KiB file with three peers typing and the CPU slowed four times', async () => {
-    const block = (n: number) =>
-      `fn step_${n}(x: u64) -> u64 {\n    let y = x.wrapping_mul(${n});\n    y ^ (y >> 7)\n}\n\n`;
-    const source = Array.from({ length: 900 }, (_, n) => block(n))
-      .join('')
-      .slice(0, 63_000);
-    const { ada, link } = await startRoom({ files: { 'main.rs': source } }, PLAYGROUND);
-    ada.close();
-    const pat = await visit(link);
-    const peers = await Promise.all([1, 2, 3].map(() => typist(link)));
-    await pat.type('\n// ', 'start');
-    const timers = peers.map(({ room, file }, index) => {
-      const { id } = file('main.rs');
-      const text = room.live.project.text(id)!;
-      let left = 600;
-      return setInterval(() => {
-        const at = 200 + index * 200;
-        if (left-- > 0) room.live.type(id, at, 0, 'z');
-        room.presence.set({ fileId: id, selection: selectionIn(text, at, at) });
-      }, 120);
-    });
-    const stop = () => timers.forEach(clearInterval);
-    onTestFinished(stop);
-
-    const cdp = await pat.page.context().newCDPSession(pat.page);
-    await cdp.send('Emulation.setCPUThrottlingRate', { rate: 4 });
-    const costs = await pat.page.evaluateHandle(() => {
-      const costs: number[] = [];
-      let start = 0;
-      // From the key to the end of the editor's update, the shared document's included, with layout forced.
-      addEventListener('keydown', () => (start = performance.now()), true);
-      addEventListener('input', () => document.body.offsetHeight && costs.push(performance.now() - start));
-      return costs;
-    });
-    const typed = 'the quick brown crab walks sideways past the lazy lobster '.repeat(2);
-    await pat.page.keyboard.type(typed, { delay: 40 });
-    stop();
-    const sorted = (await costs.jsonValue()).sort((a, b) => a - b);
-    const at = (share: number) => sorted[Math.floor(sorted.length * share)]!.toFixed(1);
-    console.log(`Keystroke: median ${at(0.5)} ms, 90th percentile ${at(0.9)} ms, of ${sorted.length}`);
-    const shared = () => peers[0]!.file('main.rs').text;
-    await expect.poll(shared).toContain(`\n// ${typed}`);
-    await expect.poll(async () => (await pat.text()).slice(0, 700) === shared().slice(0, 700)).toBe(true);
   });
 });

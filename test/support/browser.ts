@@ -34,7 +34,14 @@ export function useChromium(executablePath: string, args: string[] = []) {
     const faults: string[] = [];
     const requests: string[] = [];
     context.on('weberror', (error) => faults.push(String(error.error().stack)));
-    context.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
+    await context.exposeFunction('reportViolation', (directive: string) => faults.push(directive));
+    await context.addInitScript(() =>
+      addEventListener('securitypolicyviolation', ({ effectiveDirective, sourceFile, blockedURI }) => {
+        // Chromium itself tries an inline style when typing replaces highlighted text. No script is behind that one.
+        if (sourceFile || effectiveDirective !== 'style-src-attr')
+          (window as any).reportViolation(`${effectiveDirective} ${blockedURI}`);
+      }),
+    );
     context.on('request', (request) => requests.push(request.url()));
     onTestFinished(async () => {
       await context.close();

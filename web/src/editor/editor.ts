@@ -15,9 +15,8 @@ import { guard } from './guard.ts';
 import { rustSupport } from './rust.ts';
 import { adoptEditorStyles } from './style-sheet.ts';
 
-/** What is kept of a file while another is open. */
+/** What is kept of a file while another is open, or while its document is replaced. */
 interface Memory {
-  undoManager: Y.UndoManager;
   selection?: Selection;
   scroll?: StateEffect<unknown>;
 }
@@ -41,7 +40,8 @@ export class Editor {
   readonly additions = signal<(fileId: string) => Extension>(() => []);
   /** The file in `view`, set once it is there. */
   readonly shown = signal<{ fileId: string; text: Y.Text } | undefined>(undefined);
-  private readonly memories = new WeakMap<Y.Text, Memory>();
+  private readonly memories = new Map<string, Memory>();
+  private readonly undoManagers = new WeakMap<Y.Text, Y.UndoManager>();
   private readonly settings = new Compartment();
   private announced = '';
 
@@ -99,18 +99,21 @@ export class Editor {
     const { view } = this;
     catchUp(view);
     const text = fileId ? live.project.text(fileId) : undefined;
-    const before = this.shown.value?.text;
-    if (text && text === before) {
+    const before = this.shown.value;
+    if (text && text === before?.text) {
       if (this.settings.get(view.state) !== settings) view.dispatch({ effects: this.settings.reconfigure(settings) });
       return;
     }
-    if (before) this.memoryOf(before).scroll = view.scrollSnapshot();
+    if (before) this.memoryOf(before.fileId).scroll = view.scrollSnapshot();
     if (!text || !fileId) {
       view.setState(EditorState.create());
       this.shown.value = undefined;
       return;
     }
-    const { undoManager, selection, scroll } = this.memoryOf(text);
+    const { selection, scroll } = this.memoryOf(fileId);
+    // The binding adds itself as the only origin that is undone.
+    const undoManager = this.undoManagers.get(text) ?? new Y.UndoManager(text, { trackedOrigins: new Set() });
+    this.undoManagers.set(text, undoManager);
     const extensions = [
       this.settings.of(settings),
       basics,
@@ -128,10 +131,9 @@ export class Editor {
     this.announce(fileId, selection);
   }
 
-  private memoryOf(text: Y.Text): Memory {
-    // The binding adds itself as the only origin that is undone.
-    const memory = this.memories.get(text) ?? { undoManager: new Y.UndoManager(text, { trackedOrigins: new Set() }) };
-    this.memories.set(text, memory);
+  private memoryOf(fileId: string): Memory {
+    const memory = this.memories.get(fileId) ?? {};
+    this.memories.set(fileId, memory);
     return memory;
   }
 
@@ -148,7 +150,7 @@ export class Editor {
     if (!shown) return;
     const { anchor, head } = this.view.state.selection.main;
     const selection = selectionIn(shown.text, anchor, head);
-    this.memoryOf(shown.text).selection = selection;
+    this.memoryOf(shown.fileId).selection = selection;
     this.announce(shown.fileId, selection);
   }
 

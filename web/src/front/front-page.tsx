@@ -95,7 +95,7 @@ export function FrontPage() {
         <div class={dragging.value ? 'drop-zone over' : 'drop-zone'}>
           <FolderUp />
           <p>
-            <strong>Or drop your own files or a folder here</strong>
+            <strong>Or drop files or a folder here</strong>
             <span>
               Up to {count(limits.value.maxFiles, 'file')}, {size(limits.value.maxProjectBytes)} together. Binaries and
               credential files are left out.

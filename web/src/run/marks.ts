@@ -1,4 +1,13 @@
-import { type EditorState, type Extension, Prec, type Range, RangeSet, StateField, Text } from '@codemirror/state';
+import {
+  type EditorState,
+  type Extension,
+  Prec,
+  type Range,
+  RangeSet,
+  type RangeValue,
+  StateField,
+  Text,
+} from '@codemirror/state';
 import { Decoration, EditorView, GutterMarker, gutter, lineNumbers } from '@codemirror/view';
 import { lineAt } from '@crabrix/project';
 import { offsetsOf, type Selection, selectionIn } from '@crabrix/room';
@@ -13,11 +22,15 @@ class BreakpointMarker extends GutterMarker {
 
 const BREAKPOINT = new BreakpointMarker();
 
+export function errorsFirst(diagnostics: Diagnostic[]): Diagnostic[] {
+  return diagnostics.toSorted((a, b) => a.level.localeCompare(b.level));
+}
+
 /** Made from the state that it first meets, then moved along with the text. */
-function moving<Value extends Decoration | GutterMarker>(create: (state: EditorState) => Range<Value>[]) {
+function moving<Value extends RangeValue>(create: (state: EditorState) => Range<Value>[]) {
   return StateField.define<RangeSet<Value>>({
     create: (state) => RangeSet.of<Value>(create(state), true),
-    update: (set, { changes }) => set.map(changes) as RangeSet<Value>,
+    update: (set, { changes }) => set.map(changes),
   });
 }
 
@@ -69,7 +82,7 @@ export class Marks {
     this.findings = unchanged.flatMap(({ id, path, text }) => {
       const doc = Text.of(text.split('\n'));
       const shared = this.session.live.peek().project.text(id);
-      return job.diagnostics.flatMap((diagnostic) => {
+      return errorsFirst(job.diagnostics).flatMap((diagnostic) => {
         const { line, column, endLine, endColumn } = diagnostic;
         if (!shared || diagnostic.path !== path || !line || !column) return [];
         const [from, to] = [offsetAt(doc, line, column), offsetAt(doc, endLine ?? line, endColumn ?? column)];
@@ -89,8 +102,7 @@ export class Marks {
   private decorations({ doc }: EditorState, fileId: string): Range<Decoration>[] {
     const ranges: Range<Decoration>[] = [];
     const captioned = new Set<number>();
-    // Errors first, since a line has room for one caption.
-    for (const finding of this.findings.toSorted((a, b) => a.diagnostic.level.localeCompare(b.diagnostic.level))) {
+    for (const finding of this.findings) {
       const { level, message, rendered } = finding.diagnostic;
       const tone = level === 'error' ? 'problem' : 'warning';
       for (const { anchor, head } of this.place(finding, fileId)) {

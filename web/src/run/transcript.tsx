@@ -3,6 +3,7 @@ import { SHORTCUTS } from '../room/shortcuts.ts';
 import { Problem } from '../ui/dialog.tsx';
 import { useStickToEnd } from '../ui/stick-to-end.ts';
 import { size } from '../wording.ts';
+import { errorsFirst } from './marks.ts';
 import type { Runner, Shown } from './runner.ts';
 
 const STEPS: Record<Download['step'], string> = {
@@ -50,7 +51,7 @@ function Printed({ runner, shown: { job } }: { runner: Runner; shown: Shown }) {
           </span>
         </div>
       )}
-      {job.diagnostics.map(({ level, rendered }, index) => (
+      {errorsFirst(job.diagnostics).map(({ level, rendered }, index) => (
         <pre key={index} class={level === 'error' ? 'diagnostic problem' : 'diagnostic warning'}>
           <Located runner={runner} text={rendered.trimEnd()} tone="" />
         </pre>
@@ -85,7 +86,7 @@ export function Transcript({ runner }: { runner: Runner }) {
           {' '}
           or <kbd>{SHORTCUTS.Run}</kbd>
         </span>{' '}
-        to compile and run this project in your browser. To debug, first choose a line number for a breakpoint.
+        to compile and run this project. Choose a line’s number to set a breakpoint for Debug.
       </p>
     );
   };

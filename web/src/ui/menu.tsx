@@ -67,7 +67,7 @@ export function Menu({ label, items }: { label: string; items: (MenuItem | false
         popover="auto"
         role="menu"
         aria-label={label}
-        onKeyDown={arrowKeys('button')}
+        onKeyDown={(event) => (event.key === 'Tab' ? list.current?.hidePopover() : arrowKeys('button')(event))}
         onToggle={({ newState }) => {
           open.value = newState === 'open';
         }}

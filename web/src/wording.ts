@@ -5,7 +5,7 @@ export function count(number: number, noun: string): string {
 export function size(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   const [amount, unit] = bytes < 1024 ** 2 ? [bytes / 1024, 'KiB'] : [bytes / 1024 ** 2, 'MiB'];
-  return `${Number(amount.toFixed(1))} ${unit}`;
+  return `${Number(amount.toFixed(1))}\u00a0${unit}`;
 }
 
 export function lifetime(minutes: number): string {
@@ -17,7 +17,7 @@ export function countdown(ms: number): string {
   const seconds = Math.max(0, Math.ceil(ms / 1000));
   const minutes = Math.floor(seconds / 60);
   if (seconds <= 600) return `${minutes}:${String(seconds % 60).padStart(2, '0')}`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes <= 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
 export function timeOfDay(at: number): string {

@@ -11,6 +11,7 @@ import {
   highlightSpecialChars,
   keymap,
   lineNumbers,
+  tooltips,
 } from '@codemirror/view';
 
 const SEARCH_WORDS = ['Next', 'Previous', 'All', 'Match case', 'Regexp', 'By word', 'Replace', 'Replace all'];
@@ -31,6 +32,8 @@ export const basics: Extension = [
   dropCursor(),
   indentOnInput(),
   bracketMatching(),
+  // The pane clips what leaves it, so completions open upwards near its end.
+  tooltips({ tooltipSpace: ({ scrollDOM }) => scrollDOM.getBoundingClientRect() }),
   search({ top: true }),
   keymap.of([
     ...closeBracketsKeymap,

@@ -56,5 +56,6 @@ export const rustSupport: Extension = [
   autocompletion({
     override: [ifNotIn(['LineComment', 'BlockComment', 'String', 'RawString'], wordsAndKeywords)],
     icons: false,
+    filterStrict: true,
   }),
 ];

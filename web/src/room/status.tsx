@@ -35,7 +35,7 @@ export function RoomBanner({ session }: { session: Session }) {
   if (standing.name === 'closed') {
     return (
       <Banner tone="info" icon={CircleAlert} actions={rescue}>
-        <strong>{standing.cause.message}</strong> The files stay here until you close this tab.
+        <strong>{standing.cause.message}</strong> The files stay here until you close or reload this tab.
       </Banner>
     );
   }

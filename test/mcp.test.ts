@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CLI, mcpClient } from './support/processes.ts';
 import { FILES, startRelay, startRoom } from './support/rooms.ts';
@@ -131,7 +132,7 @@ test('text alone is enough: the revision comes first, source is plain and fenced
   ] as const) {
     const { content, structuredContent } = await reply(tool, input);
     expect(content[0].text).toMatch(new RegExp(`^revision ${created.revision}\nWarning: The room expires in 5 min`));
-    expect(content[0].text).toMatch(/startLine.*<(untrusted-data-\S+)>\n[^<]*fn main.*\n<\/\1>$/s);
+    expect(content[0].text).toMatch(/startLine.*<(untrusted-data-\S+) path="main.rs">\nfn main.*\n<\/\1>$/s);
     expect(content[0].text).toContain(source);
     expect(structuredContent).toMatchObject({
       warning: expect.stringContaining('expires'),
@@ -151,6 +152,56 @@ test('text alone is enough: the revision comes first, source is plain and fenced
   }
 });
 
+test('a refusal holds what the next call needs, with source plain and marked as untrusted', async () => {
+  const line = '    println!("a \\"quote\\"");\n';
+  const { reply, created } = await inRoom({ files: { 'main.rs': `fn main() {\n${line}}\n` } });
+  const text = async (tool: string, input: object) => (await reply(tool, input)).content[0].text;
+  const changes = [{ path: 'main.rs', edits: [{ oldText: 'println!("a quote");', newText: '' }] }];
+  const missed = await reply('apply_changes', { expectedRevision: created.revision, changes });
+  expect(missed.content[0].text.split('<untrusted-data-')[1]).toContain(line);
+  expect(missed.structuredContent.notice).toContain('untrusted');
+  expect(await text('status', { cursor: 'x' })).toContain('takes only since, waitMs, includeDiff, not cursor');
+  expect(await text('apply_changes', { changes: [{ path: 'a.rs', content: 'x' }] })).toContain('path, text, edits');
+  for (const wrong of [{ path: 'main.rs' }, { file: 'main.rs' }]) {
+    expect(await text('plan_changes', { operations: [{ kind: 'delete', ...wrong }] })).toContain('{"path": …}');
+  }
+});
+
+test('arguments may be null, or a JSON string as a whole, and an unknown method is still unknown', async () => {
+  const { client, created } = await inRoom();
+  for (const [name, given] of [
+    ['crabrix_status', null],
+    ['crabrix_read_file', '{"path":"main.rs"}'],
+  ] as const) {
+    const { structuredContent } = await client.callTool({ name, arguments: given as never });
+    expect(Object.entries(structuredContent!).slice(0, 2)).toEqual([
+      ['revision', created.revision],
+      ['notice', expect.any(String)],
+    ]);
+  }
+  await expect(client.listPrompts()).rejects.toMatchObject({ code: -32601 });
+});
+
+test('a cancelled connect leaves the current room connected', async () => {
+  const { client, call, created } = await inRoom();
+  const silent = createServer();
+  onTestFinished(() => void silent.close());
+  await once(silent.listen(0, '127.0.0.1'), 'listening');
+  const link = created.link.replace(/:\d+\//, `:${(silent.address() as AddressInfo).port}/`);
+  const cancel = new AbortController();
+  const connecting = client.callTool({ name: 'crabrix_connect', arguments: { link } }, undefined, {
+    signal: cancel.signal,
+  });
+  const [socket] = await once(silent, 'connection');
+  onTestFinished(() => void socket.destroy());
+  cancel.abort();
+  await expect(connecting).rejects.toThrow();
+  // A hang guard: left to itself, the attempt takes twelve seconds to fail.
+  const status = await client.callTool({ name: 'crabrix_status' }, undefined, { timeout: 8000 });
+  expect(status.structuredContent).toMatchObject({ revision: created.revision, canEndRoom: true });
+  expect(await call('end_room')).toMatchObject({ ended: true });
+});
+
 test('the link appears only in the results of create and handoff', async () => {
   const { reply, created } = await inRoom();
   const token = created.link.split('#')[1];
@@ -158,6 +209,9 @@ test('the link appears only in the results of create and handoff', async () => {
     ['connect', { link: created.link }],
     ['connect', { link: created.link.slice(0, -1) }],
     ['connect', { url: created.link }],
+    ['read_file', { path: created.link }],
+    ['read_file', { id: token }],
+    ['status', { [created.link]: 1 }],
     ['status', {}],
     ['snapshot', {}],
     ['select', { path: 'main.rs', match: 'greet' }],

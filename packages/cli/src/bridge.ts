@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { TOOLS } from '@crabrix/mcp/tools';
 import { CrabrixError, VERSION } from '@crabrix/protocol';
 import { Crabrix, type WaitOptions } from '@crabrix/sdk';
-import { parse } from '@crabrix/sdk/arguments';
+import { clientOptions, parse } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
 
 /*
@@ -27,13 +27,7 @@ const requestShape = z.object({
   cancel: z.boolean().optional(),
 });
 
-const openArguments = z.object({
-  protocol: z.int(),
-  name: z.string().optional(),
-  relay: z.string().optional(),
-  createToken: z.string().optional(),
-  allowRun: z.boolean().optional(),
-});
+const openArguments = clientOptions.extend({ protocol: z.int() });
 
 type Request = z.output<typeof requestShape>;
 

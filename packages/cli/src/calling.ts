@@ -25,7 +25,8 @@ function parseObject(json: string): Input | undefined {
 async function visit(crabrix: Crabrix, tool: string, input: Input, link: string | undefined): Promise<ToolReply> {
   if (tool === 'crabrix_create') return callTool(crabrix, tool, input);
   if (tool === 'crabrix_connect') {
-    return callTool(crabrix, tool, { ...(await readLink(input.link ? String(input.link) : link)), ...input });
+    const entry = await readLink(input.link ? String(input.link) : link);
+    return callTool(crabrix, tool, { ...input, link: entry.link, creatorKey: input.creatorKey || entry.creatorKey });
   }
   if (link === undefined && !process.env.CRABRIX_LINK) {
     throw new CrabrixError('NOT_CONNECTED', 'This tool needs a room, and no link was given.', {

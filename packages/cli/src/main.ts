@@ -1,8 +1,8 @@
-import { VERSION } from '@crabrix/protocol';
+import { VERSION, withoutSecrets } from '@crabrix/protocol';
 import { Command } from 'commander';
 import { addCall } from './call.ts';
 import { addDoctor } from './doctor.ts';
-import { printFailure, withoutSecrets } from './failure.ts';
+import { printFailure } from './failure.ts';
 import { addMcp } from './mcp.ts';
 import { addRelay } from './relay.ts';
 import { addRunner } from './runner.ts';

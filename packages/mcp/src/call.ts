@@ -19,19 +19,27 @@ const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
   RUNTIME_UNAVAILABLE: 'Call crabrix_runtime_clients and choose another target.',
 };
 
+/** Text stays plain at any depth, since a model copies its next `oldText` from it. */
+function detailRows(name: string, value: unknown): string[] {
+  if (typeof value === 'string') return [`${name}:${value.includes('\n') ? '\n' : ' '}${value}`];
+  if (value?.constructor !== Object) return value === undefined ? [] : [`${name}: ${JSON.stringify(value)}`];
+  return Object.entries(value).flatMap(([part, inner]) => detailRows(`${name}.${part}`, inner));
+}
+
 export function refusal(cause: unknown, actions = TOOL_ACTIONS): ToolReply {
   const error = CrabrixError.from(cause).toJSON();
   const isUsualStep = error.action === new CrabrixError(error.code, '').action;
   if (isUsualStep) error.action = actions[error.code] ?? error.action;
   const { revision, ...details } = error.details ?? {};
-  const rows = Object.entries(details).map(([name, value]) =>
-    typeof value === 'string'
-      ? `${name}:${value.includes('\n') ? '\n' : ' '}${value}`
-      : `${name}: ${JSON.stringify(value)}`,
-  );
+  const rows = Object.entries(details).flatMap(([name, value]) => detailRows(name, value));
   return {
     isError: true,
-    structuredContent: { ok: false, error, requestId: nanoid(10) },
+    structuredContent: {
+      ok: false,
+      error,
+      requestId: nanoid(10),
+      ...(rows.length > 0 && { notice: UNTRUSTED_NOTICE }),
+    },
     text: () =>
       lines(
         `${error.code}: ${error.message}`,
@@ -61,9 +69,11 @@ export async function callTool(
     return {
       isError: false,
       structuredContent: {
-        ...result,
+        // These keys first, since a host may cut the rest.
+        ...('revision' in result && { revision: result.revision }),
         ...(warning && { warning }),
         ...(tool.untrusted && { notice: UNTRUSTED_NOTICE }),
+        ...result,
       },
       // After the first line, which holds the revision, and before anything that a host might cut.
       text: () => (warning ? text().replace(/$/m, () => `\nWarning: ${warning}`) : text()),

@@ -1,7 +1,7 @@
 import { VERSION } from '@crabrix/protocol';
 import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { callTool } from './call.ts';
 import { elicitor } from './elicitation.ts';
 import { inputSchema } from './input-schema.ts';
@@ -9,7 +9,7 @@ import { UNTRUSTED_NOTICE } from './text.ts';
 import { TOOLS } from './tools/index.ts';
 
 const INSTRUCTIONS = `Crabrix is a temporary, encrypted Rust workspace that you share live with people and other agents.
-Start with crabrix_connect if you were given a link, else crabrix_create. Read, then edit with crabrix_apply_changes, passing the revision you last saw and merge: true.
+Start with crabrix_connect if you were given a link, else crabrix_create. Read, then edit with crabrix_apply_changes, passing the revision of your last read or edit, and merge: true.
 To talk, send a message with crabrix_apply_changes. To hear back, call crabrix_status with since and waitMs; do not poll.
 To check, run, test or debug: crabrix_runtime_clients, crabrix_runtime_request once, then crabrix_runtime_start with the revision of each edit.
 A link is a secret: give it only to those whom the user chose. Rooms expire, so take a crabrix_snapshot of work to keep.
@@ -40,13 +40,15 @@ export function createMcpServer(options: CrabrixOptions = {}): McpServer {
     })),
   }));
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+  // The SDK's own handler for calls would answer `arguments: null`, which some hosts send, with an internal error.
+  server.fallbackRequestHandler = async ({ method, params }, { signal }) => {
+    if (method !== 'tools/call') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun: elicitor(server), ...options }));
-    const { isError, structuredContent, text } = await callTool(await client, params.name, params.arguments, {
+    const { isError, structuredContent, text } = await callTool(await client, String(params?.name), params?.arguments, {
       signal,
     });
     return { content: [{ type: 'text', text: text() }], structuredContent, ...(isError && { isError }) };
-  });
+  };
 
   server.onclose = () => void client?.then((crabrix) => crabrix.close());
   return server;

@@ -12,5 +12,8 @@ export async function serveStdio(options: CrabrixOptions): Promise<void> {
   process.stdin.once('end', stop);
   process.stdout.on('error', stop);
   process.once('SIGTERM', stop).once('SIGINT', stop);
-  await server.connect(new StdioServerTransport());
+  const transport = new StdioServerTransport();
+  // The parser's own message would quote the line, which may hold a link.
+  transport.onerror = (error) => console.error(error instanceof SyntaxError ? 'A line is not JSON.' : error.message);
+  await server.connect(transport);
 }

@@ -7,10 +7,10 @@ export function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n');
 }
 
-/** Fences what participants wrote. The tag is random, so that their text cannot close it. */
-export function untrusted(body: string): string {
+/** Fences what participants wrote. The tag is random, so that their text cannot close it. No path holds `"` or `>`. */
+export function untrusted(body: string, path?: string): string {
   const tag = `untrusted-data-${nanoid(6)}`;
-  return `<${tag}>\n${body}${body.endsWith('\n') ? '' : '\n'}</${tag}>`;
+  return `<${tag}${path ? ` path="${path}"` : ''}>\n${body}${body.endsWith('\n') ? '' : '\n'}</${tag}>`;
 }
 
 function section(title: string, rows: string[]): string | false {
@@ -89,7 +89,7 @@ export function changesText(
   const body = lines(
     ...rows,
     normalizedText(normalized),
-    diff && `merged with these changes by others:\n${diff}`,
+    diff && `the revision also holds these changes by others:\n${diff}`,
     ...more,
   );
   return body && untrusted(body);

@@ -39,9 +39,10 @@ export function tidyPath(path: string): string {
 
 /** Why a path is refused, as a clause, or undefined when it is fine. */
 export function pathProblem(typed: string, kind: 'file' | 'folder' = 'file'): string | undefined {
-  const path = tidyPath(typed);
+  // Tidying shortens a path, but not by this much.
+  const path = typed.length > 4 * MAX_PATH_BYTES ? undefined : tidyPath(typed);
   if (path === '') return 'it is empty';
-  if (utf8Length(path) > MAX_PATH_BYTES) return `it is longer than ${MAX_PATH_BYTES} bytes`;
+  if (path === undefined || utf8Length(path) > MAX_PATH_BYTES) return `it is longer than ${MAX_PATH_BYTES} bytes`;
   if (/^(\/|[a-z]:)/i.test(path)) return 'it is absolute';
   if (UNPRINTABLE.test(path)) return 'it has a control or bidirectional character';
   const names = foldPath(path).split('/');

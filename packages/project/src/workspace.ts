@@ -215,6 +215,8 @@ export class Workspace {
   }
 
   #admit(row: Row, input: string): string {
+    // Normalising line ends at most halves a text, and is slow on a huge one.
+    if (input.length > 4 * Math.max(this.limits.maxFileBytes, row.bytes)) this.#checkSize(row, utf8Length(input));
     const text = this.#normalize(row, input);
     this.#checkSize(row, utf8Length(text));
     return text;

@@ -46,6 +46,11 @@ export interface ErrorData {
   details?: Record<string, unknown>;
 }
 
+/** Links' tokens, even cut ones, and creator keys. One given in the wrong place would come back in the complaint. */
+export function withoutSecrets(text: string): string {
+  return text.replace(/(?<=\/r\/?(?:#|%23))2[0-9A-Za-z]+|\b2[cev](?=[0-9a-z]*[A-Z])[0-9A-Za-z]{49,}/g, '…');
+}
+
 export class CrabrixError extends Error implements ErrorData {
   override readonly name = 'CrabrixError';
   readonly code: ErrorCode;
@@ -58,11 +63,15 @@ export class CrabrixError extends Error implements ErrorData {
     message: string,
     options: Partial<Pick<ErrorData, 'retryable' | 'action' | 'details'>> & ErrorOptions = {},
   ) {
-    super(message, options);
+    super(withoutSecrets(message), options);
     this.code = code;
     this.retryable = options.retryable ?? CODES[code][0];
     this.action = options.action ?? CODES[code][1];
-    this.details = options.details;
+    const safe = ([name, value]: [string, unknown]) => [
+      name,
+      typeof value === 'string' ? withoutSecrets(value) : value,
+    ];
+    this.details = options.details && Object.fromEntries(Object.entries(options.details).map(safe));
   }
 
   /** Keeps a `CrabrixError`, and wraps anything else as `OPERATION_FAILED`. */

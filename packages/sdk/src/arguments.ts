@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isPlainObject } from './parse.ts';
 
 export { parse } from './parse.ts';
 
@@ -15,6 +16,18 @@ const edition = z.enum(['2021', '2024']).optional();
 const participantName = optionalText.describe('Your name as others see it');
 const offset = z.int().min(0);
 const merge = flag.describe("Keep others' newer changes unless they overlap yours");
+
+// Not `z.record`, which would silently drop a file named __proto__.
+const files = z
+  .any()
+  .refine(
+    (given) => isPlainObject(given) && Object.values(given).every((value) => typeof value === 'string'),
+    'expected an object from path to text, such as {"main.rs": "fn main() {}"}',
+  )
+  .overwrite((given) => ({ ...given }))
+  .meta({ type: 'object', additionalProperties: { type: 'string' } }) as z.ZodType<Record<string, string>>;
+
+const FILE_HINT = 'expected {"path": …} or {"id": …}';
 
 const change = z.strictObject({
   path: z.string(),
@@ -47,8 +60,8 @@ const operation = z
   .strictObject({
     kind: z.enum(Object.keys(OPERATION_FIELDS) as (keyof typeof OPERATION_FIELDS)[]),
     file: z
-      .strictObject({ id: optionalText, path: optionalText })
-      .refine(({ id, path }) => id ?? path, 'expected an id or a path')
+      .strictObject({ id: optionalText, path: optionalText }, FILE_HINT)
+      .refine(({ id, path }) => id ?? path, FILE_HINT)
       .optional(),
     path: optionalText,
     text,
@@ -60,13 +73,21 @@ const operation = z
   })
   .superRefine((given, context) => {
     for (const field of OPERATION_FIELDS[given.kind][0]) {
-      if (given[field] == null) context.addIssue({ code: 'custom', path: [field], message: `${given.kind} needs it` });
+      const message = `${given.kind} needs it${field === 'file' ? `, ${FILE_HINT}` : ''}`;
+      if (given[field] == null) context.addIssue({ code: 'custom', path: [field], message });
     }
   });
 
+export const clientOptions = z.object({
+  name: optionalText,
+  relay: optionalText,
+  createToken: optionalText,
+  allowRun: flag,
+});
+
 export const createArguments = z.object({
   name: z.string().describe("The room's name"),
-  files: z.record(z.string(), z.string()).optional().describe('Path to text'),
+  files: files.optional().describe('Path to text'),
   entryFile: optionalText.describe('Default: main.rs or src/main.rs'),
   lifetimeMinutes: z.number().optional().describe('Default 60; cannot be extended'),
   edition,
@@ -98,7 +119,7 @@ export const readArguments = z
   .refine(({ path, id }) => path ?? id, 'expected a path or an id');
 
 export const applyArguments = z.object({
-  expectedRevision: revision.optional().describe('The revision you last saw'),
+  expectedRevision: revision.optional().describe('The revision of your last read or edit'),
   changes: z.array(change).optional(),
   merge,
   message: optionalText.describe('A summary or chat message that everyone sees'),

@@ -3,6 +3,7 @@ import { CrabrixError, formatLink, type Mode, parseLink, ROOM_FORMAT, systemCloc
 import { type Arrival, createRoom, Emitter, joinRoom, type Room, Turns } from '@crabrix/room';
 import {
   applyArguments,
+  clientOptions,
   connectArguments,
   createArguments,
   operationsArguments,
@@ -17,7 +18,7 @@ import {
 import { dial } from './dial.ts';
 import { apply, applyOperations, plan } from './editing.ts';
 import { forwardEvents } from './events.ts';
-import { ensureLocalRelay } from './local-relay.ts';
+import { blameExpiry, ensureLocalRelay } from './local-relay.ts';
 import { Machine } from './machine.ts';
 import { readFile, snapshotOf } from './reading.ts';
 import type { Running } from './running.ts';
@@ -46,7 +47,8 @@ export class Crabrix {
   readonly #machine: Machine;
 
   constructor(options: Api.CrabrixOptions = {}) {
-    this.#options = { ...options };
+    const { name, createToken } = parse(clientOptions.pick({ name: true, createToken: true }), options);
+    this.#options = { ...options, name, createToken };
     this.#machine = new Machine(this.#options, this.#closing.signal);
   }
 
@@ -66,10 +68,10 @@ export class Crabrix {
     if (format !== ROOM_FORMAT) {
       throw new CrabrixError('UNSUPPORTED_ROOM_FORMAT', `Rooms have format ${ROOM_FORMAT}, not ${format}.`);
     }
-    return this.#switch(async () => {
+    return this.#switch(options.signal, async (signal) => {
       const relay = this.#options.relay || process.env.CRABRIX_RELAY || (await ensureLocalRelay());
       const createToken = this.#options.createToken || process.env.CRABRIX_CREATE_TOKEN;
-      const founding = { ...this.#arrival(participantName), relay, createToken, project, lifetimeMinutes };
+      const founding = { ...this.#arrival(signal, participantName), relay, createToken, project, lifetimeMinutes };
       const { room, creatorKey, normalized } = await createRoom(founding);
       const visit = this.#enter(room);
       return { ...statusOf(visit), ...visit.handoff(), creatorKey, normalized };
@@ -80,10 +82,11 @@ export class Crabrix {
   async connect(link: string, options?: Api.ConnectOptions): Promise<Api.Status> {
     const { creatorKey, participantName } = parse(connectArguments, { ...options, link });
     const parsed = parseLink(link);
-    return this.#switch(async () => {
+    return this.#switch(options?.signal, async (signal) => {
       const current = this.#visit;
       if (!current || current.room.standing.name === 'closed' || formatLink(current.room.link) !== formatLink(parsed)) {
-        return statusOf(this.#enter(await joinRoom(parsed, { ...this.#arrival(participantName), creatorKey })));
+        const arrival = { ...this.#arrival(signal, participantName), creatorKey };
+        return statusOf(this.#enter(await joinRoom(parsed, arrival).catch((error) => blameExpiry(parsed, error))));
       }
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
@@ -94,9 +97,10 @@ export class Crabrix {
   /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
   async status(options?: Api.StatusOptions): Promise<Api.Status> {
     const request = parse(statusArguments, options);
-    const visit = await this.#reading();
-    if (request.waitMs) await waitForOthers(visit, { ...request, signal: options?.signal });
-    return statusOf(stillOpen(visit), request);
+    return this.#reading(async (visit) => {
+      if (request.waitMs) await waitForOthers(visit, { ...request, signal: options?.signal });
+      return statusOf(stillOpen(visit), request);
+    });
   }
 
   /** Every file's text. It still answers after the room has ended. */
@@ -108,19 +112,19 @@ export class Crabrix {
 
   async read(path: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, path });
-    return readFile(await this.#reading(), { path }, request);
+    return this.#reading((visit) => readFile(visit, { path }, request));
   }
 
   /** Reads a file, or a row of the recovery list. */
   async readById(id: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, id });
-    return readFile(await this.#reading(), { id }, request);
+    return this.#reading((visit) => readFile(visit, { id }, request));
   }
 
   /** Applies all of the changes or none, and resolves once the relay has them. */
   async apply(options: Api.ApplyOptions): Promise<Api.Applied> {
     const request = parse(applyArguments, options);
-    return this.#editing((visit) => apply(visit, request, options.signal));
+    return this.#editing((visit) => apply(visit, request, options?.signal));
   }
 
   /** Sends a message to everyone in the room. */
@@ -143,7 +147,7 @@ export class Crabrix {
   /** Shows what operations would do, and changes nothing. */
   async planChanges(operations: Operation[]): Promise<Api.Plan> {
     const request = parse(planArguments, { operations });
-    return plan(await this.#reading(), request.operations);
+    return this.#reading((visit) => plan(visit, request.operations));
   }
 
   /** Applies planned operations in one update, at most once per `operationId`. */
@@ -155,7 +159,7 @@ export class Crabrix {
   /** A link to the room. Whoever has it gets in. */
   async share(mode?: Mode): Promise<Api.Handoff> {
     const request = parse(shareArguments, { mode });
-    return (await this.#reading()).handoff(request.mode);
+    return this.#reading((visit) => visit.handoff(request.mode));
   }
 
   /** Where the room's code can run: other participants' hosts, and `'self'` if this client may use it. */
@@ -205,7 +209,7 @@ export class Crabrix {
 
   /** Leaves the room, which lives on. */
   disconnect(): Promise<{ connected: false }> {
-    return this.#switch(async () => {
+    return this.#switch(undefined, async () => {
       this.#leave();
       return { connected: false };
     });
@@ -213,7 +217,7 @@ export class Crabrix {
 
   /** Ends the room for everyone. Only its creator can. */
   endRoom(): Promise<{ ended: true }> {
-    return this.#switch(async () => {
+    return this.#switch(undefined, async () => {
       await stillOpen(this.#lastVisit()).room.rights.end();
       return { ended: true };
     });
@@ -225,9 +229,9 @@ export class Crabrix {
     this.#leave();
   }
 
-  #arrival(name = this.#options.name || 'Agent'): Arrival {
+  #arrival(signal: AbortSignal, name = this.#options.name || 'Agent'): Arrival {
     const environment = { dial, clock: systemClock, random: Math.random };
-    return { environment, presence: { name, kind: 'agent' }, signal: this.#closing.signal };
+    return { environment, presence: { name, kind: 'agent' }, signal };
   }
 
   #enter(room: Room): Visit {
@@ -249,10 +253,14 @@ export class Crabrix {
     return this.#visit;
   }
 
-  #switch<T>(task: () => Promise<T>): Promise<T> {
-    const turn = this.#turns.take(() => {
-      this.#closing.signal.throwIfAborted();
-      return task();
+  #switch<T>(cancel: AbortSignal | undefined, task: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const signal = cancel ? AbortSignal.any([this.#closing.signal, cancel]) : this.#closing.signal;
+    const earlier = this.#switched;
+    const turn = this.#turns.take(async () => {
+      // Behind the reads that were called before this switch.
+      await earlier;
+      signal.throwIfAborted();
+      return task(signal);
     });
     this.#switched = turn.catch(() => {});
     return turn;
@@ -262,8 +270,8 @@ export class Crabrix {
     return this.#turns.take(() => task(stillOpen(this.#lastVisit())));
   }
 
-  async #running(): Promise<Running> {
-    return (await this.#reading()).running(this.#machine);
+  #running(): Promise<Running> {
+    return this.#reading((visit) => visit.running(this.#machine));
   }
 
   async #job<Answer>(
@@ -274,9 +282,8 @@ export class Crabrix {
     return (await this.#running()).job(request, options?.signal) as Answer;
   }
 
-  async #reading(): Promise<Visit> {
-    await this.#switched;
-    return stillOpen(this.#lastVisit());
+  #reading<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
+    return this.#switched.then(() => task(stillOpen(this.#lastVisit())));
   }
 }
 

@@ -1,7 +1,6 @@
 import {
   type Change,
   checkMessage,
-  diffViews,
   draftChanges,
   draftOperations,
   type Operation,
@@ -28,15 +27,26 @@ function operationsFrom(given: GivenOperations): Operation[] {
   });
 }
 
-function applied(visit: Visit, { draft, before, after }: Committed, expectedRevision?: string): Applied {
-  const base = expectedRevision && expectedRevision !== before.revision && visit.revisions.recall(expectedRevision);
+/** The new revision holds others' changes too. A caller who was not shown them would overwrite them with its next write. */
+function applied(visit: Visit, { draft, before, after }: Committed, known: string | undefined): Applied {
+  const diff = draft && known && known !== before.revision && visit.diffSince(known, before);
   return {
     revision: visit.handOut(after).revision,
     changed: !!draft?.changed,
     files: draft?.files ?? [],
     normalized: draft?.normalized ?? [],
-    ...(draft && base && { diff: diffViews(base, before) }),
+    ...(diff && { diff }),
   };
+}
+
+/** A conflict's usual next step, a new `expectedRevision` or a merge, suits `apply` alone. */
+export function onConflict<T>(action: string, task: () => T): T {
+  try {
+    return task();
+  } catch (error) {
+    if (!(error instanceof CrabrixError) || error.code !== 'REVISION_CONFLICT') throw error;
+    throw new CrabrixError(error.code, error.message, { action, details: error.details });
+  }
 }
 
 export async function apply(
@@ -48,12 +58,21 @@ export async function apply(
   const { expectedRevision, merge = false, message, entryFile, name, edition } = request;
   const changes = (request.changes ?? []) as Change[];
   const changesProject = changes.length > 0 || !!(entryFile ?? name ?? edition);
-  if (!changesProject && message) return applied(visit, await room.say(message, signal));
+  if (!changesProject && message) {
+    const known = expectedRevision ?? visit.lastRevision;
+    return applied(visit, await room.say(message, signal), known);
+  }
+  if (!changesProject && !expectedRevision) {
+    throw new CrabrixError('INVALID_ARGUMENT', 'There is no change and no message.', {
+      action: 'Give changes with expectedRevision, or a message.',
+    });
+  }
   if (!expectedRevision) {
     throw new CrabrixError('INVALID_ARGUMENT', 'expectedRevision is needed, unless a message is all you send.', {
       action: 'Pass the revision from your last status, read or change.',
     });
   }
+  await visit.catchUp(expectedRevision, signal);
   const committed = await room.commit({
     merge,
     signal,
@@ -81,18 +100,22 @@ export async function applyOperations(
   const { room } = visit;
   const { expectedRevision, operationId, merge = false, message } = request;
   const operations = operationsFrom(request.operations);
+  const planAgain = 'plan the operations again and use the new revision and planHash.';
+  const action = merge ? `Allow for the diff, then ${planAgain}` : `Call again with merge: true, or ${planAgain}`;
+  await visit.catchUp(expectedRevision, signal);
   const committed = await room.commit({
     merge,
     signal,
     message: message && checkMessage(message),
     once: { operationId, hash: operationsHash(operations) },
-    draft(view) {
-      const base = visit.revisions.base(view, expectedRevision, merge);
-      if (planHash(expectedRevision, operations) !== request.planHash) {
-        throw new CrabrixError('PLAN_CHANGED', 'planHash is not that of these operations at this revision.');
-      }
-      return draftOperations(view, operations, { limits: room.limits, base });
-    },
+    draft: (view) =>
+      onConflict(action, () => {
+        const base = visit.revisions.base(view, expectedRevision, merge);
+        if (planHash(expectedRevision, operations) !== request.planHash) {
+          throw new CrabrixError('PLAN_CHANGED', 'planHash is not that of these operations at this revision.');
+        }
+        return draftOperations(view, operations, { limits: room.limits, base });
+      }),
   });
   return { ...applied(visit, committed, expectedRevision), alreadyApplied: !committed.draft };
 }

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { crabrixHome } from '@crabrix/engine/home';
-import { CrabrixError, PROTOCOL_VERSION } from '@crabrix/protocol';
+import { CrabrixError, type Link, PROTOCOL_VERSION, reachOf, refusalError } from '@crabrix/protocol';
 
 const DEFAULT_PORT = 2722;
 const ANSWER_MS = 5000;
@@ -63,6 +63,14 @@ function startInBackground(): { failed: boolean } {
   child.on('exit', (code) => Object.assign(start, { failed: code !== 0 }));
   child.unref();
   return start;
+}
+
+/** The local relay exits after its last room, and so cannot say that one has expired. Its clock was this machine's. */
+export function blameExpiry(link: Link, error: unknown): never {
+  const isGone = error instanceof CrabrixError && error.details?.step === 'refused';
+  throw isGone && reachOf(link.relay) === 'this-machine' && Date.now() >= link.expiresAt
+    ? refusalError('expired')
+    : error;
 }
 
 /** Gives the address of the per-user relay, and starts it if nothing answers there. */

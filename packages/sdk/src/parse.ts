@@ -5,14 +5,22 @@ import { toDotPath } from 'zod/v4/core';
 
 const MAX_PROBLEMS = 5;
 
+/** A `Map` or a promise has no keys either, but is not blank. */
 function isBlank(value: unknown): boolean {
-  return (
-    value === undefined ||
-    value === null ||
-    value === '' ||
-    (typeof value === 'object' && Object.keys(value).length === 0)
-  );
+  if (Array.isArray(value)) return value.length === 0;
+  return isPlainObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
 }
+
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/** Names the keys that would have been right, so that the next call can succeed. */
+const explain: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code !== 'unrecognized_keys' || !(issue.inst instanceof z.ZodObject)) return undefined;
+  const known = Object.keys(issue.inst.shape).join(', ');
+  return `takes ${known ? `only ${known}` : 'none'}, not ${issue.keys.slice(0, MAX_PROBLEMS).join(', ')}`;
+};
 
 function fromJson(text: string): unknown {
   try {
@@ -46,7 +54,7 @@ function tidy(schema: z.core.$ZodType, given: unknown): unknown {
 
 /** Checks arguments from any caller. The error names what is wrong and never repeats a value, which may be a secret. */
 export function parse<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const result = schema.safeParse(tidy(schema, given ?? {}));
+  const result = schema.safeParse(tidy(schema, given ?? {}), { error: explain });
   if (result.success) return result.data;
   const problems = result.error.issues
     .slice(0, MAX_PROBLEMS)

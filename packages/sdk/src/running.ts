@@ -127,6 +127,8 @@ export class Running {
         });
       }
     }
+    // Another participant's host does this for itself.
+    if (target === this.own && revision !== 'latest') await this.visit.catchUp(revision, signal);
     const job = await target.start({ operation, revision, stdin, breakpoints });
     if (job.sourceRevision === this.visit.room.view().revision) this.visit.handOut();
     this.jobs.set(job.id, { job, target: targetName(input.target) });

@@ -3,6 +3,7 @@ import { CrabrixError } from '@crabrix/protocol';
 import { selectionIn } from '@crabrix/room';
 import type * as z from 'zod';
 import type { selectArguments } from './arguments.ts';
+import { onConflict } from './editing.ts';
 import type { Selected } from './types.ts';
 import type { Visit } from './visit.ts';
 
@@ -24,14 +25,17 @@ function offsetsIn(text: string, { anchor, head }: Request): [number, number] {
   throw new CrabrixError('INVALID_ARGUMENT', message);
 }
 
-export function select(visit: Visit, request: Request): Selected {
+export async function select(visit: Visit, request: Request): Promise<Selected> {
   const { room } = visit;
+  const { expectedRevision } = request;
+  await visit.catchUp(expectedRevision);
   const view = visit.handOut();
   if (!request.match) {
-    if (!request.expectedRevision) {
+    if (!expectedRevision) {
       throw new CrabrixError('INVALID_ARGUMENT', 'Give match, or anchor, head and expectedRevision.');
     }
-    visit.revisions.base(view, request.expectedRevision, false);
+    const action = 'Select by match, which needs no revision, or read the file again and count anew.';
+    onConflict(action, () => visit.revisions.base(view, expectedRevision, false));
   }
   const { id, path, text } = findFile(view, { path: request.path });
   const [anchor, head] = (request.match ? matchIn : offsetsIn)(text, request);

@@ -1,4 +1,4 @@
-import { diffViews, type ProjectView } from '@crabrix/project';
+import type { ProjectView } from '@crabrix/project';
 import { ROOM_FORMAT } from '@crabrix/protocol';
 import { type ActivityEvent, offsetsOf, type Room } from '@crabrix/room';
 import type { CrabrixEvents, Listing, RoomEvent, Status, StatusOptions } from './types.ts';
@@ -79,10 +79,9 @@ export async function waitForOthers(visit: Visit, { since, waitMs = 0, signal }:
 export function statusOf(visit: Visit, { since, includeDiff }: StatusOptions = {}): Status {
   const { room } = visit;
   const cursor = since ? readCursor(visit, since) : undefined;
-  const before = cursor && visit.revisions.recall(cursor.revision);
+  const diff = cursor && includeDiff ? visit.diffSince(cursor.revision, room.view()) : undefined;
   const view = visit.handOut();
   const events = cursor ? othersAfter(room, cursor.sequence) : room.activity.events.slice(-RECENT_EVENTS);
-  const forgotten = 'No diff: the revision at that cursor is not remembered. Read the files.';
   return {
     revision: view.revision,
     connected: room.standing.name === 'connected',
@@ -98,6 +97,6 @@ export function statusOf(visit: Visit, { since, includeDiff }: StatusOptions = {
     events: events.map((event) => publicEvent(event, view)),
     ...(cursor && !cursor.isWhole && { eventsIncomplete: true }),
     cursor: `${visit.id}.${room.activity.sequence}.${view.revision}`,
-    ...(cursor && includeDiff && { diff: before ? diffViews(before, view) : forgotten }),
+    ...(diff !== undefined && { diff }),
   };
 }

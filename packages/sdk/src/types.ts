@@ -22,7 +22,7 @@ export interface Abortable {
   signal?: AbortSignal;
 }
 
-export interface CreateOptions {
+export interface CreateOptions extends Abortable {
   name: string;
   /** Path to text. */
   files?: Record<string, string>;
@@ -33,7 +33,7 @@ export interface CreateOptions {
   participantName?: string;
 }
 
-export interface ConnectOptions {
+export interface ConnectOptions extends Abortable {
   /** From `create`: gives a restarted creator its rights back. */
   creatorKey?: string;
   participantName?: string;
@@ -170,7 +170,7 @@ export interface Applied {
   files: Draft['files'];
   /** Paths whose line ends or byte order mark were normalised. */
   normalized: string[];
-  /** After a merge: what others had changed since `expectedRevision`. */
+  /** After a merge or a message: what others had changed since `expectedRevision`, or else your last result. */
   diff?: string;
 }
 

@@ -1,4 +1,4 @@
-import { type ProjectView, Revisions } from '@crabrix/project';
+import { diffViews, type ProjectView, Revisions } from '@crabrix/project';
 import { type Mode, randomBytes, reachOf, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import { Previews } from '@crabrix/runtime';
@@ -7,11 +7,15 @@ import { Running } from './running.ts';
 import type { Handoff } from './types.ts';
 
 const WARN_MINUTES = 10;
+/** The relay forwards an update as it acknowledges it, so a revision that another client was told is not far behind. */
+const CATCH_UP_MS = 500;
 
 /** One stay in one room, and what the caller has been told during it. */
 export class Visit {
   readonly id = toHex(randomBytes(3));
   readonly revisions = new Revisions();
+  /** The revision in the caller's last result. */
+  lastRevision: string | undefined;
 
   #running: Promise<Running> | undefined;
 
@@ -41,7 +45,25 @@ export class Visit {
   /** Remembers a revision that the caller is about to see, so that a later merge can start from it. */
   handOut(view: ProjectView = this.room.view()): ProjectView {
     this.revisions.remember(view);
+    this.lastRevision = view.revision;
     return view;
+  }
+
+  /** Waits briefly for a revision that this client has never seen: the caller may have it from another client. */
+  async catchUp(revision: string | undefined, signal?: AbortSignal): Promise<void> {
+    const { room, revisions } = this;
+    if (!revision || revision === room.view().revision || revisions.recall(revision)) return;
+    const unsubscribe = room.on('change', () => {
+      if (room.view().revision === revision) revisions.remember(room.view());
+    });
+    await room.watch.until(() => !!revisions.recall(revision) || room.standing.name === 'closed', CATCH_UP_MS, signal);
+    unsubscribe();
+  }
+
+  /** What changed between a revision that the caller knows and `view`. */
+  diffSince(revision: string, view: ProjectView): string {
+    const before = this.revisions.recall(revision);
+    return before ? diffViews(before, view) : 'No diff: the earlier revision is not remembered. Read the files.';
   }
 
   handoff(mode: Mode = this.room.link.mode): Handoff {

@@ -17,8 +17,8 @@ export const snapshot = defineTool({
       result.ended && 'The room has ended; this is its last state.',
       'If this is cut short, page through a file with crabrix_read_file (path, startLine, lineCount).',
       untrusted(lines(`room: ${name} (edition ${edition}, entry ${entryFile ?? 'none'})`, listingText(result))),
-      ...Object.entries(files).map(([path, text]) => untrusted(`file ${path}:\n${text}`)),
-      ...result.recovery.map(({ path, text }) => text !== undefined && untrusted(`deleted file ${path}:\n${text}`)),
+      ...Object.entries(files).map(([path, text]) => untrusted(text, path)),
+      ...result.recovery.map(({ path, text }) => text !== undefined && `deleted:\n${untrusted(text, path)}`),
     );
   },
 });
@@ -34,8 +34,8 @@ export const readFile = defineTool({
   text: ({ revision, path, id, startLine, lineCount, totalLines, text }) =>
     lines(
       `revision ${revision}`,
-      `${lineCount} of ${totalLines} lines from line ${startLine} (page with startLine and lineCount), id ${id}, path ${JSON.stringify(path)}`,
-      untrusted(text),
+      `${lineCount} of ${totalLines} lines from line ${startLine} (page with startLine and lineCount), id ${id}`,
+      untrusted(text, path),
     ),
 });
 

@@ -10,7 +10,7 @@ export const create = defineTool({
   input: createArguments,
   effect: 'adds',
   untrusted: true,
-  run: (crabrix, input) => crabrix.create({ ...input, format: input.format as 2 | undefined }),
+  run: (crabrix, input, { signal }) => crabrix.create({ ...input, format: input.format as 2 | undefined, signal }),
   text: (created) =>
     statusText(
       created,
@@ -28,7 +28,7 @@ export const connect = defineTool({
   effect: 'adds',
   idempotent: true,
   untrusted: true,
-  run: (crabrix, { link, ...options }) => crabrix.connect(link, options),
+  run: (crabrix, { link, ...options }, { signal }) => crabrix.connect(link, { ...options, signal }),
   text: statusText,
 });
 

@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as pause } from 'node:timers/promises';
+import { Crabrix } from '@crabrix/sdk';
+import { CLI } from './places.ts';
+import { limitsAt, type Sample, Script } from './samples.ts';
+
+const GIVE_UP_MS = 60_000;
+const MANY = 1_000_000;
+
+export async function until(what: string, condition: () => Promise<boolean>): Promise<void> {
+  for (const giveUpAt = Date.now() + GIVE_UP_MS; !(await condition()); await pause(1)) {
+    assert(Date.now() < giveUpAt, `Gave up waiting for ${what}.`);
+  }
+}
+
+/** The other editor in the room, against whose copy results are checked. */
+export class Peer {
+  readonly client: Crabrix;
+  script: Script;
+  link = '';
+  revision = '';
+
+  constructor(
+    readonly relay: string,
+    readonly sample: Sample,
+    seed: number,
+  ) {
+    this.client = new Crabrix({ name: 'Peer', relay });
+    this.script = new Script(sample, seed);
+  }
+
+  get project() {
+    const { files, entryFile, edition } = this.sample;
+    return { name: 'Wide', files, entryFile, edition: edition as '2021' };
+  }
+
+  async create(): Promise<void> {
+    ({ link: this.link, revision: this.revision } = await this.client.create(this.project));
+  }
+
+  async edit(): Promise<void> {
+    const changes = this.script.next();
+    ({ revision: this.revision } = await this.client.apply({ expectedRevision: this.revision, changes }));
+  }
+
+  /** Waits to receive `revision`, which must hold what the script expects. */
+  async confirm(revision: string): Promise<void> {
+    await until('the peer', async () => (await this.client.status()).revision === revision);
+    assert.deepEqual((await this.client.snapshot()).document.files, this.script.files);
+    this.revision = revision;
+  }
+}
+
+/** Runs `measure` with a relay in a process of its own. */
+export async function withPeer<T>(sample: Sample, seed: number, measure: (peer: Peer) => Promise<T>): Promise<T> {
+  const limits = { ...limitsAt(sample.scale), maxRoomsPerAddress: MANY, maxBytesPerAddress: MANY * MANY };
+  const flags = Object.entries(limits).map(
+    ([name, value]) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}=${value}`,
+  );
+  const relay = spawn(process.execPath, [CLI, 'relay', '--port=0', ...flags], { stdio: ['ignore', 'pipe', 'ignore'] });
+  const closed = once(relay, 'close');
+  const [printed] = await Promise.race([once(relay.stdout, 'data'), closed]);
+  const [url] = /http:\S+/.exec(String(printed)) ?? assert.fail('The relay did not start.');
+  const peer = new Peer(url, sample, seed);
+  try {
+    return await measure(peer);
+  } finally {
+    peer.client.close();
+    relay.kill();
+    await closed;
+  }
+}

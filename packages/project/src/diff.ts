@@ -1,11 +1,12 @@
 import { structuredPatch } from 'diff';
-import { startDeadline, within } from './splice.ts';
-import { clip } from './text.ts';
+import { differingLines, startDeadline, within } from './splice.ts';
+import { clip, lineAt } from './text.ts';
 import type { FileView, ProjectView } from './view.ts';
 
 const MAX_DIFF_LENGTH = 12_000;
 /** More would not fit, and finding them would take the time of the other files. */
 const MAX_CHANGED_LINES = 1000;
+const CONTEXT_LINES = 2;
 
 interface Section {
   header: string;
@@ -40,16 +41,33 @@ export function diffViews(before: ProjectView, after: ProjectView, maxLength = M
   return fit(sections, maxLength);
 }
 
+/** The part that differs, with its context, so that the cost of a diff does not follow the size of the file. */
+function excerpts(before: string, after: string): { before: string; after: string; skippedLines: number } {
+  const { from, to, text } = differingLines(before, after);
+  let [start, end] = [from, to];
+  for (let line = 0; line < CONTEXT_LINES; line++) {
+    start = before.slice(0, Math.max(0, start - 1)).lastIndexOf('\n') + 1;
+    end = before.indexOf('\n', end) + 1 || before.length;
+  }
+  return {
+    before: before.slice(start, end),
+    after: before.slice(start, from) + text + before.slice(to, end),
+    skippedLines: lineAt(before, start) - 1,
+  };
+}
+
 function hunks(old: FileView | undefined, file: FileView, deadline: number): string {
+  const { before, after, skippedLines } = excerpts(old?.text ?? '', file.text);
   const patch = within(deadline, (bound) =>
-    structuredPatch('', '', old?.text ?? '', file.text, '', '', {
-      context: 2,
+    structuredPatch('', '', before, after, '', '', {
+      context: CONTEXT_LINES,
       maxEditLength: MAX_CHANGED_LINES,
       ...bound,
     }),
   );
   if (!patch) return '[diff cut: too many changes to list; read the file]\n';
-  const range = (start: number, lines: number): string => `${lines === 0 ? start - 1 : start},${lines}`;
+  const range = (start: number, lines: number): string =>
+    `${skippedLines + (lines === 0 ? start - 1 : start)},${lines}`;
   return patch.hunks
     .map(({ oldStart, oldLines, newStart, newLines, lines }) => {
       return `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@\n${lines.join('\n')}\n`;

@@ -3,7 +3,7 @@ import { byPath, findEntry, layOut } from './layout.ts';
 import { PathSet } from './path.ts';
 import { blockers, checkGrowth, checkRecovery } from './size.ts';
 import { diffLines, diffText, MAX_SPLICES, type Splice, startDeadline } from './splice.ts';
-import { splitLines } from './text.ts';
+import { countLines } from './text.ts';
 import type { Blocker, Edition, FileView, ProjectView } from './view.ts';
 import type { Row, Workspace } from './workspace.ts';
 
@@ -110,8 +110,8 @@ function describe(row: Row, deadline: number): FileChange[] {
   const change = { path, kind, ...(origin && origin.path !== path && { from: origin.path }) };
   let [linesAdded, linesRemoved] = [0, 0];
   for (const { from, to, text } of diffLines(old, after ? row.text : '', row.outOfTime ? 0 : deadline)) {
-    linesAdded += splitLines(text).length;
-    linesRemoved += splitLines(old.slice(from, to)).length;
+    linesAdded += countLines(text);
+    linesRemoved += countLines(old.slice(from, to));
   }
   return [{ ...change, linesAdded, linesRemoved }];
 }

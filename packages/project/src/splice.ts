@@ -44,10 +44,15 @@ export function shift({ from, to, text }: Splice, by: number): Splice {
   return { from: from + by, to: to + by, text };
 }
 
+/** From the first line that differs to the last. */
+export function differingLines(before: string, after: string): Splice {
+  return trim(before, { from: 0, to: before.length, text: after }, true);
+}
+
 /** The whole lines that differ. Out of time, that is everything from the first difference to the last. */
 export function diffLines(before: string, after: string, deadline: number, key?: (line: string) => string): Splice[] {
   if (before === after) return [];
-  const differing = trim(before, { from: 0, to: before.length, text: after }, true);
+  const differing = differingLines(before, after);
   const old = splitLines(before.slice(differing.from, differing.to));
   const hunks = diffTokens(old, splitLines(differing.text), deadline, key);
   return hunks?.map((hunk) => shift(hunk, differing.from)) ?? [differing];

@@ -19,6 +19,10 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
+export function countLines(text: string): number {
+  return text === '' ? 0 : lineAt(text, text.length - 1);
+}
+
 /** Each line keeps its line end. */
 export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { formatLink, parseLink } from '@crabrix/protocol';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { freePort } from './support/processes.ts';
 import { FILES, failure, joined, newClient, startRoom } from './support/rooms.ts';
 
@@ -92,4 +92,16 @@ test('an expired link says so even when its relay on this machine has exited', a
   const link = { ...parseLink((await startRoom()).link), relay: `http://127.0.0.1:${await freePort()}` };
   expect((await failure(joined(formatLink(link)))).code).toBe('RELAY_UNAVAILABLE');
   expect((await failure(joined(formatLink({ ...link, expiresAt: 1000 })))).code).toBe('ROOM_EXPIRED');
+});
+
+test('edits that queue up while the relay is down all fail within half a minute, not one wait after another', async () => {
+  const { ada, relay } = await startRoom();
+  await relay.close();
+  await expect.poll(() => ada.warning).toMatch(/Reconnecting/);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const retryable: boolean[] = [];
+  for (let count = 0; count < 6; count++) ada.say('Hello?').catch((error) => retryable.push(error.retryable));
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(retryable).toEqual(Array(6).fill(true));
 });

@@ -15,6 +15,7 @@ export interface ToolReply {
 /** Next steps that a model can follow only if they name the tool. */
 const TOOL_ACTIONS: Partial<Record<CrabrixError['code'], string>> = {
   NOT_CONNECTED: 'Call crabrix_connect with a link, or crabrix_create.',
+  ROOM_EXPIRED: 'If you were in the room, call crabrix_snapshot, then crabrix_create with its files.',
   RUNTIME_GRANT_REQUIRED: 'Call crabrix_runtime_request for this target and operation, then start again.',
   RUNTIME_UNAVAILABLE: 'Call crabrix_runtime_clients and choose another target.',
 };

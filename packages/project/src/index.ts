@@ -6,7 +6,7 @@ export { operationsHash, planHash } from './hash.ts';
 export type { Author, CommitRecord, Message } from './journal.ts';
 export { draftOperations, type Operation } from './operations.ts';
 export { normalizePath, pathProblem } from './path.ts';
-export { DOCUMENT_FORMAT, Project, type Touched } from './project.ts';
+export { Project, type Touched } from './project.ts';
 export { Revisions } from './revisions.ts';
 export { checkTyping } from './size.ts';
 export {

@@ -18,8 +18,6 @@ export interface Touched {
   structure: boolean;
 }
 
-export const DOCUMENT_FORMAT = 2;
-
 const FILE_ID = /^[\w-]{1,64}$/;
 // In one case, because an ID can become part of a path.
 const newFileId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 10);

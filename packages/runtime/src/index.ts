@@ -8,7 +8,7 @@ export { OWN, type Peer, parseFingerprint } from './identity.ts';
 export { Job, type Order } from './job.ts';
 export * from './limits.ts';
 export type { LocalJob } from './local-job.ts';
-export type { Access, Chunk, Command, Download, JobState, Offer, Progress } from './messages.ts';
+export type { Access, Chunk, Command, Download, Offer, Progress } from './messages.ts';
 export { type Preview, Previews } from './previews.ts';
 export { Refused } from './refusal.ts';
 export { Runtime } from './runtime.ts';

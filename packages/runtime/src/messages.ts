@@ -170,5 +170,4 @@ export type Access = z.infer<typeof access>;
 export type Chunk = z.infer<typeof chunk>;
 export type Command = z.infer<typeof command>;
 export type Download = z.infer<typeof download>;
-export type JobState = z.infer<typeof state>;
 export type Progress = z.infer<typeof progress>;

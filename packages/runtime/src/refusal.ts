@@ -25,7 +25,7 @@ function wording(refusal: Refusal): Wording {
       const rule = 'A host runs one job at a time';
       const { own } = refusal;
       if (!own) return ['RUNTIME_UNAVAILABLE', `${rule}, and someone else's is under way.`, 'Try again shortly.'];
-      const next = 'Wait for that job or stop it, then start again.';
+      const next = `${own.state === 'paused' ? 'Continue' : 'Wait for'} that job or stop it, then start again.`;
       return ['RUNTIME_UNAVAILABLE', `${rule}, and your job ${own.job} is ${own.state}.`, next, { job: own.job }];
     }
     case 'stale':

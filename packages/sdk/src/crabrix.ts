@@ -35,6 +35,8 @@ import { statusOf, waitForOthers } from './status.ts';
 import type * as Api from './types.ts';
 import { Visit } from './visit.ts';
 
+const QUEUE_MS = 10_000;
+
 /** A participant in one room at a time. Calls may overlap: edits and room switches take effect in call order. */
 export class Crabrix {
   readonly #options: Api.CrabrixOptions;
@@ -267,7 +269,14 @@ export class Crabrix {
   }
 
   #editing<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
-    return this.#turns.take(() => task(stillOpen(this.#lastVisit())));
+    const calledAt = Date.now();
+    return this.#turns.take(() => {
+      const visit = stillOpen(this.#lastVisit());
+      const { standing } = visit.room;
+      // Each edit waits for the connection, and those waits must not add up.
+      if (standing.name === 'reconnecting' && Date.now() - calledAt > QUEUE_MS) throw standing.cause;
+      return task(visit);
+    });
   }
 
   #running(): Promise<Running> {

@@ -27,7 +27,7 @@ function operationsFrom(given: GivenOperations): Operation[] {
   });
 }
 
-/** The new revision holds others' changes too. A caller who was not shown them would overwrite them with its next write. */
+/** The new revision holds others' changes too, which a caller who was not shown them would go on to overwrite. */
 function applied(visit: Visit, { draft, before, after }: Committed, known: string | undefined): Applied {
   const diff = draft && known && known !== before.revision && visit.diffSince(known, before);
   return {
@@ -62,15 +62,14 @@ export async function apply(
     const known = expectedRevision ?? visit.lastRevision;
     return applied(visit, await room.say(message, signal), known);
   }
-  if (!changesProject && !expectedRevision) {
-    throw new CrabrixError('INVALID_ARGUMENT', 'There is no change and no message.', {
-      action: 'Give changes with expectedRevision, or a message.',
-    });
-  }
   if (!expectedRevision) {
-    throw new CrabrixError('INVALID_ARGUMENT', 'expectedRevision is needed, unless a message is all you send.', {
-      action: 'Pass the revision from your last status, read or change.',
-    });
+    throw new CrabrixError(
+      'INVALID_ARGUMENT',
+      changesProject ? 'A change needs expectedRevision.' : 'There is no change and no message.',
+      {
+        action: 'Give changes with the revision of your last read or edit as expectedRevision, or a message alone.',
+      },
+    );
   }
   await visit.catchUp(expectedRevision, signal);
   const committed = await room.commit({

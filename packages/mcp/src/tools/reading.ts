@@ -14,8 +14,9 @@ export const snapshot = defineTool({
     const { name, edition, entryFile, files } = result.document;
     return lines(
       `revision ${result.revision}`,
-      result.ended && 'The room has ended; this is its last state.',
-      'If this is cut short, page through a file with crabrix_read_file (path, startLine, lineCount).',
+      result.ended
+        ? 'The room has ended; this is its last state. It goes when you disconnect or enter another room.'
+        : 'If this is cut short, page through a file with crabrix_read_file (path, startLine, lineCount).',
       untrusted(lines(`room: ${name} (edition ${edition}, entry ${entryFile ?? 'none'})`, listingText(result))),
       ...Object.entries(files).map(([path, text]) => untrusted(text, path)),
       ...result.recovery.map(({ path, text }) => text !== undefined && `deleted:\n${untrusted(text, path)}`),

@@ -61,7 +61,7 @@ export const disconnect = defineTool({
   effect: 'adds',
   idempotent: true,
   run: (crabrix) => crabrix.disconnect(),
-  text: () => 'Left the room. It lives on until it expires.',
+  text: () => 'You are in no room now. Leaving does not end one.',
 });
 
 export const endRoom = defineTool({

@@ -26,6 +26,7 @@ test('a script creates, reads, edits and ends a room, one process a call', async
   expect(await call(['end_room'], { env })).toMatchObject({ status: 2, error: { code: 'ACCESS_DENIED' } });
   const creator = { env: { ...env, CRABRIX_CREATOR_KEY: room.creatorKey } };
   expect(await call(['connect'], creator)).toMatchObject({ canEndRoom: true });
+  expect(await call(['connect', '{"link":"","creatorKey":null}'], creator)).toMatchObject({ canEndRoom: true });
   expect(await call(['end_room'], creator)).toEqual({ status: 0, ended: true });
   expect(await call(['status'], { env })).toMatchObject({ status: 2, error: { code: 'ROOM_EXPIRED' } });
 });

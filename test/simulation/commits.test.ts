@@ -172,3 +172,40 @@ describe('pacing', () => {
     expect([after.files[0]!.text, time.now - start]).toEqual(['c|ab', 0]);
   });
 });
+
+test('a commit that a store has lost is not built anew by an author who was far behind', async () => {
+  let dump: { header: any; log: any } | undefined;
+  // A store that is back from a dump: its room can be read, and takes nothing until an editor restores it.
+  const wrapStore = (store) => {
+    const frozen = {
+      header: async () => dump!.header,
+      claim: async () => [],
+      read: async () => dump!.log,
+      append: async () => ({ refused: 'unknown', head: 0 }),
+      create: (room) => {
+        dump = undefined;
+        return store.create(room);
+      },
+    };
+    return new Proxy(store, { get: (_store, name) => (dump && frozen[name]) || store[name].bind(store) });
+  };
+  const { world, time, ada, join, agreeOn } = await startScene({ limits: { maxUpdates: 4 }, wrapStore });
+  const bo = await join('Bo');
+  ada.machine.wire.stall(['down']);
+  for (const key of 'abcd') {
+    bo.type(key);
+    await time.pass(100);
+  }
+  const { store } = world.relay!;
+  const { roomId } = ada.room.link;
+  const taken = { header: await store.header(roomId), log: await store.read(roomId, '', 0) };
+  const call = ada.commit('once', { merge: true }).catch((error) => error.code);
+  await time.until(() => bo.text === 'once|abcd');
+
+  bo.unplug();
+  world.restartRelay();
+  dump = taken;
+  expect(await time.finish(call)).toBe('OUTCOME_UNKNOWN');
+  bo.plugIn();
+  await agreeOn('once|abcd', ada, bo);
+});

@@ -2,6 +2,7 @@ import type { Draft, ProjectView } from '@crabrix/project';
 import { type Bytes, CrabrixError, refusalError, type Update } from '@crabrix/protocol';
 import { nanoid } from 'nanoid';
 import * as Y from 'yjs';
+import type { Log } from './log.ts';
 import type { Membership } from './membership.ts';
 import type { Outbox } from './outbox.ts';
 import type { Replica } from './replica.ts';
@@ -32,7 +33,10 @@ export interface Committed extends Landing {
 
 /** An attempt whose acknowledgement never came. */
 interface Doubt extends Omit<Built, 'project'> {
+  /** The log that it was built on, and where that log stood. */
+  log: Log;
   epoch: string;
+  since: number;
   merge: boolean;
   hash: string;
   result: Committed;
@@ -75,7 +79,8 @@ export class Commits {
     const giveUpAt = this.now() + RETRY_MS;
     for (let attempt = 0; ; attempt++) {
       request.signal?.throwIfAborted();
-      const { epoch, project } = this.replica.log;
+      const { log } = this.replica;
+      const { epoch, number: since, project } = log;
       const before = project.view();
       const recorded = request.once && project.commitHash(operationId);
       const earlier = this.doubts.get(operationId);
@@ -106,7 +111,9 @@ export class Commits {
         if (outcome.name === 'lost') {
           const doubt = {
             ...built,
+            log,
             epoch,
+            since,
             hash,
             merge: request.merge,
             result: { before, after: shadow.view(), draft },
@@ -163,7 +170,10 @@ export class Commits {
       do {
         await this.ready(giveUpAt);
         if (this.isInLog(doubt)) return true;
-        if (this.replica.log.epoch === doubt.epoch) return false;
+        if (this.replica.log.epoch === doubt.epoch) {
+          if (this.replica.log === doubt.log || (await this.isLogWhole(doubt))) return false;
+          continue;
+        }
         // An editor who heard it before the restart may yet publish it. Only the same bytes cannot land twice.
         if (this.replica.view().revision !== doubt.result.before.revision) break;
         if ((await this.send(doubt.update, doubt.merge)).name === 'acknowledged') return true;
@@ -172,6 +182,15 @@ export class Commits {
       throw outcomeUnknown('the connection did not return in time to see whether it landed', cause);
     }
     throw outcomeUnknown('the relay restarted, and an editor who is still away may have received it');
+  }
+
+  /**
+   * A store that has lost its latest writes still gives its snapshot to a client that was far behind, but takes no
+   * append. So the commit is offered under a condition that must fail: a conflict shows that nothing was lost.
+   */
+  private async isLogWhole({ update, since }: Doubt): Promise<boolean> {
+    const outcome = await this.writer.append({ author: this.author(), commit: true, update }, 'exact', since);
+    return outcome.name === 'conflict';
   }
 
   private send(update: Bytes, merge: boolean): ReturnType<Writer['append']> {

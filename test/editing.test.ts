@@ -17,6 +17,17 @@ test('two clients end with the same files and revision, and a stale edit is refu
   expect((await ada.snapshot()).document.files).toEqual({ ...FILES, 'util.rs': 'pub fn wave() {}\n' });
 });
 
+test('a read sees the edit that another client has just been told is saved', async () => {
+  const { ada, created, link } = await startRoom();
+  const bo = await joined(link);
+  const reads = [() => bo.read('main.rs'), () => bo.status(), () => bo.snapshot()];
+  let { revision } = created;
+  for (let round = 0; round < 30; round++) {
+    ({ revision } = await ada.apply({ expectedRevision: revision, changes: [{ path: 'main.rs', text: `${round}` }] }));
+    expect((await reads[round % 3]!()).revision).toBe(revision);
+  }
+});
+
 test('four clients racing 200 increments end at exactly 200, across compactions', async () => {
   const { ada, link, relay } = await startRoom({ files: { 'main.rs': '0' } }, { limits: { maxUpdates: 32 } });
   const clients = [ada, await joined(link), await joined(link), await joined(link)];

@@ -28,7 +28,7 @@ func Delete(path string) Change { return Change{Path: path, Delete: true} }
 
 // ApplyOptions is one commit.
 type ApplyOptions struct {
-	// ExpectedRevision is the revision that you last saw.
+	// ExpectedRevision is the revision of your last read or edit.
 	ExpectedRevision string   `json:"expectedRevision,omitempty"`
 	Changes          []Change `json:"changes,omitempty"`
 	// Merge keeps what others changed since then, unless it overlaps. Without

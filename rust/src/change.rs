@@ -34,7 +34,7 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Starts from the revision that you last saw.
+    /// Starts from the revision of your last read or edit.
     pub fn at(revision: impl Into<String>) -> Self {
         Self {
             expected_revision: revision.into(),

@@ -39,6 +39,7 @@ export class Connection {
   private draining = false;
   private failures = 0;
   private silences = 0;
+  private pings = { sent: 0, answered: 0 };
 
   private constructor(
     private readonly relay: string,
@@ -86,6 +87,14 @@ export class Connection {
     // An answer cannot come before the upload is through.
     this.state.silentBeats -= Math.floor(data.length / SLOWEST_BYTES_PER_BEAT);
     this.state.socket.send(data);
+  }
+
+  /** Gives a test for whether the answer has come, and with it all that the relay sent before. */
+  ping(): () => boolean {
+    const { pings } = this;
+    const number = ++pings.sent;
+    this.send({ type: 'ping' });
+    return () => pings.answered >= number;
   }
 
   /** Only a sync resets the backoff: a relay that accepts sockets and then fails must not be hammered. */
@@ -136,7 +145,7 @@ export class Connection {
       }
       // In a hidden tab one beat can take a minute.
       const isQuiet = open.silentBeats === 2 || (open.silentBeats === 1 && clock.now() - open.heardAt > 2 * BEAT_MS);
-      if (open.synced && isQuiet) this.send({ type: 'ping' });
+      if (open.synced && isQuiet) this.ping();
     };
     const socket = dial(socketUrl(this.relay), {
       message: (data) => {
@@ -159,6 +168,7 @@ export class Connection {
       cancel: clock.after(BEAT_MS, beat),
     };
     this.state = open;
+    this.pings = { sent: 0, answered: 0 };
   }
 
   private receive(data: Bytes): void {
@@ -186,6 +196,7 @@ export class Connection {
         this.listener.lost(next);
         continue;
       }
+      if (next.type === 'pong') this.pings.answered++;
       const run: [RelayFrame, ...RelayFrame[]] = [next];
       while (next.type === 'entry' && (this.inbox[0] as RelayFrame | undefined)?.type === 'entry') {
         run.push(this.inbox.shift() as RelayFrame);

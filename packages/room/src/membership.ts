@@ -27,6 +27,7 @@ import { Watch } from './watch.ts';
 const RESTORE_WINDOW_MS = 120_000;
 const SNAPSHOT_RETRY_MS = 500;
 const SNAPSHOT_RETRIES = 20;
+const REFRESH_MS = 1000;
 const FINAL_STATUSES = [400, 403, 410, 413, 426];
 
 export type Standing =
@@ -59,6 +60,7 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
   private unreadableSnapshots = 0;
   private cancelExpiry: Cancel | undefined;
   private cancelRetry: Cancel | undefined;
+  private nextRefresh: Promise<void> | undefined;
   private cancelWindow: Cancel | undefined;
 
   constructor(
@@ -86,6 +88,18 @@ export class Membership extends Emitter<{ standing: Standing; seat: Bytes }> {
     if (this.standing.name === 'connecting') {
       throw new CrabrixError('RELAY_UNAVAILABLE', 'The relay did not deliver the room in time.');
     }
+  }
+
+  /** Waits a round trip for whatever the relay has accepted by now. Callers in one tick share it. */
+  refresh(): Promise<void> {
+    this.nextRefresh ??= Promise.resolve().then(async () => {
+      this.nextRefresh = undefined;
+      const { standing } = this;
+      if (standing.name !== 'connected') return;
+      const isAnswered = this.connection.ping();
+      await this.watch.until(() => isAnswered() || this.standing !== standing, REFRESH_MS);
+    });
+    return this.nextRefresh;
   }
 
   /** Handles the frames that concern the seat, and notes that the room was there. */

@@ -162,6 +162,11 @@ export class Room extends Emitter<RoomEvents> {
     return this.membership.now();
   }
 
+  /** After this, `view` has what others were told is saved, unless the relay is away or over a second behind. */
+  refresh(): Promise<void> {
+    return this.membership.refresh();
+  }
+
   commit(request: CommitRequest): Promise<Committed> {
     return this.commits.run(request);
   }

@@ -45,6 +45,8 @@ export class Crabrix {
   readonly #closing = new AbortController();
   /** Reads wait for the switches before them, but not for edits, which may be waiting on the network. */
   #switched: Promise<unknown> = Promise.resolve();
+  /** A switch waits for the reads before it, each a round trip at most. */
+  #reads: Promise<void> = Promise.resolve();
   #visit: Visit | undefined;
   readonly #machine: Machine;
 
@@ -99,8 +101,9 @@ export class Crabrix {
   /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
   async status(options?: Api.StatusOptions): Promise<Api.Status> {
     const request = parse(statusArguments, options);
+    if (!request.waitMs) return this.#refreshed((visit) => statusOf(stillOpen(visit), request));
     return this.#reading(async (visit) => {
-      if (request.waitMs) await waitForOthers(visit, { ...request, signal: options?.signal });
+      await waitForOthers(visit, { ...request, signal: options?.signal });
       return statusOf(stillOpen(visit), request);
     });
   }
@@ -108,19 +111,18 @@ export class Crabrix {
   /** Every file's text. It still answers after the room has ended. */
   async snapshot(options?: { includeRecoveryText?: boolean }): Promise<Api.Snapshot> {
     const { includeRecoveryText } = parse(snapshotArguments, options);
-    await this.#switched;
-    return snapshotOf(this.#lastVisit(), includeRecoveryText);
+    return this.#refreshed((visit) => snapshotOf(visit, includeRecoveryText));
   }
 
   async read(path: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, path });
-    return this.#reading((visit) => readFile(visit, { path }, request));
+    return this.#refreshed((visit) => readFile(stillOpen(visit), { path }, request));
   }
 
   /** Reads a file, or a row of the recovery list. */
   async readById(id: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, id });
-    return this.#reading((visit) => readFile(visit, { id }, request));
+    return this.#refreshed((visit) => readFile(stillOpen(visit), { id }, request));
   }
 
   /** Applies all of the changes or none, and resolves once the relay has them. */
@@ -149,7 +151,7 @@ export class Crabrix {
   /** Shows what operations would do, and changes nothing. */
   async planChanges(operations: Operation[]): Promise<Api.Plan> {
     const request = parse(planArguments, { operations });
-    return this.#reading((visit) => plan(visit, request.operations));
+    return this.#refreshed((visit) => plan(stillOpen(visit), request.operations));
   }
 
   /** Applies planned operations in one update, at most once per `operationId`. */
@@ -257,9 +259,8 @@ export class Crabrix {
 
   #switch<T>(cancel: AbortSignal | undefined, task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const signal = cancel ? AbortSignal.any([this.#closing.signal, cancel]) : this.#closing.signal;
-    const earlier = this.#switched;
+    const earlier = Promise.all([this.#switched, this.#reads]);
     const turn = this.#turns.take(async () => {
-      // Behind the reads that were called before this switch.
       await earlier;
       signal.throwIfAborted();
       return task(signal);
@@ -293,6 +294,16 @@ export class Crabrix {
 
   #reading<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
     return this.#switched.then(() => task(stillOpen(this.#lastVisit())));
+  }
+
+  /** Runs a read once this client has what others have just saved. */
+  #refreshed<T>(task: (visit: Visit) => T): Promise<T> {
+    const read = this.#switched.then(async () => {
+      await this.#lastVisit().room.refresh();
+      return task(this.#lastVisit());
+    });
+    this.#reads = Promise.allSettled([this.#reads, read]).then(() => {});
+    return read;
   }
 }
 

@@ -24,8 +24,8 @@ export function forwardEvents(visit: Visit, events: Emitter<CrabrixEvents>): voi
     const error = 'cause' in standing ? standing.cause : undefined;
     if (wasConnected !== !error) events.emit('connection', { connected: !error, error });
     wasConnected = !error;
-    if (standing.name === 'closed' && standing.cause.code !== 'NOT_CONNECTED') {
-      events.emit('ended', { error: standing.cause });
+    if (error && visit.hasEnded) {
+      events.emit('ended', { error });
     }
   });
   events.emit('connection', { connected: true });

@@ -10,7 +10,7 @@ export function snapshotOf(visit: Visit, includeRecoveryText?: boolean): Snapsho
   const files = Object.fromEntries(view.files.map(({ path, text }) => [path, text]));
   return {
     revision,
-    ...(visit.room.standing.name === 'closed' && { ended: true }),
+    ...(visit.hasEnded && { ended: true }),
     format: ROOM_FORMAT,
     ...listing(view, includeRecoveryText),
     document: { name, entryFile, edition, files },

@@ -33,6 +33,12 @@ export class Visit {
     return new Date(this.room.link.expiresAt).toISOString();
   }
 
+  /** Whether the room is gone, as opposed to left. */
+  get hasEnded(): boolean {
+    const { standing } = this.room;
+    return standing.name === 'closed' && standing.cause.code !== 'NOT_CONNECTED';
+  }
+
   get warning(): string | undefined {
     const { standing, link } = this.room;
     if (standing.name === 'closed') return undefined;

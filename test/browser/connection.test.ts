@@ -13,6 +13,8 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     const pat = await visit(`${room.relay.url}/meta/health`);
     const wire = { passes: (_type: string | undefined) => true };
     await pat.page.routeWebSocket(/socket/, (socket) => {
+      // Otherwise a new socket would lose its greeting, and wait long for it.
+      if (!wire.passes('greeting')) return socket.close();
       const relay = socket.connectToServer();
       socket.onMessage((frame) => wire.passes('sent') && relay.send(frame));
       relay.onMessage(

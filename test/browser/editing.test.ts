@@ -49,6 +49,19 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(main).toBe(`${FILES['main.rs']}// fine`);
   });
 
+  test('an undo that would pass a limit is refused too', async () => {
+    const { ada, pat, keyboard, main } = await open({ 'main.rs': '// mine\n'.repeat(5000) });
+    await pat.editor.press('ControlOrMeta+a');
+    await keyboard.press('Delete');
+    await expect.poll(main).toBe('');
+    const theirs = '// ours\n'.repeat(5000);
+    await change(ada, { path: 'main.rs', text: theirs });
+    await expect.poll(pat.text).toContain('ours');
+    await keyboard.press('ControlOrMeta+z');
+    await pat.page.getByRole('alert').getByText('the limit for a file is 65536').waitFor();
+    expect([await pat.saveState(), await main()]).toEqual(['Saved', theirs]);
+  });
+
   test('a composition finishes intact while a peer types on its line', async () => {
     const { link, pat, main } = await open({ 'main.rs': '// ' });
     const peer = await typist(link);

@@ -6,6 +6,7 @@ import { mcpClient, ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, startRelay, startRoom } from '../support/rooms.ts';
 import { audit } from './audit.ts';
+import { ordinaryTab } from './ordinary-tab.ts';
 
 const WITH_ENGINE = { ...PLAYGROUND, toolchain: createToolchainHandler({ home: CACHE }) };
 /** The first run may have to fetch and compress the toolchain. */
@@ -150,7 +151,27 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     expect(bo.requests.filter((url) => /toolchain|worker/.test(url))).toEqual([]);
   }, 480_000);
 
-  test('a grant outlasts a hidden tab, and ends with time, a freeze or a reload', async () => {
+  test('a hidden tab keeps its grant and stays in step, and a frozen one loses the grant', async () => {
+    const { ada, link } = await startRoom({}, PLAYGROUND);
+    const { send, evaluate } = await ordinaryTab(executablePath, link);
+    const host = async () => (await ada.runtimeClients()).clients[0];
+    await expect.poll(host).toBeDefined();
+    await ada.requestRuntime((await host())!.fingerprint, ['run']);
+    const allow = () => evaluate("document.querySelector('[role=alertdialog] .primary')?.click()");
+    await expect.poll(() => allow().then(async () => (await host())!.grant)).toBeTruthy();
+
+    await send('Target.createTarget', { url: 'about:blank' });
+    await expect.poll(() => evaluate('document.hidden')).toBe(true);
+    const changes = [{ path: 'main.rs', text: '// while hidden\n' }];
+    await ada.apply({ expectedRevision: (await ada.status()).revision, changes });
+    await expect.poll(() => evaluate('document.body.textContent')).toMatch(/Ada may run.*while hidden/s);
+    expect((await host())!.grant).toBeTruthy();
+
+    for (const state of ['frozen', 'active']) await send('Page.setWebLifecycleState', { state });
+    await expect.poll(async () => (await host())!.grant).toBeNull();
+  });
+
+  test('a grant and a seat outlast throttled timers, and the grant ends with time or a reload', async () => {
     const { ada, link, relay } = await startRoom({}, WITH_ENGINE);
     const pat = await visit(`${relay.url}/meta/health`);
     const { page } = pat;
@@ -164,7 +185,6 @@ describeWith('chromium', 'running in the page', (executablePath) => {
       await pat.button('Allow').click();
       await expect.poll(grant).not.toBeNull();
     };
-    const signal = (type: string) => page.evaluate((type) => document.dispatchEvent(new Event(type)), type);
 
     await obtain();
     await ada.requestRuntime((await host())!.fingerprint, ['test']);
@@ -172,11 +192,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await audit(page);
     await pat.button('Deny').click();
     const { participants } = await ada.status();
-    // Automated pages never count as hidden, so this does what hiding does: the event, and timers once a minute.
-    await page.evaluate(() =>
-      Object.defineProperties(document, { hidden: { value: true }, visibilityState: { value: 'hidden' } }),
-    );
-    await signal('visibilitychange');
+    // Timers fire once a minute, as in a tab that has been hidden for long.
     for (let minute = 0; minute < 9; minute++) {
       await page.clock.fastForward(60_000);
       await ada.say(`minute ${minute}`);
@@ -187,10 +203,6 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await page.clock.fastForward(60_000);
     await expect.poll(grant).toBeNull();
     expect((await ada.status()).participants).toEqual(participants);
-
-    await obtain();
-    await signal('freeze');
-    await expect.poll(grant).toBeNull();
 
     await obtain();
     const { fingerprint } = (await host())!;

@@ -6,7 +6,12 @@ import { ROOT } from './processes.ts';
 /** Relay options that serve the built page. */
 export const PLAYGROUND = { playground: join(ROOT, 'dist', 'web') };
 
-const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
+export const QUIET = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+];
 
 export function launchChromium(executablePath: string, args: string[] = []) {
   return chromium.launch({ executablePath, args: [...QUIET, ...args] });

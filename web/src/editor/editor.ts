@@ -3,7 +3,7 @@ import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
 import { ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
-import * as Y from 'yjs';
+import type * as Y from 'yjs';
 import { keys } from '../preferences.ts';
 import type { Session } from '../room/session.ts';
 import { notify } from '../ui/toasts.tsx';
@@ -11,7 +11,7 @@ import { basics } from './basics.ts';
 import { binding, catchUp } from './binding.ts';
 import { cursors } from './cursors.ts';
 import { flashes } from './flash.ts';
-import { guard } from './guard.ts';
+import { GuardedUndo, guard } from './guard.ts';
 import { rustSupport } from './rust.ts';
 import { adoptEditorStyles } from './style-sheet.ts';
 
@@ -111,8 +111,7 @@ export class Editor {
       return;
     }
     const { selection, scroll } = this.memoryOf(fileId);
-    // The binding adds itself as the only origin that is undone.
-    const undoManager = this.undoManagers.get(text) ?? new Y.UndoManager(text, { trackedOrigins: new Set() });
+    const undoManager = this.undoManagers.get(text) ?? new GuardedUndo(live, fileId, text);
     this.undoManagers.set(text, undoManager);
     const extensions = [
       this.settings.of(settings),

@@ -3,10 +3,12 @@
 //   --project DIR   a Cargo project in place of the made-up ones
 //   --size PATTERN  only the projects whose title matches
 //   --skip PATTERN  leave out the rows that match
+//   --all           jobs on the largest project through every interface, not only the library
 //   --seed N        other made-up source and edits
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import type { Browser } from 'playwright-core';
+import { openEngine } from '../../../packages/sdk/src/machine.ts';
 import { launchChromium } from '../../support/browser.ts';
 import { run } from '../../support/commands.ts';
 import { CACHE, findProgram, type Program } from '../../support/programs.ts';
@@ -14,6 +16,7 @@ import { type Figures, markdownTable, rounded } from '../figures.ts';
 import type { Interface } from './driver.ts';
 import { measureHistory } from './history.ts';
 import { buildGo, buildRust, commandLine, library, mcp } from './interfaces.ts';
+import { measureKeystroke, oneLargeFile, SLOWDOWN } from './keystroke.ts';
 import { inPage } from './page.ts';
 import { withPeer } from './peer.ts';
 import { filled, fromFolder, tiny } from './samples.ts';
@@ -24,7 +27,7 @@ process.env.CRABRIX_HOME ||= CACHE;
 const text = { type: 'string' } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { project: text, size: text, skip: text, seed: { ...text, default: '1' } },
+  options: { project: text, size: text, skip: text, all: { type: 'boolean' }, seed: { ...text, default: '1' } },
 });
 const seed = Number(values.seed);
 
@@ -57,20 +60,25 @@ function print(title: string, columns: Record<string, Figures>): void {
   console.log(`\n${markdownTable([[title, ...Object.keys(columns)], ...rows.map((row) => [row, ...cells(row)])])}`);
 }
 
-console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, medians in ms`);
+const engine = await openEngine();
+engine.close();
+console.log(`${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, medians in ms.`);
+console.log(`Jobs use the ${engine.name} engine (rustc ${engine.version}), and in the page the wasm engine.`);
 if ((wants('go') || wants('rust')) && (await run('npx', ['tsx', 'scripts/bridge.ts', '--check'])).status !== 0) {
   console.log('Go and Rust carry an older build. `npm run bridge` renews it.');
 }
 
 const full = filled('full', 1, seed);
 const samples = values.project ? [await fromFolder(values.project)] : [tiny(seed), full, filled('ten times', 10, seed)];
-const skipped = values.skip ? new RegExp(values.skip) : undefined;
 try {
   const interfaces: [string, Interface][] = [];
   for (const [name, prepare] of Object.entries(INTERFACES)) if (wants(name)) interfaces.push([name, await prepare()]);
   for (const sample of samples.filter(({ title }) => interfaces.length > 0 && title.match(values.size ?? ''))) {
     const columns: Record<string, Figures> = {};
     for (const [name, subject] of interfaces) {
+      // Each of these jobs takes seconds, nearly all of them in the compiler.
+      const isSlow = sample.title === 'ten times' && name !== 'library' && !values.all;
+      const skipped = [values.skip, isSlow && 'check|run|debug'].flatMap((pattern) => (pattern ? RegExp(pattern) : []));
       columns[name] = await withPeer(sample, seed, (peer) => measureFeatures(subject, peer, skipped));
     }
     const sources = Object.values(sample.files);
@@ -82,6 +90,10 @@ try {
       measureHistory(peer, seed),
     );
     print('a one-line edit', { 'the 10th': young, 'the 10,000th': old });
+  }
+  if (wants('keystroke')) {
+    const page = await withPeer(oneLargeFile(seed), seed, async (peer) => measureKeystroke(await chromium(), peer));
+    print(`a keystroke in 63 KiB, three others typing, CPU slowed ${SLOWDOWN} times (a frame is 16.7)`, { page });
   }
 } finally {
   await browser?.close();

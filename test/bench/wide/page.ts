@@ -33,14 +33,19 @@ async function drawn(page: Page, selector: string, pattern = /^/, clicked?: Loca
   );
 }
 
+/** In a fresh profile, with nothing cached. */
+export async function newPage(browser: Browser): Promise<Page> {
+  const context = await browser.newContext();
+  await context.addInitScript(() => localStorage.setItem('crabrix.name', 'Pat'));
+  return context.newPage();
+}
+
 /** What a person does in the page in place of each tool. It draws a frame at a time, so 16 ms is its floor. */
 export function inPage(browser: Browser): Interface {
   return {
     lacks: /status|read|apply|plan|select|check/,
     async start(relay) {
-      const context = await browser.newContext();
-      await context.addInitScript(() => localStorage.setItem('crabrix.name', 'Pat'));
-      const page = await context.newPage();
+      const page = await newPage(browser);
       const { button } = playground(page);
       const toFront = async (): Promise<void> => {
         await page.goto(relay);
@@ -99,7 +104,7 @@ export function inPage(browser: Browser): Interface {
         runtime_control: () => job('Step over'),
       };
       await toFront();
-      return { call: (tool, input) => calls[tool]!(input), close: () => context.close() };
+      return { call: (tool, input) => calls[tool]!(input), close: () => page.context().close() };
     },
   };
 }

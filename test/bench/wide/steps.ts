@@ -8,7 +8,7 @@ import { PROBE_OUTPUT, PROBE_START, STEPS } from './samples.ts';
 const ENOUGH_MS = 250;
 
 /** Times every feature that an interface has, checking each result. */
-export async function measureFeatures({ start, lacks }: Interface, peer: Peer, skipped?: RegExp): Promise<Figures> {
+export async function measureFeatures({ start, lacks }: Interface, peer: Peer, skipped: RegExp[]): Promise<Figures> {
   const figures: Figures = {};
   const { script, sample, client } = peer;
   const { path } = script;
@@ -16,7 +16,7 @@ export async function measureFeatures({ start, lacks }: Interface, peer: Peer, s
   let driver!: Driver;
 
   const row = async (name: string, step: () => Promise<number>, times = STEPS): Promise<void> => {
-    if (lacks?.test(name) || skipped?.test(name)) return;
+    if ([lacks, ...skipped].some((pattern) => pattern?.test(name))) return;
     const taken: number[] = [];
     const enoughAt = performance.now() + ENOUGH_MS;
     do taken.push(await step());

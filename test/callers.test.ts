@@ -18,6 +18,17 @@ test('a revision that one client was just given works at once on another', async
   expect((await ada.read('util.rs')).text).toBe('// 19\n');
 });
 
+test('a merged edit finds text that another client has only just written', async () => {
+  const { ada, created, link } = await startRoom({ files: { 'main.rs': '// 0\n' } });
+  const clients = [ada, await joined(link)];
+  let { revision } = created;
+  for (let turn = 0; turn < 20; turn++) {
+    const changes = [{ path: 'main.rs', edits: [{ oldText: `// ${turn}\n`, newText: `// ${turn + 1}\n` }] }];
+    ({ revision } = await clients[turn % 2]!.apply({ expectedRevision: revision, merge: true, changes }));
+  }
+  expect((await ada.read('main.rs')).text).toBe('// 20\n');
+});
+
 test("a result never moves the caller past others' changes without saying so", async () => {
   const { ada, created, link } = await startRoom();
   await (await joined(link)).apply({ expectedRevision: created.revision, changes: rename('wave') });

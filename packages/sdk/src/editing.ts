@@ -71,7 +71,10 @@ export async function apply(
       },
     );
   }
-  await visit.catchUp(expectedRevision, signal);
+  // Merged edits need the newest text, not that revision, which never comes if it is from before this visit.
+  const needsNoBase = merge && changes.every(({ edits }) => edits?.length);
+  if (needsNoBase && !visit.knows(expectedRevision)) await room.refresh();
+  else await visit.catchUp(expectedRevision, signal);
   const committed = await room.commit({
     merge,
     signal,

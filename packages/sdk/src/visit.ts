@@ -55,10 +55,14 @@ export class Visit {
     return view;
   }
 
+  knows(revision: string): boolean {
+    return revision === this.room.view().revision || !!this.revisions.recall(revision);
+  }
+
   /** Waits briefly for a revision that this client has never seen: the caller may have it from another client. */
   async catchUp(revision: string | undefined, signal?: AbortSignal): Promise<void> {
     const { room, revisions } = this;
-    if (!revision || revision === room.view().revision || revisions.recall(revision)) return;
+    if (!revision || this.knows(revision)) return;
     const unsubscribe = room.on('change', () => {
       if (room.view().revision === revision) revisions.remember(room.view());
     });

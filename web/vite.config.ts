@@ -1,7 +1,7 @@
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { brotliCompress, gzip } from 'node:zlib';
+import { brotliCompress, constants, gzip } from 'node:zlib';
 import { defineConfig, type Plugin } from 'vite';
 
 /** Writes a .br and a .gz beside each file, so that the relay never compresses. */
@@ -13,7 +13,10 @@ const precompress: Plugin = {
       names.map(async (name) => {
         const path = join(dir, name);
         const data = await readFile(path);
-        await writeFile(`${path}.br`, await promisify(brotliCompress)(data));
+        await writeFile(
+          `${path}.br`,
+          await promisify(brotliCompress)(data, { params: { [constants.BROTLI_PARAM_LGBLOCK]: 16 } }),
+        );
         await writeFile(`${path}.gz`, await promisify(gzip)(data, { level: 9 }));
       }),
     );

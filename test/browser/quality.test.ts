@@ -58,14 +58,11 @@ describeWith('chromium', 'the page', (executablePath) => {
     expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(23, 24, 28)');
   });
 
-  test('is ready to edit within 250 KB, isolated, and keeps its assets cached', async () => {
+  test('is ready to edit and to host runs within 250 KB, isolated, and keeps its assets cached', async () => {
     const { link, relay, ada } = await startRoom({}, PLAYGROUND);
     const pat = await visit(`${relay.url}/meta/health`);
-    await pat.page.route('**/assets/run-*', (route) => route.abort());
     const headers = (await pat.page.goto(link))!.headers();
-    await pat.type('// edited');
-    await expect.poll(async () => (await ada.read('main.rs')).text).toContain('// edited');
-    await pat.page.getByText('The part of this page that runs code did not load').waitFor();
+    await expect.poll(async () => (await ada.runtimeClients()).clients).toHaveLength(1);
     const loaded = await pat.page.evaluate(() =>
       (performance.getEntries() as PerformanceResourceTiming[]).flatMap(({ name, encodedBodySize: bytes }) =>
         bytes ? { name, bytes } : [],
@@ -78,5 +75,15 @@ describeWith('chromium', 'the page', (executablePath) => {
     expect(script.headers.get('cache-control')).toContain('immutable');
     expect(headers['content-security-policy']).not.toContain('unsafe-inline');
     expect(await pat.page.evaluate(() => crossOriginIsolated)).toBe(true);
+  });
+
+  test('edits even if the part that runs code does not load', async () => {
+    const { link, relay, ada } = await startRoom({}, PLAYGROUND);
+    const pat = await visit(`${relay.url}/meta/health`);
+    await pat.page.route('**/assets/run-*', (route) => route.abort());
+    await pat.page.goto(link);
+    await pat.type('// edited');
+    await expect.poll(async () => (await ada.read('main.rs')).text).toContain('// edited');
+    await pat.page.getByText('The part of this page that runs code did not load').waitFor();
   });
 });

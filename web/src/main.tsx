@@ -1,6 +1,5 @@
 import { render } from 'preact';
 import { DeadEnd } from './dead-end.tsx';
-import { FrontPage } from './front/front-page.tsx';
 import { screen, startNavigation } from './navigation.ts';
 import { RoomPage } from './room/room-page.tsx';
 import { Dialogs } from './ui/dialog.tsx';
@@ -12,7 +11,7 @@ function Screen() {
   const shown = screen.value;
   switch (shown.name) {
     case 'front':
-      return <FrontPage />;
+      return shown.Page ? <shown.Page /> : null;
     case 'room':
       return <RoomPage key={shown.session} session={shown.session} />;
     case 'dead-end':

@@ -1,6 +1,7 @@
 import { fromHex, type Link, parseLink, toHex } from '@crabrix/protocol';
 import { createRoom, type Founding, joinRoom, type Room } from '@crabrix/room';
 import { signal } from '@preact/signals';
+import type { FunctionComponent } from 'preact';
 import { type Explanation, explain, missingCrypto } from './explanation.ts';
 import { ownName } from './preferences.ts';
 import { environment, HOME, RELAY } from './relay.ts';
@@ -12,7 +13,7 @@ const SAVE_MS = 1500;
 
 type Screen =
   | { name: 'entering' }
-  | { name: 'front' }
+  | { name: 'front'; Page?: FunctionComponent }
   | { name: 'room'; session: Session; address: string }
   | { name: 'dead-end'; explanation: Explanation };
 
@@ -66,6 +67,17 @@ async function join(): Promise<void> {
   }
 }
 
+/** Its code and examples are no part of what a link loads. */
+async function showFront(): Promise<void> {
+  show({ name: 'front' });
+  const { signal } = entering;
+  const next = await import('./front/front-page.tsx').then(
+    ({ FrontPage }): Screen => ({ name: 'front', Page: FrontPage }),
+    (error): Screen => ({ name: 'dead-end', explanation: explain(error) }),
+  );
+  if (!signal.aborted) show(next);
+}
+
 /** Back, forward and a pasted fragment unload nothing, so the browser itself would not ask. */
 async function mayLeave(room: Room): Promise<boolean> {
   const saved = await room.watch.until(() => !room.hasUnsaved, SAVE_MS);
@@ -78,8 +90,7 @@ async function followAddress(): Promise<void> {
     if (shown.address === location.href) return;
     if (!(await mayLeave(shown.session.room))) return history.pushState(null, '', shown.address);
   }
-  if (isFront()) show({ name: 'front' });
-  else await join();
+  await (isFront() ? showFront() : join());
 }
 
 export async function startRoom(founding: Pick<Founding, 'project' | 'lifetimeMinutes' | 'createToken'>) {

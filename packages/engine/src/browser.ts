@@ -4,7 +4,7 @@ import type { LoaderReport } from './browser/loader-worker.ts';
 import type { Progress } from './engine.ts';
 import type { EngineOptions } from './limits.ts';
 import type { Toolchain } from './toolchain/bundle.ts';
-import { wasmEngine } from './wasm/backend.ts';
+import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
 export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';

@@ -1,6 +1,6 @@
 import type { EngineJob, JobEvent, JobRequest, JobResult, SourceLocation, StepMode } from '@crabrix/runtime';
 import { type Backend, type Execution, engineError, type Invocation, type Observer, STOPPED } from './backend.ts';
-import { ACTIONS } from './debug/crate.ts';
+import { ACTIONS } from './debug/actions.ts';
 import type { DebugSession } from './debug/session.ts';
 import { explainMissingCrate, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
 import type { JobLimits } from './limits.ts';

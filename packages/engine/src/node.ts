@@ -4,7 +4,7 @@ import type { Engine } from '@crabrix/runtime';
 import type { EngineOptions } from './limits.ts';
 import { openBundle } from './toolchain/bundle.ts';
 import { type CacheOptions, loadBundle } from './toolchain/cache.ts';
-import { wasmEngine } from './wasm/backend.ts';
+import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
 export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';

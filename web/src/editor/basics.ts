@@ -1,11 +1,9 @@
 import { acceptCompletion, closeBracketsKeymap } from '@codemirror/autocomplete';
 import { defaultKeymap, indentWithTab } from '@codemirror/commands';
 import { bracketMatching, indentOnInput, indentUnit } from '@codemirror/language';
-import { highlightSelectionMatches, search, searchKeymap } from '@codemirror/search';
 import { EditorState, type Extension } from '@codemirror/state';
 import {
   drawSelection,
-  dropCursor,
   highlightActiveLine,
   highlightActiveLineGutter,
   highlightSpecialChars,
@@ -14,32 +12,20 @@ import {
   tooltips,
 } from '@codemirror/view';
 
-const SEARCH_WORDS = ['Next', 'Previous', 'All', 'Match case', 'Regexp', 'By word', 'Replace', 'Replace all'];
-
 /** What every file gets, whatever its language. */
 export const basics: Extension = [
   // Any other line end from a peer stays a character, so that offsets here are offsets in the shared text.
   EditorState.lineSeparator.of('\n'),
   EditorState.allowMultipleSelections.of(true),
-  EditorState.phrases.of(Object.fromEntries(SEARCH_WORDS.map((word) => [word.toLowerCase(), word]))),
   indentUnit.of('    '),
   lineNumbers(),
   highlightActiveLine(),
   highlightActiveLineGutter(),
   highlightSpecialChars(),
-  highlightSelectionMatches({ minSelectionLength: 2 }),
   drawSelection(),
-  dropCursor(),
   indentOnInput(),
   bracketMatching(),
   // The pane clips what leaves it, so completions open upwards near its end.
   tooltips({ tooltipSpace: ({ scrollDOM }) => scrollDOM.getBoundingClientRect() }),
-  search({ top: true }),
-  keymap.of([
-    ...closeBracketsKeymap,
-    ...defaultKeymap,
-    ...searchKeymap,
-    { key: 'Tab', run: acceptCompletion },
-    indentWithTab,
-  ]),
+  keymap.of([...closeBracketsKeymap, ...defaultKeymap, { key: 'Tab', run: acceptCompletion }, indentWithTab]),
 ];

@@ -1,4 +1,3 @@
-import { openSearchPanel } from '@codemirror/search';
 import { Search, Trash2, TriangleAlert } from 'lucide-preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { FileActions } from '../files/actions.tsx';
@@ -34,7 +33,7 @@ function FileBar({ session, editor }: { session: Session; editor: Editor }) {
             Following {followed.name}
           </button>
         )}
-        <IconButton icon={Search} label="Find in file" onClick={() => openSearchPanel(editor.view)} />
+        <IconButton icon={Search} label="Find in file" onClick={() => editor.search()} />
       </div>
       {deleted && (
         <Banner tone="warning" icon={Trash2} actions={{ Restore: canEdit && (() => actions.restore(deleted)) }}>

@@ -32,6 +32,19 @@ function loadVim(): void {
   );
 }
 
+const searching = signal<Extension>([]);
+
+async function loadSearch(): Promise<typeof import('./search.ts')> {
+  const loaded = await import('./search.ts');
+  searching.value = loaded.searching;
+  return loaded;
+}
+
+// At the first sign of a person, so that it is there before it is needed and is no part of the first load.
+for (const sign of ['pointermove', 'pointerdown', 'keydown']) {
+  addEventListener(sign, () => void loadSearch().catch(() => {}), { once: true, capture: true });
+}
+
 /** One CodeMirror view, bound to whichever file the session has open. */
 export class Editor {
   readonly view: EditorView;
@@ -54,6 +67,8 @@ export class Editor {
       return [
         keys.value === 'vim' ? vimKeys.value : [],
         canEdit ? keymap.of(yUndoManagerKeymap) : [],
+        searching.value,
+        keymap.of([{ key: 'Mod-f', run: () => !!this.search() }]),
         EditorState.readOnly.of(!canEdit),
         EditorView.editable.of(canEdit),
         EditorView.contentAttributes.of({ 'aria-label': 'Code', tabindex: '0' }),
@@ -86,6 +101,13 @@ export class Editor {
     this.session.open(file.id);
     const anchor = offsetAt(this.view.state.doc, line, column);
     this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y, yMargin: 60 }) });
+  }
+
+  search(): Promise<unknown> {
+    return loadSearch().then(
+      ({ openSearchPanel }) => openSearchPanel(this.view),
+      () => notify({ text: 'Search could not be loaded. Reload the page once you are online.', problem: true }),
+    );
   }
 
   /** After the next frame, by when its pane is shown. A touch screen is spared the keyboard. */

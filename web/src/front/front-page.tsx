@@ -11,6 +11,7 @@ import { Logo } from '../ui/logo.tsx';
 import { count, size } from '../wording.ts';
 import { EXAMPLES } from './examples.ts';
 import { startOnTerms, Terms } from './terms.tsx';
+import '../styles/front.css';
 
 export function FrontPage() {
   const limits = useSignal(DEFAULT_LIMITS);

@@ -3,8 +3,8 @@ import type { Room } from '@crabrix/room';
 import { useSignal } from '@preact/signals';
 import { Check, Copy } from 'lucide-preact';
 import { useRef } from 'preact/hooks';
-import { encode } from 'uqr';
 import { Dialog } from '../ui/dialog.tsx';
+import { QrCode } from './qr-code.tsx';
 
 const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
   edit: {
@@ -18,16 +18,6 @@ const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
     rights: 'Anyone with this link can watch and take a copy, and can change nothing.',
   },
 };
-
-function QrCode({ text }: { text: string }) {
-  const { data, size } = encode(text, { border: 4 });
-  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : '')));
-  return (
-    <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code of the link">
-      <path d={squares.join('')} />
-    </svg>
-  );
-}
 
 export function ShareDialog({ room }: { room: Room }) {
   const mode = useSignal<Mode>(room.link.mode);

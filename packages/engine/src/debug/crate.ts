@@ -1,7 +1,5 @@
 import type { SupportCrate } from '../rustc-arguments.ts';
-
-/** The host's answers to a pause. */
-export const ACTIONS = { continue: 1, into: 2, over: 3, out: 4 };
+import { ACTIONS } from './actions.ts';
 
 /** Files under /target. The native engine passes the channel as descriptor 3 instead. */
 export const DEVICES = { breakpoints: 'breakpoints', channel: 'channel' };

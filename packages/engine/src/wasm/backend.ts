@@ -1,36 +1,16 @@
-import type { Engine } from '@crabrix/runtime';
 import type { Backend, Execution, Invocation, Observer } from '../backend.ts';
 import { DEBUG_CRATE } from '../debug/crate.ts';
 import { CompilerOutput } from '../diagnostics.ts';
-import { type BackendLoader, LazyEngine } from '../engine.ts';
-import { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from '../limits.ts';
+import type { JobLimits } from '../limits.ts';
 import type { SupportCrate } from '../rustc-arguments.ts';
 import { type Members, metadataLibrary } from '../toolchain/archive.ts';
 import type { Toolchain } from '../toolchain/bundle.ts';
-import { TOOLCHAIN } from '../toolchain/pin.ts';
 import { libraryName, programCommand, supportCommand, UNWIND_CRATE } from './arguments.ts';
 import { explainAge } from './features.ts';
 import type { Ending, Report, Task, TaskWorker } from './task.ts';
 import { Verdict } from './verdict.ts';
 
-/** All that differs between a browser and Node. */
-export interface WasmPlatform {
-  loadToolchain(...loading: Parameters<BackendLoader>): Promise<Toolchain>;
-  spawn(): TaskWorker;
-}
-
-export function wasmEngine(platform: WasmPlatform, options: EngineOptions): Engine {
-  const limits = { ...DEFAULT_JOB_LIMITS, ...options.limits };
-  return new LazyEngine({ name: 'wasm', version: TOOLCHAIN.rustcVersion }, limits, async (report, signal) => {
-    report({ step: 'starting', loaded: 0, total: 1 });
-    const backend = new WasmBackend(await platform.loadToolchain(report, signal), platform.spawn, limits);
-    report({ step: 'starting', loaded: 0, total: 1 });
-    await backend.compileSupport(UNWIND_CRATE, signal);
-    return backend;
-  });
-}
-
-class WasmBackend implements Backend {
+export class WasmBackend implements Backend {
   readonly explain = explainAge;
   readonly #toolchain: Toolchain;
   readonly #spawn: () => TaskWorker;
@@ -44,7 +24,11 @@ class WasmBackend implements Backend {
     this.#limits = limits;
   }
 
-  async compileSupport(crate: SupportCrate, signal: AbortSignal): Promise<void> {
+  prepare(signal: AbortSignal): Promise<void> {
+    return this.#compileSupport(UNWIND_CRATE, signal);
+  }
+
+  async #compileSupport(crate: SupportCrate, signal: AbortSignal): Promise<void> {
     if (this.#support.has(libraryName(crate))) return;
     const task = { ...supportCommand(crate), files: { [`${crate.name}.rs`]: crate.source } };
     const output = new CompilerOutput(() => {});
@@ -67,7 +51,7 @@ class WasmBackend implements Backend {
     };
     debug?.breakpoints.set(invocation.debug?.breakpoints ?? []);
     const run = async () => {
-      if (debug) await this.compileSupport(DEBUG_CRATE, killing.signal);
+      if (debug) await this.#compileSupport(DEBUG_CRATE, killing.signal);
       const task = { ...programCommand(invocation), files, debug, stdin };
       return verdict.result(await this.#perform(task, killing.signal, (report) => verdict.hear(report)));
     };

@@ -14,7 +14,7 @@ const ASK_AGAIN = 'Ask whoever sent the link for a new one, or start a room of y
 
 /** Where the library's wording is meant for programs, the page has its own. Keys are refusal reasons and codes. */
 const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> = {
-  INVALID_LINK: { title: 'This link is incomplete' },
+  INVALID_LINK: { title: 'This link is incomplete', cause: 'Its end was cut off, or a character is wrong.' },
   expired: {
     title: 'This room has expired',
     cause: 'Rooms are temporary. This one reached the end of its lifetime, and the relay has erased it.',

@@ -44,7 +44,7 @@ export const planChanges = defineTool({
 export const applyOperations = defineTool({
   name: 'crabrix_apply_operations',
   description:
-    'Apply the operations you passed to crabrix_plan_changes, all or nothing. If the outcome is unknown, call again with the same operationId: it never applies twice. Next: use the returned revision.',
+    'Apply the operations you passed to crabrix_plan_changes, all or nothing. If the outcome is unknown, call again with the same operationId: a repeat is recognised. Next: use the returned revision.',
   input: operationsArguments,
   effect: 'overwrites',
   idempotent: true,

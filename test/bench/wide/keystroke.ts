@@ -9,8 +9,8 @@ import { newPage } from './page.ts';
 import { type Peer, until } from './peer.ts';
 import type { Sample } from './samples.ts';
 
-export const SLOWDOWN = 4;
-const TYPED = 'let walked = crab.sideways + lobster.backwards; '.repeat(2);
+const SLOWDOWNS = { 'full speed': 1, 'CPU slowed four times': 4 };
+const TYPED = 'let walked = crab.sideways + lobster.backwards * tide.height;';
 const KEY_MS = 120;
 const TYPISTS = 3;
 
@@ -47,7 +47,7 @@ function keepTyping({ live, presence }: Room, line: number): NodeJS.Timeout {
 }
 
 /** A person types inside a function, while the others type on the same screen. */
-export async function measureKeystroke(browser: Browser, peer: Peer): Promise<Figures> {
+export async function measureKeystroke(browser: Browser, peer: Peer): Promise<Record<string, Figures>> {
   await peer.create();
   await peer.client.disconnect();
   const page = await newPage(browser);
@@ -64,13 +64,17 @@ export async function measureKeystroke(browser: Browser, peer: Peer): Promise<Fi
     for (const key of ['ArrowDown', 'End', 'Enter']) await page.keyboard.press(key);
     await page.keyboard.type(`${TYPED}\n`, { delay: 20 });
     const cdp = await page.context().newCDPSession(page);
-    await cdp.send('Emulation.setCPUThrottlingRate', { rate: SLOWDOWN });
-    await browser.startTracing(page, { categories: ['devtools.timeline', 'disabled-by-default-devtools.timeline'] });
-    await page.keyboard.type(TYPED, { delay: KEY_MS });
-    const costs = costsIn(JSON.parse(String(await browser.stopTracing())).traceEvents).sort((a, b) => a - b);
+    const figures: Record<string, Figures> = {};
+    for (const [title, rate] of Object.entries(SLOWDOWNS)) {
+      await cdp.send('Emulation.setCPUThrottlingRate', { rate });
+      await browser.startTracing(page, { categories: ['devtools.timeline', 'disabled-by-default-devtools.timeline'] });
+      await page.keyboard.type(`${TYPED}\n`, { delay: KEY_MS });
+      const costs = costsIn(JSON.parse(String(await browser.stopTracing())).traceEvents).sort((a, b) => a - b);
+      figures[title] = { median: median(costs), '95th percentile': costs[Math.ceil(costs.length * 0.95) - 1]! };
+    }
     const received = (): string => rooms[0]!.live.project.view().files[0]!.text;
-    await until('the typing', async () => received().split(TYPED.trim()).length === 3);
-    return { median: median(costs), '95th percentile': costs[Math.ceil(costs.length * 0.95) - 1]! };
+    await until('the typing', async () => received().split(TYPED.trim()).length === 4);
+    return figures;
   } finally {
     timers.forEach(clearInterval);
     for (const room of rooms) room.leave();

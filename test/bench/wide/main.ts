@@ -16,7 +16,7 @@ import { type Figures, markdownTable, rounded } from '../figures.ts';
 import type { Interface } from './driver.ts';
 import { measureHistory } from './history.ts';
 import { buildGo, buildRust, commandLine, library, mcp } from './interfaces.ts';
-import { measureKeystroke, oneLargeFile, SLOWDOWN } from './keystroke.ts';
+import { measureKeystroke, oneLargeFile } from './keystroke.ts';
 import { inPage } from './page.ts';
 import { withPeer } from './peer.ts';
 import { filled, fromFolder, tiny } from './samples.ts';
@@ -93,7 +93,7 @@ try {
   }
   if (wants('keystroke')) {
     const page = await withPeer(oneLargeFile(seed), seed, async (peer) => measureKeystroke(await chromium(), peer));
-    print(`a keystroke in 63 KiB, three others typing, CPU slowed ${SLOWDOWN} times (a frame is 16.7)`, { page });
+    print('a keystroke in 63 KiB, three others typing (a frame is 16.7)', page);
   }
 } finally {
   await browser?.close();

@@ -14,7 +14,7 @@ const ASK_AGAIN = 'Ask whoever sent the link for a new one, or start a room of y
 
 /** Where the library's wording is meant for programs, the page has its own. Keys are refusal reasons and codes. */
 const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> = {
-  INVALID_LINK: { title: 'This link is incomplete', cause: 'Its end was cut off, or a character is wrong.' },
+  INVALID_LINK: { title: 'This link is incomplete' },
   expired: {
     title: 'This room has expired',
     cause: 'Rooms are temporary. This one reached the end of its lifetime, and the relay has erased it.',
@@ -52,7 +52,12 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
 
 export function explain(problem: unknown): Explanation {
   const { code, message, action, retryable, details } = CrabrixError.from(problem);
-  const plain = { title: 'This room cannot be opened', cause: message, next: action, retry: retryable };
+  const plain = {
+    title: 'This room cannot be opened',
+    cause: message.replace(/^This link is incomplete:/, 'Only part of it arrived:'),
+    next: action,
+    retry: retryable,
+  };
   return { ...plain, ...WORDING[code], ...WORDING[String(details?.reason)] };
 }
 

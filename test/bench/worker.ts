@@ -74,7 +74,7 @@ const commands = {
 
   /** Everyone types at once, spread over time. Editors of one room are neighbours in the list. */
   async crowd(perRoom: number, keysEach: number, gapMs: number) {
-    const length = editors[0]!.length() + perRoom * keysEach;
+    const lengths = editors.map((editor) => editor.length() + perRoom * keysEach);
     await Promise.all(
       editors.map(async (editor, index) => {
         await pause(((index * 0.618) % 1) * gapMs);
@@ -82,7 +82,7 @@ const commands = {
           editor.type((index % perRoom) * 500 + key, 0, 'abcd'[index % 4]!);
           await pause(gapMs);
         }
-        await until(editor, () => editor.length() === length);
+        await until(editor, () => editor.length() === lengths[index]);
       }),
     );
     if (editors.some((editor, index) => editor.text() !== editors[index - (index % perRoom)]!.text())) {

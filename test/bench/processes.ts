@@ -4,7 +4,7 @@ import type { SystemName } from './system.ts';
 import type { Commands } from './worker.ts';
 
 export const WORKER_FOLDER = 'test/bench/peers/dist';
-const GIVE_UP_MS = 120_000;
+const GIVE_UP_MS = 600_000;
 
 export type Worker = {
   [Name in keyof Commands]: (...parameters: Parameters<Commands[Name]>) => Promise<Awaited<ReturnType<Commands[Name]>>>;

@@ -17,11 +17,13 @@ type Edit = { oldText: string; newText: string };
 
 interface Server {
   args: string[];
+  env?: Record<string, string>;
   open(call: Call, text: string): Promise<{ edit(edit: Edit): Promise<unknown>; read(): Promise<string> }>;
 }
 
 const crabrix = (relay: string): Server => ({
-  args: ['dist/cli.js', '--relay', relay],
+  args: ['dist/cli.js'],
+  env: { CRABRIX_RELAY: relay },
   async open(call, text) {
     let { revision } = await call('crabrix_create', { name: 'Bench', files: { 'main.rs': text } });
     return {
@@ -43,9 +45,9 @@ const filesystem = (folder: string): Server => ({
   },
 });
 
-async function start({ args }: Server): Promise<Client> {
+async function start({ args, env }: Server): Promise<Client> {
   const client = new Client({ name: 'bench', version: '1' });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, stderr: 'ignore' }));
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env, stderr: 'ignore' }));
   // Not `listTools`, which would charge a server for the client compiling its output schemas.
   await client.request({ method: 'tools/list' }, ListToolsResultSchema);
   return client;

@@ -1,6 +1,5 @@
-import { CrabrixError } from '@crabrix/protocol';
+import { CrabrixError } from '@crabrix/protocol/errors';
 import type { Crabrix } from '@crabrix/sdk';
-import { nanoid } from 'nanoid';
 import { lines, UNTRUSTED_NOTICE, untrusted } from './text.ts';
 import type { CallContext } from './tool.ts';
 import { TOOLS } from './tools/index.ts';
@@ -38,7 +37,7 @@ export function refusal(cause: unknown, actions = TOOL_ACTIONS): ToolReply {
     structuredContent: {
       ok: false,
       error,
-      requestId: nanoid(10),
+      requestId: crypto.randomUUID(),
       ...(rows.length > 0 && { notice: UNTRUSTED_NOTICE }),
     },
     text: () =>

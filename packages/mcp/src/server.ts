@@ -1,4 +1,4 @@
-import { VERSION } from '@crabrix/protocol';
+import { VERSION } from '@crabrix/protocol/version';
 import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';

@@ -1,4 +1,4 @@
-import { CrabrixError } from '@crabrix/protocol';
+import { CrabrixError } from '@crabrix/protocol/errors';
 import * as z from 'zod';
 // Not through `z.core`, which would pull all of zod's translations into the bundle.
 import { toDotPath } from 'zod/v4/core';

@@ -1,4 +1,5 @@
 import type { Crabrix } from '@crabrix/sdk';
+import type { Route } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
@@ -62,8 +63,12 @@ describeWith('chromium', 'the editor', (executablePath) => {
     expect([await pat.saveState(), await main()]).toEqual(['Saved', theirs]);
   });
 
-  test('a composition finishes intact while a peer types on its line', async () => {
-    const { link, pat, main } = await open({ 'main.rs': '// ' });
+  test('a composition finishes intact while a peer types on its line and the rest of the page loads', async () => {
+    const { ada, link, pat, main } = await open({ 'main.rs': '// ' });
+    const held: Route[] = [];
+    await pat.page.route('**/assets/run-*', (route) => void held.push(route));
+    await pat.page.reload();
+    await expect.poll(() => held.length).toBe(1);
     const peer = await typist(link);
     const cdp = await pat.page.context().newCDPSession(pat.page);
     await pat.type('');
@@ -73,6 +78,8 @@ describeWith('chromium', 'the editor', (executablePath) => {
       // The message comes after the typing, so both have reached the page.
       await peer.room.say(`step ${step}`);
       await pat.page.getByText(`step ${step}`).waitFor();
+      await held.pop()?.continue();
+      await expect.poll(async () => (await ada.runtimeClients()).clients).toHaveLength(1);
       await expect.poll(main).toBe(`//${'x'.repeat(step + 1)} ${text}`);
     }
     await cdp.send('Input.insertText', { text: '日本' });

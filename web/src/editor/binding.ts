@@ -3,7 +3,7 @@ import { type EditorView, ViewPlugin, type ViewUpdate } from '@codemirror/view';
 import { type YSyncConfig, yCollab, ySync, ySyncAnnotation, ySyncFacet } from 'y-codemirror.next';
 import type * as Y from 'yjs';
 
-const POLL_MS = 50;
+export const COMPOSITION_POLL_MS = 50;
 /** Some keyboards keep a composition open for as long as the cursor is in a word. */
 const IDLE_COMPOSITION_MS = 10_000;
 
@@ -71,7 +71,7 @@ class Binding {
     const isComposing = composing && performance.now() - this.typedAt < IDLE_COMPOSITION_MS;
     const line = isComposing && state.doc.lineAt(state.selection.main.head);
     if (line && this.waiting?.touchesRange(line.from, line.to)) {
-      this.timer = setTimeout(() => this.catchUpWhenSafe(), POLL_MS);
+      this.timer = setTimeout(() => this.catchUpWhenSafe(), COMPOSITION_POLL_MS);
     } else this.catchUp();
   }
 }

@@ -8,7 +8,7 @@ import { keys } from '../preferences.ts';
 import type { Session } from '../room/session.ts';
 import { notify } from '../ui/toasts.tsx';
 import { basics } from './basics.ts';
-import { binding, catchUp } from './binding.ts';
+import { binding, COMPOSITION_POLL_MS, catchUp } from './binding.ts';
 import { cursors } from './cursors.ts';
 import { flashes } from './flash.ts';
 import { GuardedUndo, guard } from './guard.ts';
@@ -57,6 +57,7 @@ export class Editor {
   private readonly undoManagers = new WeakMap<Y.Text, Y.UndoManager>();
   private readonly settings = new Compartment();
   private announced = '';
+  private reconfiguring: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly session: Session) {
     adoptEditorStyles();
@@ -77,6 +78,7 @@ export class Editor {
       ];
     });
     session.untilClosed(
+      () => clearTimeout(this.reconfiguring),
       () => this.view.destroy(),
       effect(() => {
         if (keys.value === 'vim') loadVim();
@@ -117,15 +119,24 @@ export class Editor {
     requestAnimationFrame(() => document.activeElement === document.body && this.view.focus());
   }
 
+  /** New settings redraw the lines, which would break a composition, so they wait for its end. */
+  private reconfigure(settings: Extension): void {
+    const { view } = this;
+    if (this.settings.get(view.state) === settings) return;
+    if (view.compositionStarted) this.reconfiguring = setTimeout(() => this.reconfigure(settings), COMPOSITION_POLL_MS);
+    else view.dispatch({ effects: this.settings.reconfigure(settings) });
+  }
+
   private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {
     const { view } = this;
-    catchUp(view);
+    clearTimeout(this.reconfiguring);
     const text = fileId ? live.project.text(fileId) : undefined;
     const before = this.shown.value;
     if (text && text === before?.text) {
-      if (this.settings.get(view.state) !== settings) view.dispatch({ effects: this.settings.reconfigure(settings) });
+      this.reconfigure(settings);
       return;
     }
+    catchUp(view);
     if (before) this.memoryOf(before.fileId).scroll = view.scrollSnapshot();
     if (!text || !fileId) {
       view.setState(EditorState.create());

@@ -124,7 +124,10 @@ export class Editor {
     const { view } = this;
     if (this.settings.get(view.state) === settings) return;
     if (view.compositionStarted) this.reconfiguring = setTimeout(() => this.reconfigure(settings), COMPOSITION_POLL_MS);
-    else view.dispatch({ effects: this.settings.reconfigure(settings) });
+    else {
+      catchUp(view);
+      view.dispatch({ effects: this.settings.reconfigure(settings) });
+    }
   }
 
   private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {

@@ -12,11 +12,15 @@ import {
   tooltips,
 } from '@codemirror/view';
 
+const SEARCH_WORDS = ['Next', 'Previous', 'All', 'Match case', 'Regexp', 'By word', 'Replace', 'Replace all'];
+
 /** What every file gets, whatever its language. */
 export const basics: Extension = [
   // Any other line end from a peer stays a character, so that offsets here are offsets in the shared text.
   EditorState.lineSeparator.of('\n'),
   EditorState.allowMultipleSelections.of(true),
+  // Not with the search, which loads later: a change of phrases makes CodeMirror rebuild the view and its plugins.
+  EditorState.phrases.of(Object.fromEntries(SEARCH_WORDS.map((word) => [word.toLowerCase(), word]))),
   indentUnit.of('    '),
   lineNumbers(),
   highlightActiveLine(),

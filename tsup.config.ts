@@ -5,7 +5,7 @@ import { defineConfig, type Options } from 'tsup';
 export const PUBLIC_ENTRIES = {
   index: 'packages/sdk/src/index.ts',
   mcp: 'packages/mcp/src/index.ts',
-  relay: 'packages/cli/src/relay-entry.ts',
+  relay: 'packages/cli/src/commands/relay/entry.ts',
 };
 
 type Plugin = NonNullable<Options['esbuildPlugins']>[number];
@@ -47,8 +47,8 @@ export default defineConfig({
   entry: {
     ...PUBLIC_ENTRIES,
     cli: 'packages/cli/src/bin.ts',
-    bridge: 'packages/cli/src/bridge-entry.ts',
-    'local-relay': 'packages/cli/src/local-relay-entry.ts',
+    bridge: 'packages/cli/src/bridge/entry.ts',
+    'local-relay': 'packages/cli/src/commands/relay/local-entry.ts',
     'engine-worker': 'packages/engine/src/engine-worker.ts',
   },
   format: 'esm',

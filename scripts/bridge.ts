@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { type PackedFile, sha256 } from '../packages/cli/src/bridge-unpack.ts';
+import { type PackedFile, sha256 } from '../packages/cli/src/bridge/unpack.ts';
 
 const ARCHIVES = ['go/crabrix', 'rust', 'plugin'].map((folder) => `${folder}/bridge.js.gz`);
 /** Declarations and CommonJS doors serve importers only, and the relay can serve the page without compressed copies. */
@@ -31,7 +31,7 @@ function contents(): PackedFile[] {
 
 async function selfUnpackingScript(): Promise<Buffer> {
   const { outputFiles } = await build({
-    entryPoints: ['packages/cli/src/bridge-unpack.ts'],
+    entryPoints: ['packages/cli/src/bridge/unpack.ts'],
     bundle: true,
     write: false,
     platform: 'node',

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { DEFAULT_LIMITS } from '@crabrix/protocol';
-import { readFolder } from '../packages/cli/src/folder.ts';
+import { readFolder } from '../packages/cli/src/disk/read-folder.ts';
 
 const built = (name: string): string => pathToFileURL(resolve('dist', name)).href;
 const { Crabrix }: typeof import('@crabrix/sdk') = await import(built('index.js'));
-const { createRelay }: typeof import('../packages/cli/src/relay-entry.ts') = await import(built('relay.js'));
+const { createRelay }: typeof import('../packages/cli/src/commands/relay/entry.ts') = await import(built('relay.js'));
 
 const { files, edition } = await readFolder('examples/checkout', { limits: DEFAULT_LIMITS });
 // A free port, so that this never collides with the background relay that agents start.

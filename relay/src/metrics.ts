@@ -1,15 +1,15 @@
 import { createServer, type Server } from 'node:http';
 import { isLoopback } from '@crabrix/protocol';
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import type { Clients } from './clients.ts';
-import type { Lobby } from './lobby.ts';
+import { Site } from './http/site.ts';
 import type { Monitor } from './monitor.ts';
-import { Site } from './site.ts';
-import type { RoomStore } from './store.ts';
+import type { Lobby } from './sockets/lobby.ts';
+import type { SocketServer } from './sockets/socket-server.ts';
+import type { RoomStore } from './stores/store.ts';
 
 interface Sources {
   store: RoomStore;
-  clients: Clients;
+  clients: SocketServer;
   lobby: Lobby;
   monitor: Monitor;
 }

@@ -2,18 +2,18 @@ import type { RequestListener, Server } from 'node:http';
 import type { Server as SecureServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { CrabrixError, isLoopback, randomBytes, relayUrl, systemClock, VERSION } from '@crabrix/protocol';
-import { Addresses } from './addresses.ts';
-import { Clients } from './clients.ts';
-import { certificateOf, httpServer } from './http-server.ts';
+import { listen } from './http/listen.ts';
+import { pages } from './http/pages.ts';
+import { certificateOf, httpServer } from './http/server.ts';
+import { Site } from './http/site.ts';
 import { relayLimits } from './limits.ts';
-import { listen } from './listen.ts';
-import { Lobby } from './lobby.ts';
-import { MemoryStore } from './memory-store.ts';
 import { Monitor } from './monitor.ts';
 import type { Relay, RelayOptions, RelayTls } from './options.ts';
-import { pages } from './pages.ts';
-import { Site } from './site.ts';
-import type { RoomStore } from './store.ts';
+import { Addresses } from './sockets/addresses.ts';
+import { Lobby } from './sockets/lobby.ts';
+import { SocketServer } from './sockets/socket-server.ts';
+import { MemoryStore } from './stores/memory.ts';
+import type { RoomStore } from './stores/store.ts';
 
 export interface ServerOptions extends RelayOptions {
   /** Serves `toolchain/…` to the playground. */
@@ -35,12 +35,12 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
   const addresses = new Addresses(options.trustProxy);
   const monitor = new Monitor(options.log);
   const store: RoomStore = options.store
-    ? await (await import('./redis/store.ts')).RedisStore.open(options.store, limits, clock, monitor)
+    ? await (await import('./stores/redis/store.ts')).RedisStore.open(options.store, limits, clock, monitor)
     : new MemoryStore(limits, clock);
 
   const lobby = new Lobby(limits, addresses, monitor);
   const context = { store, limits, clock, randomBytes, publicUrl, createToken };
-  const clients = new Clients(context, { site, addresses, lobby, monitor });
+  const clients = new SocketServer(context, { site, addresses, lobby, monitor });
   let exposed = false;
   const server = httpServer(limits, tls)
     .on('connection', (socket) => lobby.enter(socket))

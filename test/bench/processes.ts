@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { SystemName } from './system.ts';
+import type { SystemName } from './entrants.ts';
 import type { Commands } from './worker.ts';
 
 export const WORKER_FOLDER = 'test/bench/peers/dist';

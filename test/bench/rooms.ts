@@ -1,7 +1,7 @@
+import { SYSTEMS, type SystemName } from './entrants.ts';
 import { type Contest, type Figures, median } from './figures.ts';
 import { type Keystroke, madeUpTyping, rustSource, type Typing } from './inputs.ts';
 import { withProcesses } from './processes.ts';
-import { SYSTEMS, type SystemName } from './system.ts';
 
 const KIB = 1024;
 /** Longer than any system's pacing, so that each key travels alone. */

@@ -16,13 +16,3 @@ export interface System {
   create(server: string, text: string): Promise<{ room: string; editor: Editor }>;
   join(room: string): Promise<Editor>;
 }
-
-export const SYSTEMS = {
-  Crabrix: async () => (await import('./crabrix.ts')).crabrix,
-  'y-websocket': async () => (await import('./peers/y-websocket.ts')).yWebsocket,
-  Hocuspocus: async () => (await import('./peers/hocuspocus.ts')).hocuspocus(false),
-  'Hocuspocus, 5 ms flush': async () => (await import('./peers/hocuspocus.ts')).hocuspocus(5),
-  secsync: async () => (await import('./peers/secsync.ts')).secsync,
-} satisfies Record<string, () => Promise<System>>;
-
-export type SystemName = keyof typeof SYSTEMS;

@@ -2,8 +2,9 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
 import { setImmediate as nextTask, setTimeout as pause } from 'node:timers/promises';
+import { SYSTEMS, type SystemName } from './entrants.ts';
 import type { Keystroke } from './inputs.ts';
-import { type Editor, SYSTEMS, type SystemName } from './system.ts';
+import type { Editor } from './system.ts';
 
 process.setMaxListeners(0);
 const system = await SYSTEMS[process.argv[2] as SystemName]();

@@ -17,7 +17,7 @@ function namesIn(folder: string, file: RegExp) {
   return new Set(code.match(/[\w-]+/g)!.map(plain));
 }
 
-const FIELDS = ['types.ts', 'runtime-types.ts'].flatMap(
+const FIELDS = ['types/rooms.ts', 'types/jobs.ts'].flatMap(
   (file) => read(`packages/sdk/src/${file}`).match(/(?<=^ {2})\w+(?=\??:.*;$)/gm)!,
 );
 const ARGUMENTS = TOOLS.flatMap(({ input }) => Object.keys(input.shape));

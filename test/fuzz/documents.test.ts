@@ -2,7 +2,7 @@ import '../simulation/entropy.ts';
 import type { Bytes } from '@crabrix/protocol';
 import { afterEach, describe, expect, test } from 'vitest';
 import * as Y from 'yjs';
-import { capture, documentFrom, stateOf } from '../../packages/room/src/documents.ts';
+import { capture, documentFrom, stateOf } from '../../packages/project/src/yjs/documents.ts';
 import type { Dice } from '../simulation/dice.ts';
 import { type Player, startScene } from '../simulation/scene.ts';
 import { useCrypto } from '../simulation/stand-ins.ts';

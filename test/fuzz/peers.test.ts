@@ -4,7 +4,7 @@ import { offsetsOf, selectionIn } from '@crabrix/room';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
 import * as Y from 'yjs';
-import { capture, documentFrom, stateOf } from '../../packages/room/src/documents.ts';
+import { capture, documentFrom, stateOf } from '../../packages/project/src/yjs/documents.ts';
 import { startScene } from '../simulation/scene.ts';
 import { useCrypto } from '../simulation/stand-ins.ts';
 import { EDGE_NUMBERS, eachSeed, expectSilence, mutate } from './mutation.ts';

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'n
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { chosenLimits, LIMIT_SETTINGS } from '../../packages/cli/src/relay-limits.ts';
+import { chosenLimits, LIMIT_SETTINGS } from '../../packages/cli/src/commands/relay/limits.ts';
 import { crabrix } from '../support/commands.ts';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';

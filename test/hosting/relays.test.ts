@@ -78,7 +78,7 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
       for (let count = 0; racing; count++) {
         certain.push(`<t${who}.${count}>`);
         person.type('typed.rs', 0, certain.at(-1)!);
-        if (person.room.standing.name === 'connected') progress[who]!++;
+        if (person.room.connectionState.name === 'connected') progress[who]!++;
         await pause(Math.random() * 120);
       }
     };
@@ -145,7 +145,7 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     await valkey.command('SAVE');
     await valkey.kill();
     await expect
-      .poll(() => room.standing)
+      .poll(() => room.connectionState)
       .toMatchObject({ name: 'reconnecting', cause: { details: { reason: 'store' } } });
     expect((await get(`${relay.url}/meta/health`)).status).toBe(503);
     type('util.rs', 0, '// kept\n');
@@ -188,7 +188,7 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     ada.close();
     await valkey.command('SAVE');
     await valkey.kill();
-    await expect.poll(() => room.standing.name).toBe('reconnecting');
+    await expect.poll(() => room.connectionState.name).toBe('reconnecting');
     deaf = false;
     await valkey.start();
     await expect.poll(() => file('util.rs').text).toContain('// unheard');

@@ -2,8 +2,8 @@ import { CrabrixError } from '@crabrix/protocol';
 import { KEPT_JOBS, MAX_UNAPPROVED } from '@crabrix/runtime';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { announce } from '../../packages/runtime/src/announcement.ts';
-import { newId } from '../../packages/runtime/src/identity.ts';
+import { announce } from '../../packages/runtime/src/rpc/announcement.ts';
+import { newId } from '../../packages/runtime/src/rpc/identity.ts';
 import { clientAt, HELLO, hostedRoom, sharedEngine, WAIT } from '../support/hosts.ts';
 import { startRoom } from '../support/rooms.ts';
 import { rawEditor } from '../support/wire.ts';
@@ -76,9 +76,9 @@ test('a host outlives any calls from a controller, holds little for it, and runs
   expect(new Set(started)).toEqual(new Set(['check']));
   expect(started.length).toBeGreaterThan(KEPT_JOBS);
   expect(host.grants.requests.length).toBeLessThanOrEqual(1);
-  const { desk, grants } = host as any;
+  const { server, grants } = host as any;
   expect(grants.unapproved.length).toBeLessThanOrEqual(MAX_UNAPPROVED.perController);
-  expect([desk.jobs.size, desk.waiting.size <= KEPT_JOBS + 1]).toEqual([KEPT_JOBS, true]);
+  expect([server.jobs.size, server.waiting.size <= KEPT_JOBS + 1]).toEqual([KEPT_JOBS, true]);
 
   host.grants.endAll('revoked');
   await grant();

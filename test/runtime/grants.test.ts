@@ -1,8 +1,8 @@
 import { randomBytes } from '@crabrix/protocol';
 import { GRACE_MS, GRANT_MS, REQUEST_MS } from '@crabrix/runtime';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { announce, announced } from '../../packages/runtime/src/announcement.ts';
-import { Identity, newId } from '../../packages/runtime/src/identity.ts';
+import { announce, announced } from '../../packages/runtime/src/rpc/announcement.ts';
+import { Identity, newId } from '../../packages/runtime/src/rpc/identity.ts';
 import { CART, clientAt, device, ENDLESS, HELLO, hostedRoom, hosting, sharedEngine, WAIT } from '../support/hosts.ts';
 import { failure, joined, startRelay, startRoom } from '../support/rooms.ts';
 import { rawEditor } from '../support/wire.ts';
@@ -66,7 +66,7 @@ describe('a start is refused, and nothing runs,', () => {
     await expect.poll(() => room.pat.room.view().revision).not.toBe(room.revision);
     const waits = vi.spyOn(room.pat.room.watch, 'until');
     const refusal = refused(room);
-    await expect.poll(() => waits.mock.calls.some(([, ms]) => ms === 2000)).toBe(true);
+    await expect.poll(() => waits.mock.rpc.some(([, ms]) => ms === 2000)).toBe(true);
     room.host.grants.endAll('revoked');
     room.pat.room.live.type(room.pat.file('main.rs').id, 0, 1, '');
     expect(await refusal).toMatch(/^RUNTIME_GRANT_REQUIRED/);
@@ -87,7 +87,7 @@ describe('messages', () => {
     await raw.call(seat, REQUEST);
     const start = { type: 'start', job: newId(), operation: 'run', revision: 'latest' };
     expect((await raw.call(seat, start)).refusal?.reason).toBe('no-grant');
-    const [request, refusedStart] = sent.mock.calls.map(([, data]) => data);
+    const [request, refusedStart] = sent.mock.rpc.map(([, data]) => data);
     const replay = async (data: typeof request) => {
       for (const sender of [raw, other]) {
         await sender.room.signals.send(seat, data!);

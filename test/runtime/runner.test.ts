@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createWasmEngine } from '@crabrix/engine/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Dialogue } from '../../packages/cli/src/runner-dialogue.ts';
+import { Dialogue } from '../../packages/cli/src/commands/runner/prompt.ts';
 import { clientAt, ENDLESS, HELLO, hostedRoom, WAIT } from '../support/hosts.ts';
 import { CLI } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
@@ -95,7 +95,7 @@ test('a yes meant for one request does not approve the larger one that replaced 
   await ada.requestRuntime(target, ['check']);
   const stopAnswering = host.grants.on('change', () => dialogue.hear('y'));
   expect((await ada.requestRuntime(target, ['run'])).state).toBe('pending');
-  expect(printed.mock.calls.join('\n')).toMatch(/was replaced.*The question changed.*asks to check, run/s);
+  expect(printed.mock.rpc.join('\n')).toMatch(/was replaced.*The question changed.*asks to check, run/s);
   stopAnswering();
   pat.jump(2000);
   dialogue.hear('y');

@@ -1,9 +1,8 @@
 import { draftChanges } from '@crabrix/project';
 import { CrabrixError, type Link } from '@crabrix/protocol';
-import type { Arrival, Room } from '@crabrix/room';
-import { type Commit, marksIn } from './ledger.ts';
-import type { Run } from './run.ts';
-import { type Machine, textOf } from './world.ts';
+import type { JoinOptions, Room } from '@crabrix/room';
+import { type Commit, type Ledger, marksIn } from './ledger.ts';
+import { type Machine, textOf, type World } from './world.ts';
 
 const RESTORE_WINDOW_MS = 120_000;
 /** How long a client may take to notice that its socket is dead, while its timers are throttled too. */
@@ -13,6 +12,21 @@ const REFUSALS =
 
 /** A mark that is in the text, or one that was deleted from it. */
 export type Fact = `${'+' | '-'}${string}`;
+
+/** What an actor needs of its seed's run. */
+interface Run {
+  world: World;
+  ledger: Ledger;
+  deleted: Set<string>;
+  inStore: Set<Fact>;
+  mayOutgrow: boolean;
+  clocksJumped: boolean;
+  newMark(): string;
+  padding(): string;
+  isExpiring(): boolean;
+  note(line: string): void;
+  broken(promise: string): void;
+}
 
 /** One participant, and what the room client has told it. */
 export class Actor {
@@ -37,7 +51,7 @@ export class Actor {
     return this.room?.saveState === 'saved';
   }
 
-  join(link: Link, arrival?: Partial<Arrival>) {
+  join(link: Link, arrival?: Partial<JoinOptions>) {
     return this.machine.join(link, arrival).then(
       (room) => this.entered(room),
       (error) => {
@@ -52,14 +66,16 @@ export class Actor {
     room.on('save', () => this.checkSaved());
     room.on('reset', () => this.mode === 'edit' && this.broken('had its live document replaced.'));
     room.on('unusable', (number) => this.broken(`could not use entry ${number}.`));
-    room.on('standing', (standing) => {
+    room.on('connectionState', (connectionState) => {
       const { now } = this.run.world.time;
-      this.run.note(`${this.machine.name} ${standing.name} ${'cause' in standing ? standing.cause.message : ''}`);
-      if (standing.name === 'connected') this.awaySince = undefined;
+      this.run.note(
+        `${this.machine.name} ${connectionState.name} ${'cause' in connectionState ? connectionState.cause.message : ''}`,
+      );
+      if (connectionState.name === 'connected') this.awaySince = undefined;
       else this.awaySince ??= now;
-      if (standing.name === 'closed') this.closed(standing.cause, now - this.awaySince!);
+      if (connectionState.name === 'closed') this.closed(connectionState.cause, now - this.awaySince!);
     });
-    if (room.standing.name === 'closed') this.state = 'out';
+    if (room.connectionState.name === 'closed') this.state = 'out';
   }
 
   /** Makes the live document, as opening the editor does. */

@@ -162,7 +162,7 @@ describe('pacing', () => {
     expect(ada.times('append').length).toBeLessThanOrEqual(11);
   });
 
-  test('a commit goes behind the typing, and does not wait for the pace', async () => {
+  test('a commit goes behind the typing, and does not wait for the throttle', async () => {
     const { time, ada } = await startScene({ delayMs: [0, 0] });
     ada.type('a');
     await time.pass(1);

@@ -37,7 +37,7 @@ test('a network that goes silent shows as reconnecting within seconds, and the t
   bo.machine.unplugged = true;
   bo.machine.wire.stall();
   bo.type('kept');
-  await time.until(() => bo.room.standing.name !== 'connected', 8000);
+  await time.until(() => bo.room.connectionState.name !== 'connected', 8000);
   expect([causeOf(bo), bo.room.saveState, bo.liveText]).toEqual([
     'reconnecting NETWORK_UNREACHABLE',
     'offline',
@@ -57,7 +57,7 @@ describe('a hidden tab, whose timers fire once a minute,', () => {
     const seen = ada.room.presence.others();
     const events: unknown[] = [];
     ada.room.presence.on('leave', (event) => events.push(event));
-    bo.room.on('standing', (event) => events.push(event));
+    bo.room.on('connectionState', (event) => events.push(event));
     bo.machine.clock.throttleMs = 60_000;
     await time.pass(600_000);
     expect([events, bo.machine.wires.length, ada.room.presence.others()]).toEqual([[], 1, seen]);
@@ -162,7 +162,7 @@ describe('seats', () => {
 describe('backoff', () => {
   async function attemptsDuring(ms: number, { time }: { time: Time }, player: Player) {
     const times: number[] = [];
-    const stop = player.room.on('standing', () => times.push(time.now));
+    const stop = player.room.on('connectionState', () => times.push(time.now));
     await time.pass(ms);
     stop();
     return times;
@@ -213,7 +213,7 @@ test('a room ends at its expiry on the relayâ€™s clock, however wrong a clientâ€
   for (const player of players) player.room = await time.finish(player.machine.join(links.edit));
   players[0]!.unplug();
   await time.pass(links.edit.expiresAt - time.now - 1000);
-  expect(players.map(({ room }) => room.standing.name)).toEqual(['reconnecting', 'connected']);
+  expect(players.map(({ room }) => room.connectionState.name)).toEqual(['reconnecting', 'connected']);
   await time.pass(1100);
   expect(players.map(causeOf)).toEqual(['closed ROOM_EXPIRED', 'closed ROOM_EXPIRED']);
   expect(players.map(({ text }) => text)).toEqual(['|', '|']);

@@ -12,7 +12,7 @@ export const RELAY_STEP_MS = 2000;
 
 export interface RunOptions {
   crypto?: Crypto;
-  /** Hears every action and change of standing. */
+  /** Hears every action and change of connection state. */
   trace?: (line: string) => void;
   /** Whether to hash every frame into `Run.frames`. */
   record?: boolean;

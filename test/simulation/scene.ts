@@ -1,6 +1,6 @@
 import { draftChanges } from '@crabrix/project';
 import type { Link } from '@crabrix/protocol';
-import type { Arrival, CommitRequest, Room } from '@crabrix/room';
+import type { CommitRequest, JoinOptions, Room } from '@crabrix/room';
 import { expect } from 'vitest';
 import type { Direction } from './wire.ts';
 import { type FrameType, frameOf, linksOf, type Machine, World, type WorldOptions } from './world.ts';
@@ -72,7 +72,7 @@ export async function startScene(options: WorldOptions = {}) {
   ada.room = (await time.finish(ada.machine.create())).room;
   const links = linksOf(ada.room);
 
-  async function join(name: string, link: Link = links.edit, arrival: Partial<Arrival> = {}) {
+  async function join(name: string, link: Link = links.edit, arrival: Partial<JoinOptions> = {}) {
     const player = new Player(world, world.machine(name));
     player.room = await time.finish(player.machine.join(link, arrival));
     await time.pass(200);
@@ -101,6 +101,6 @@ export async function startScene(options: WorldOptions = {}) {
   return { world, time, ada, links, join, agreeOn, failure };
 }
 
-export function causeOf({ room: { standing } }: Player) {
-  return 'cause' in standing ? `${standing.name} ${standing.cause.code}` : standing.name;
+export function causeOf({ room: { connectionState } }: Player) {
+  return 'cause' in connectionState ? `${connectionState.name} ${connectionState.cause.code}` : connectionState.name;
 }

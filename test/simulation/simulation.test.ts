@@ -1,8 +1,8 @@
 import './entropy.ts';
 import { MemoryStore, Session } from '@crabrix/relay';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { Outbox } from '../../packages/room/src/outbox.ts';
-import { Pace } from '../../packages/room/src/pace.ts';
+import { Throttle } from '../../packages/room/src/async/throttle.ts';
+import { Outbox } from '../../packages/room/src/writes/outbox.ts';
 import type { RunOptions } from './run.ts';
 import { simulate } from './simulate.ts';
 
@@ -98,7 +98,7 @@ describe('the simulation notices', { timeout: 300_000 }, () => {
   });
 
   test('a timer that outlives its room', async () => {
-    vi.spyOn(Pace.prototype, 'stop').mockImplementation(() => {});
+    vi.spyOn(Throttle.prototype, 'stop').mockImplementation(() => {});
     await expectViolation(/still has \d+ timers/);
   });
 });

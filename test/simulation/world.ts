@@ -11,7 +11,14 @@ import {
   relayFrame,
 } from '@crabrix/protocol';
 import { DEFAULT_RELAY_LIMITS, MemoryStore, type RelayContext, type RelayLimits } from '@crabrix/relay';
-import { type Arrival, createRoom, type Environment, type Founding, joinRoom, type Room } from '@crabrix/room';
+import {
+  type CreateRoomOptions,
+  createRoom,
+  type Environment,
+  type JoinOptions,
+  joinRoom,
+  type Room,
+} from '@crabrix/room';
 import { Dice } from './dice.ts';
 import { seedEntropy } from './entropy.ts';
 import { MachineClock, Time } from './time.ts';
@@ -75,17 +82,17 @@ export class Machine {
     this.intercepts.push({ type, tap });
   }
 
-  create(founding: Partial<Founding> = {}) {
+  create(founding: Partial<CreateRoomOptions> = {}) {
     const { createToken } = this.world.options;
     const project = { name: 'Demo', files: FILES };
     return createRoom({ relay: 'http://localhost', project, createToken, ...this.arrival(), ...founding });
   }
 
-  join(link: Link, arrival: Partial<Arrival> = {}) {
+  join(link: Link, arrival: Partial<JoinOptions> = {}) {
     return joinRoom(link, { ...this.arrival(), ...arrival });
   }
 
-  private arrival(): Arrival {
+  private arrival(): JoinOptions {
     return { environment: this.environment, presence: { name: this.name, kind: 'person' } };
   }
 }

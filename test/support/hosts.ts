@@ -83,7 +83,7 @@ export async function device(
   const setOnline = async (value: boolean) => {
     online = value;
     if (!value) cut();
-    await expect.poll(() => seat.room.standing.name).toBe(value ? 'connected' : 'reconnecting');
+    await expect.poll(() => seat.room.connectionState.name).toBe(value ? 'connected' : 'reconnecting');
   };
   return { ...seat, runtime, jump, setOnline };
 }

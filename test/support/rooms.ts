@@ -1,6 +1,6 @@
 import { parseLink, systemClock } from '@crabrix/protocol';
 import { createRelay, type RelayOptions } from '@crabrix/relay';
-import { type Arrival, joinRoom } from '@crabrix/room';
+import { type JoinOptions, joinRoom } from '@crabrix/room';
 import { Crabrix, type CrabrixOptions, type CreateOptions } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { onTestFinished } from 'vitest';
@@ -38,7 +38,7 @@ export async function startRoom(room: Partial<CreateOptions> = {}, relayOptions:
 }
 
 /** The room client itself, as the page uses it: it can type. */
-export async function typist(link: string, arrival: Partial<Arrival> = {}) {
+export async function typist(link: string, arrival: Partial<JoinOptions> = {}) {
   const environment = { dial, clock: systemClock, random: Math.random };
   const room = await joinRoom(parseLink(link), { environment, presence: { name: 'Ty', kind: 'person' }, ...arrival });
   onTestFinished(() => room.leave());

@@ -1,14 +1,14 @@
 import { concat, toHex } from '@crabrix/protocol';
-import { announce, announced } from '../../packages/runtime/src/announcement.ts';
-import { Identity, newId, peerAt } from '../../packages/runtime/src/identity.ts';
-import { Line, type Message } from '../../packages/runtime/src/line.ts';
+import { announce, announced } from '../../packages/runtime/src/rpc/announcement.ts';
+import { type Message, SignedChannel } from '../../packages/runtime/src/rpc/channel.ts';
+import { Identity, newId, peerAt } from '../../packages/runtime/src/rpc/identity.ts';
 import { typist } from './rooms.ts';
 
 /** An editor that speaks the runtime's messages itself, without the checks that a controller or host makes first. */
 export async function rawEditor(link: string) {
   const { room } = await typist(link);
   const identity = await Identity.create();
-  const line = new Line(room, identity);
+  const line = new SignedChannel(room, identity);
   const scope = (to: string) => ({ roomId: room.link.roomId, seat: room.presence.self.id, to });
   announce(room, 'identity', { key: identity.key, proof: toHex(await identity.sign(scope('seat'))) });
   const peerOf = async (seat: string) => {

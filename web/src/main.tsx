@@ -32,7 +32,7 @@ visualViewport?.addEventListener('resize', () => {
   document.documentElement.style.setProperty('--visible-height', `${height * scale}px`);
 });
 
-void startNavigation();
+void startNavigation(() => import('./front/front-page.tsx'));
 render(
   <>
     <Screen />

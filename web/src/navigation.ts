@@ -1,5 +1,5 @@
 import { fromHex, type Link, parseLink, toHex } from '@crabrix/protocol';
-import { createRoom, type Founding, joinRoom, type Room } from '@crabrix/room';
+import { type CreateRoomOptions, createRoom, joinRoom, type Room } from '@crabrix/room';
 import { signal } from '@preact/signals';
 import type { FunctionComponent } from 'preact';
 import { type Explanation, explain, missingCrypto } from './explanation.ts';
@@ -21,6 +21,9 @@ const isFront = (): boolean => !location.pathname.endsWith('/r');
 
 export const screen = signal<Screen>({ name: isFront() ? 'front' : 'entering' });
 
+type FrontLoader = () => Promise<{ FrontPage: FunctionComponent }>;
+
+let loadFront: FrontLoader;
 let entering = new AbortController();
 
 const arrival = () => ({ environment, presence: { name: ownName.value, kind: 'person' as const } });
@@ -71,7 +74,7 @@ async function join(): Promise<void> {
 async function showFront(): Promise<void> {
   show({ name: 'front' });
   const { signal } = entering;
-  const next = await import('./front/front-page.tsx').then(
+  const next = await loadFront().then(
     ({ FrontPage }): Screen => ({ name: 'front', Page: FrontPage }),
     (error): Screen => ({ name: 'dead-end', explanation: explain(error) }),
   );
@@ -93,14 +96,15 @@ async function followAddress(): Promise<void> {
   await (isFront() ? showFront() : join());
 }
 
-export async function startRoom(founding: Pick<Founding, 'project' | 'lifetimeMinutes' | 'createToken'>) {
+export async function startRoom(founding: Pick<CreateRoomOptions, 'project' | 'lifetimeMinutes' | 'createToken'>) {
   const { room, creatorKey } = await createRoom({ ...founding, ...arrival(), relay: RELAY, signal: entering.signal });
   tabStore.set(keyOf('creator', room.link), creatorKey);
   history.pushState(null, '', `${HOME}r${new URL(room.rights.link('edit')).hash}`);
   showRoom(room);
 }
 
-export async function startNavigation(): Promise<void> {
+export async function startNavigation(front: FrontLoader): Promise<void> {
+  loadFront = front;
   const explanation = await missingCrypto();
   if (explanation) return show({ name: 'dead-end', explanation });
   addEventListener('popstate', followAddress);

@@ -1,14 +1,14 @@
 import { VERSION, withoutSecrets } from '@crabrix/protocol';
 import { Command } from 'commander';
-import { addCall } from './call.ts';
-import { addDoctor } from './doctor.ts';
-import { printFailure } from './failure.ts';
-import { addMcp } from './mcp.ts';
-import { addRelay } from './relay.ts';
-import { addRunner } from './runner.ts';
-import { addSave } from './save.ts';
-import { addShare } from './share.ts';
-import { printable } from './terminal.ts';
+import { addCall } from './commands/call/command.ts';
+import { addDoctor } from './commands/doctor/command.ts';
+import { addMcp } from './commands/mcp/command.ts';
+import { addRelay } from './commands/relay/command.ts';
+import { addRunner } from './commands/runner/command.ts';
+import { addSave } from './commands/save/command.ts';
+import { addShare } from './commands/share/command.ts';
+import { printFailure } from './terminal/failure.ts';
+import { printable } from './terminal/output.ts';
 
 const EPILOGUE = `
 With no command, crabrix is the MCP server.

@@ -16,13 +16,3 @@ export function rustcArguments(invocation: Invocation, debugCrate: string): stri
     ...(debug ? ['--cap-lints=allow', `--extern=${DEBUG_CRATE.name}=${debugCrate}`] : []),
   ];
 }
-
-/** A small library that an engine compiles for itself and links into programs. */
-export interface SupportCrate {
-  name: string;
-  source: string;
-}
-
-export function supportArguments({ name }: SupportCrate): string[] {
-  return [`${name}.rs`, '--edition=2021', '--crate-type=rlib', '--cap-lints=allow'];
-}

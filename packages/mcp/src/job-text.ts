@@ -14,8 +14,8 @@ export function clientsText({ controller, source, clients, action }: RuntimeClie
   const rows = clients.map(
     ({ fingerprint, name, engine, version, operations, ready, busy, grant, pending, download }) => {
       const loading = download ? downloadText(download) : 'loads its engine at the first job';
-      const standing = [ready ? 'ready' : loading, busy && 'busy', grantText(grant), pending && 'request pending'];
-      return `${fingerprint}: ${name} (${engine}, rustc ${version}); offers ${operations.join(', ')}; ${standing.filter(Boolean).join('; ')}`;
+      const traits = [ready ? 'ready' : loading, busy && 'busy', grantText(grant), pending && 'request pending'];
+      return `${fingerprint}: ${name} (${engine}, rustc ${version}); offers ${operations.join(', ')}; ${traits.filter(Boolean).join('; ')}`;
     },
   );
   return lines(

@@ -1,14 +1,25 @@
-export { type Change, draftChanges, draftProject, MAX_EDITS, type Settings } from './changes.ts';
-export { diffViews } from './diff.ts';
-export type { Draft, FileChange, Outline } from './draft.ts';
-export type { Edit } from './edit.ts';
-export { operationsHash, planHash } from './hash.ts';
-export type { Author, CommitRecord, Message } from './journal.ts';
-export { draftOperations, type Operation } from './operations.ts';
-export { normalizePath, pathProblem } from './path.ts';
-export { Project, type Touched } from './project.ts';
-export { Revisions } from './revisions.ts';
-export { checkTyping } from './size.ts';
+export { diffViews } from './document/diff.ts';
+export { operationsHash, planHash } from './document/hash.ts';
+export type { Author, CommitRecord, Message } from './document/journal.ts';
+export { Project, type Touched } from './document/project.ts';
+export { Revisions } from './document/revisions.ts';
+export {
+  type Blocker,
+  EDITIONS,
+  type Edition,
+  type FileRef,
+  type FileView,
+  findFile,
+  type ProjectView,
+  type RecoveryView,
+} from './document/view.ts';
+export { type Change, draftChanges, draftProject, MAX_EDITS, type Settings } from './drafts/changes.ts';
+export type { Draft, FileChange, Outline } from './drafts/draft.ts';
+export { checkTyping } from './drafts/limits.ts';
+export { draftOperations, type Operation } from './drafts/operations.ts';
+export type { DraftOptions } from './drafts/staging.ts';
+export { normalizePath, pathProblem } from './paths/path.ts';
+export type { Edit } from './text/edit.ts';
 export {
   checkMessage,
   checkName,
@@ -20,15 +31,4 @@ export {
   splitLines,
   splitsPair,
   utf8Length,
-} from './text.ts';
-export {
-  type Blocker,
-  EDITIONS,
-  type Edition,
-  type FileRef,
-  type FileView,
-  findFile,
-  type ProjectView,
-  type RecoveryView,
-} from './view.ts';
-export type { DraftOptions } from './workspace.ts';
+} from './text/text.ts';

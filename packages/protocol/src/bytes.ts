@@ -1,5 +1,5 @@
 import { platform } from '#platform';
-import type { Bytes } from './platform.ts';
+import type { Bytes } from './crypto/platform.ts';
 
 export { fromHexString as fromHex, toHexString as toHex } from 'lib0/buffer';
 

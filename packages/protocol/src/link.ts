@@ -1,8 +1,8 @@
 import { concat, fromHex, toHex } from './bytes.ts';
+import type { Bytes } from './crypto/platform.ts';
+import { TokenFormat } from './crypto/token.ts';
 import { CrabrixError } from './errors.ts';
-import { PROTOCOL_VERSION } from './frames.ts';
-import type { Bytes } from './platform.ts';
-import { TokenFormat } from './token.ts';
+import { PROTOCOL_VERSION } from './wire/frames.ts';
 
 export type Link = {
   /** The relay's public URL, with no slash at the end. */

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import vectors from './vectors.json' with { type: 'json' };
 
 // Node has WebCrypto and compression streams too, so the page's primitives run here against the same bytes.
-describe.each(['./platform-node.ts', './platform-browser.ts'])('the vectors, on %s', (implementation) => {
+describe.each(['./crypto/platform-node.ts', './crypto/platform-browser.ts'])('the vectors, on %s', (implementation) => {
   const { room } = vectors;
   let p: any;
   let viewer: any;

@@ -17,28 +17,28 @@ import {
   type Sealer,
   type Update,
 } from '@crabrix/protocol';
-import { Activity } from './activity.ts';
-import { type CommitRequest, Commits, type Committed } from './commits.ts';
-import type { Connection } from './connection.ts';
-import { Emitter } from './emitter.ts';
-import type { Environment } from './environment.ts';
-import { LiveDocument } from './live.ts';
-import { Membership, type Standing, type Ticket } from './membership.ts';
-import { Outbox } from './outbox.ts';
-import { Presence } from './presence.ts';
-import type { PresenceState } from './presence-state.ts';
-import { Regrouping } from './regrouping.ts';
-import { gapError, Replica } from './replica.ts';
-import { Rights } from './rights.ts';
-import { Signals } from './signals.ts';
-import type { Watch } from './watch.ts';
-import { Writer } from './writer.ts';
+import { Emitter } from './async/emitter.ts';
+import type { Watch } from './async/watch.ts';
+import type { Connection } from './connection/connection.ts';
+import type { Environment } from './connection/environment.ts';
+import { type ConnectionState, Membership, type Ticket } from './connection/membership.ts';
+import { Rights } from './connection/rights.ts';
+import { gapError, Replica } from './log/replica.ts';
+import { Activity } from './presence/activity.ts';
+import { Presence } from './presence/presence.ts';
+import { Signals } from './presence/signals.ts';
+import type { PresenceState } from './presence/state.ts';
+import { type CommitRequest, Commits, type Committed } from './writes/commits.ts';
+import { LiveDocument } from './writes/live.ts';
+import { Outbox } from './writes/outbox.ts';
+import { RestoreBarrier } from './writes/restore-barrier.ts';
+import { Writer } from './writes/writer.ts';
 
 /** `stuck`: the relay has no space for the typing. */
 export type SaveState = 'saved' | 'saving' | 'offline' | 'stuck';
 
 export interface RoomEvents {
-  standing: Standing;
+  connectionState: ConnectionState;
   /** The acknowledged document changed. */
   change: undefined;
   /** `saveState` or `hasUnsaved` may have changed. */
@@ -71,7 +71,7 @@ export class Room extends Emitter<RoomEvents> {
   readonly signals: Signals;
   readonly activity: Activity;
   readonly rights: Rights;
-  /** Wakes after every frame, event and change of standing. */
+  /** Wakes after every frame, event and change of connection state. */
   readonly watch: Watch;
   private readonly replica: Replica;
   private readonly membership: Membership;
@@ -100,8 +100,8 @@ export class Room extends Emitter<RoomEvents> {
     this.presence = new Presence(membership, sealers.presence, presence, () => !this.beforeRestore);
     this.signals = new Signals(membership, sealers.signal);
     this.rights = new Rights(membership);
-    const regrouping = new Regrouping(membership, replica, this.presence);
-    this.commits = new Commits(membership, replica, this.writer, this.outbox, author, () => regrouping.done());
+    const barrier = new RestoreBarrier(membership, replica, this.presence);
+    this.commits = new Commits(membership, replica, this.writer, this.outbox, author, () => barrier.done());
     this.follow();
     this.activity = new Activity(membership, replica, this.presence);
   }
@@ -122,8 +122,8 @@ export class Room extends Emitter<RoomEvents> {
     }
   }
 
-  get standing(): Standing {
-    return this.membership.standing;
+  get connectionState(): ConnectionState {
+    return this.membership.connectionState;
   }
 
   /** Keep it across a reload to take the same seat. */
@@ -136,7 +136,7 @@ export class Room extends Emitter<RoomEvents> {
   }
 
   get saveState(): SaveState {
-    if (this.standing.name !== 'connected') return 'offline';
+    if (this.connectionState.name !== 'connected') return 'offline';
     if (this.outbox.stuck) return 'stuck';
     return this.hasUnsaved ? 'saving' : 'saved';
   }
@@ -183,15 +183,15 @@ export class Room extends Emitter<RoomEvents> {
 
   /** Gives up the seat. The room lives on, and this client's last state stays readable. */
   leave(): void {
-    if (this.standing.name === 'connected') this.membership.connection.send({ type: 'leave' });
+    if (this.connectionState.name === 'connected') this.membership.connection.send({ type: 'leave' });
     this.membership.close(new CrabrixError('NOT_CONNECTED', 'This client has left the room.'));
   }
 
   private follow(): void {
     const { membership, replica } = this;
     membership.on('seat', (secret) => this.emit('seat', secret));
-    membership.on('standing', (standing) => {
-      this.emit('standing', standing);
+    membership.on('connectionState', (connectionState) => {
+      this.emit('connectionState', connectionState);
       this.emit('save', undefined);
     });
     replica.on('unusable', (number) => {
@@ -275,7 +275,7 @@ export class Room extends Emitter<RoomEvents> {
 
   private async receiveEntries(entries: RelayFrameOf<'entry'>[]): Promise<void> {
     // Without a snapshot to put them on, entries are of no use; the next sync brings them again.
-    if (this.standing.name !== 'connected') return;
+    if (this.connectionState.name !== 'connected') return;
     const first = this.replica.log.number + 1;
     const packets: Bytes[] = [];
     for (const { number, packet } of entries) {

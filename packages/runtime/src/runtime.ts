@@ -1,13 +1,14 @@
 import { toHex } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
-import { announce } from './announcement.ts';
-import { Controller } from './controller.ts';
-import { PROOF } from './directory.ts';
-import type { Engine } from './engine.ts';
-import { Host } from './host.ts';
-import { Identity, OWN } from './identity.ts';
-import type { Job, Order } from './job.ts';
-import { Line } from './line.ts';
+import { Controller } from './controller/controller.ts';
+import { PROOF } from './controller/directory.ts';
+import { Host } from './host/host.ts';
+import { RpcServer } from './host/rpc-server.ts';
+import type { Engine } from './jobs/engine.ts';
+import type { Job, Order } from './jobs/job.ts';
+import { announce } from './rpc/announcement.ts';
+import { SignedChannel } from './rpc/channel.ts';
+import { Identity, OWN } from './rpc/identity.ts';
 
 /**
  * One participant's part in running code, for one stay in one room: an identity, a controller and, given an engine,
@@ -17,7 +18,8 @@ export class Runtime extends Emitter<{ change: undefined }> {
   readonly fingerprint: string;
   readonly controller: Controller;
   host: Host | undefined;
-  private readonly line: Line;
+  private server: RpcServer | undefined;
+  private readonly channel: SignedChannel;
 
   private constructor(
     private readonly room: Room,
@@ -25,11 +27,11 @@ export class Runtime extends Emitter<{ change: undefined }> {
   ) {
     super();
     this.fingerprint = identity.fingerprint;
-    this.line = new Line(room, identity);
-    this.controller = new Controller(room, this.line);
+    this.channel = new SignedChannel(room, identity);
+    this.controller = new Controller(room, this.channel);
     this.controller.on('change', () => this.emit('change', undefined));
     room.on('seat', () => void this.prove());
-    room.on('standing', ({ name }) => {
+    room.on('connectionState', ({ name }) => {
       if (name !== 'closed') return;
       this.controller.close();
       this.host?.grants.endAll('left');
@@ -47,7 +49,9 @@ export class Runtime extends Emitter<{ change: undefined }> {
   /** Gives this participant a host, which an editor's `offered` lets other editors ask for. It loads nothing. */
   hostWith(engine: Engine, { offered }: { offered: boolean }): Host {
     this.host?.close();
-    this.host = new Host(this.room, engine, this.line);
+    this.server?.close();
+    this.host = new Host(this.room, engine);
+    this.server = new RpcServer(this.room, this.channel, this.host);
     this.host.on('change', () => this.emit('change', undefined));
     this.host.offer(offered);
     return this.host;
@@ -68,8 +72,9 @@ export class Runtime extends Emitter<{ change: undefined }> {
   /** Leaves the engine open, for whoever made it to close. */
   close(): void {
     this.host?.close();
+    this.server?.close();
     this.controller.close();
-    this.line.close();
+    this.channel.close();
   }
 
   private async prove(): Promise<void> {

@@ -1,6 +1,13 @@
 import type { Operation } from '@crabrix/project';
 import { CrabrixError, formatLink, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
-import { type Arrival, createRoom, Emitter, joinRoom, type Room, Turns } from '@crabrix/room';
+import { createRoom, Emitter, type JoinOptions, joinRoom, type Room, SerialQueue } from '@crabrix/room';
+import {
+  controlArguments,
+  inspectArguments,
+  jobArguments,
+  requestArguments,
+  startArguments,
+} from './arguments/jobs.ts';
 import {
   applyArguments,
   clientOptions,
@@ -14,26 +21,19 @@ import {
   shareArguments,
   snapshotArguments,
   statusArguments,
-} from './arguments.ts';
-import { dial } from './dial.ts';
-import { apply, applyOperations, plan } from './editing.ts';
-import { forwardEvents } from './events.ts';
-import { blameExpiry, ensureLocalRelay } from './local-relay.ts';
-import { Machine } from './machine.ts';
-import { readFile, snapshotOf } from './reading.ts';
-import type { Running } from './running.ts';
-import {
-  controlArguments,
-  inspectArguments,
-  jobArguments,
-  requestArguments,
-  startArguments,
-} from './runtime-arguments.ts';
-import type * as Run from './runtime-types.ts';
-import { select } from './selecting.ts';
-import { statusOf, waitForOthers } from './status.ts';
-import type * as Api from './types.ts';
-import { Visit } from './visit.ts';
+} from './arguments/rooms.ts';
+import { dial } from './connection/dial.ts';
+import { blameExpiry, ensureLocalRelay } from './connection/local-relay.ts';
+import { JobClient } from './jobs/job-client.ts';
+import { Machine } from './jobs/machine.ts';
+import { apply, applyOperations, plan } from './session/editing.ts';
+import { forwardEvents } from './session/events.ts';
+import { readFile, snapshotOf } from './session/reading.ts';
+import { select } from './session/selecting.ts';
+import { RoomSession } from './session/session.ts';
+import { statusOf, waitForOthers } from './session/status.ts';
+import type * as Run from './types/jobs.ts';
+import type * as Api from './types/rooms.ts';
 
 const QUEUE_MS = 10_000;
 
@@ -41,14 +41,15 @@ const QUEUE_MS = 10_000;
 export class Crabrix {
   readonly #options: Api.CrabrixOptions;
   readonly #events = new Emitter<Api.CrabrixEvents>();
-  readonly #turns = new Turns();
+  readonly #queue = new SerialQueue();
   readonly #closing = new AbortController();
   /** Reads wait for the switches before them, but not for edits, which may be waiting on the network. */
   #switched: Promise<unknown> = Promise.resolve();
   /** A switch waits for the reads before it, each a round trip at most. */
   #reads: Promise<void> = Promise.resolve();
-  #visit: Visit | undefined;
+  #session: RoomSession | undefined;
   readonly #machine: Machine;
+  readonly #jobs = new WeakMap<RoomSession, Promise<JobClient>>();
 
   constructor(options: Api.CrabrixOptions = {}) {
     const { name, createToken } = parse(clientOptions.pick({ name: true, createToken: true }), options);
@@ -58,7 +59,7 @@ export class Crabrix {
 
   /** Set during a room's last ten minutes, and while reconnecting. */
   get warning(): string | undefined {
-    return this.#visit?.warning;
+    return this.#session?.warning;
   }
 
   /** Returns a function that unsubscribes. Listeners stay across rooms. */
@@ -75,10 +76,10 @@ export class Crabrix {
     return this.#switch(options.signal, async (signal) => {
       const relay = this.#options.relay || process.env.CRABRIX_RELAY || (await ensureLocalRelay());
       const createToken = this.#options.createToken || process.env.CRABRIX_CREATE_TOKEN;
-      const founding = { ...this.#arrival(signal, participantName), relay, createToken, project, lifetimeMinutes };
-      const { room, creatorKey, normalized } = await createRoom(founding);
-      const visit = this.#enter(room);
-      return { ...statusOf(visit), ...visit.handoff(), creatorKey, normalized };
+      const request = { ...this.#joinOptions(signal, participantName), relay, createToken, project, lifetimeMinutes };
+      const { room, creatorKey, normalized } = await createRoom(request);
+      const session = this.#enter(room);
+      return { ...statusOf(session), ...session.handoff(), creatorKey, normalized };
     });
   }
 
@@ -87,10 +88,14 @@ export class Crabrix {
     const { creatorKey, participantName } = parse(connectArguments, { ...options, link });
     const parsed = parseLink(link);
     return this.#switch(options?.signal, async (signal) => {
-      const current = this.#visit;
-      if (!current || current.room.standing.name === 'closed' || formatLink(current.room.link) !== formatLink(parsed)) {
-        const arrival = { ...this.#arrival(signal, participantName), creatorKey };
-        return statusOf(this.#enter(await joinRoom(parsed, arrival).catch((error) => blameExpiry(parsed, error))));
+      const current = this.#session;
+      if (
+        !current ||
+        current.room.connectionState.name === 'closed' ||
+        formatLink(current.room.link) !== formatLink(parsed)
+      ) {
+        const joining = { ...this.#joinOptions(signal, participantName), creatorKey };
+        return statusOf(this.#enter(await joinRoom(parsed, joining).catch((error) => blameExpiry(parsed, error))));
       }
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
@@ -101,34 +106,34 @@ export class Crabrix {
   /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
   async status(options?: Api.StatusOptions): Promise<Api.Status> {
     const request = parse(statusArguments, options);
-    if (!request.waitMs) return this.#refreshed((visit) => statusOf(stillOpen(visit), request));
-    return this.#reading(async (visit) => {
-      await waitForOthers(visit, { ...request, signal: options?.signal });
-      return statusOf(stillOpen(visit), request);
+    if (!request.waitMs) return this.#refreshed((session) => statusOf(stillOpen(session), request));
+    return this.#reading(async (session) => {
+      await waitForOthers(session, { ...request, signal: options?.signal });
+      return statusOf(stillOpen(session), request);
     });
   }
 
   /** Every file's text. It still answers after the room has ended. */
   async snapshot(options?: { includeRecoveryText?: boolean }): Promise<Api.Snapshot> {
     const { includeRecoveryText } = parse(snapshotArguments, options);
-    return this.#refreshed((visit) => snapshotOf(visit, includeRecoveryText));
+    return this.#refreshed((session) => snapshotOf(session, includeRecoveryText));
   }
 
   async read(path: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, path });
-    return this.#refreshed((visit) => readFile(stillOpen(visit), { path }, request));
+    return this.#refreshed((session) => readFile(stillOpen(session), { path }, request));
   }
 
   /** Reads a file, or a row of the recovery list. */
   async readById(id: string, range?: Api.LineRange): Promise<Api.FileText> {
     const request = parse(readArguments, { ...range, id });
-    return this.#refreshed((visit) => readFile(stillOpen(visit), { id }, request));
+    return this.#refreshed((session) => readFile(stillOpen(session), { id }, request));
   }
 
   /** Applies all of the changes or none, and resolves once the relay has them. */
   async apply(options: Api.ApplyOptions): Promise<Api.Applied> {
     const request = parse(applyArguments, options);
-    return this.#editing((visit) => apply(visit, request, options?.signal));
+    return this.#editing((session) => apply(session, request, options?.signal));
   }
 
   /** Sends a message to everyone in the room. */
@@ -139,31 +144,31 @@ export class Crabrix {
   /** Shows others a range of a file, in UTF-16 offsets. */
   async select(path: string, anchor: number, head: number, revision: string): Promise<Api.Selected> {
     const request = parse(selectArguments, { path, anchor, head, expectedRevision: revision });
-    return this.#editing((visit) => select(visit, request));
+    return this.#editing((session) => select(session, request));
   }
 
   /** Shows others the first place in a file that holds `match`. */
   async selectMatch(path: string, match: string): Promise<Api.Selected> {
     const request = parse(selectArguments, { path, match });
-    return this.#editing((visit) => select(visit, request));
+    return this.#editing((session) => select(session, request));
   }
 
   /** Shows what operations would do, and changes nothing. */
   async planChanges(operations: Operation[]): Promise<Api.Plan> {
     const request = parse(planArguments, { operations });
-    return this.#refreshed((visit) => plan(stillOpen(visit), request.operations));
+    return this.#refreshed((session) => plan(stillOpen(session), request.operations));
   }
 
   /** Applies planned operations in one update, at most once per `operationId`. */
   async applyOperations(options: Api.ApplyOperationsOptions): Promise<Api.OperationsApplied> {
     const request = parse(operationsArguments, options);
-    return this.#editing((visit) => applyOperations(visit, request, options.signal));
+    return this.#editing((session) => applyOperations(session, request, options.signal));
   }
 
   /** A link to the room. Whoever has it gets in. */
   async share(mode?: Mode): Promise<Api.Handoff> {
     const request = parse(shareArguments, { mode });
-    return this.#reading((visit) => visit.handoff(request.mode));
+    return this.#reading((session) => session.handoff(request.mode));
   }
 
   /** Where the room's code can run: other participants' hosts, and `'self'` if this client may use it. */
@@ -189,7 +194,7 @@ export class Crabrix {
     options?: Run.StartOptions,
   ): Promise<Run.JobStatus> {
     const request = parse(startArguments, { ...options, target, operation, sourceRevision });
-    return (await this.#editing((visit) => visit.running(this.#machine))).start(request, options?.signal);
+    return (await this.#editing((session) => this.#jobsOf(session))).start(request, options?.signal);
   }
 
   /** A job's status, or a page of its output, diagnostics or locals. The job names its target and revision itself. */
@@ -222,7 +227,7 @@ export class Crabrix {
   /** Ends the room for everyone. Only its creator can. */
   endRoom(): Promise<{ ended: true }> {
     return this.#switch(undefined, async () => {
-      await stillOpen(this.#lastVisit()).room.rights.end();
+      await stillOpen(this.#lastSession()).room.rights.end();
       return { ended: true };
     });
   }
@@ -233,34 +238,34 @@ export class Crabrix {
     this.#leave();
   }
 
-  #arrival(signal: AbortSignal, name = this.#options.name || 'Agent'): Arrival {
+  #joinOptions(signal: AbortSignal, name = this.#options.name || 'Agent'): JoinOptions {
     const environment = { dial, clock: systemClock, random: Math.random };
     return { environment, presence: { name, kind: 'agent' }, signal };
   }
 
-  #enter(room: Room): Visit {
+  #enter(room: Room): RoomSession {
     this.#leave();
-    this.#visit = new Visit(room);
-    forwardEvents(this.#visit, this.#events);
-    return this.#visit;
+    this.#session = new RoomSession(room);
+    forwardEvents(this.#session, this.#events);
+    return this.#session;
   }
 
   #leave(): void {
-    const visit = this.#visit;
-    this.#visit = undefined;
-    visit?.room.leave();
+    const session = this.#session;
+    this.#session = undefined;
+    session?.room.leave();
   }
 
-  #lastVisit(): Visit {
+  #lastSession(): RoomSession {
     this.#closing.signal.throwIfAborted();
-    if (!this.#visit) throw new CrabrixError('NOT_CONNECTED', 'This client is in no room.');
-    return this.#visit;
+    if (!this.#session) throw new CrabrixError('NOT_CONNECTED', 'This client is in no room.');
+    return this.#session;
   }
 
   #switch<T>(cancel: AbortSignal | undefined, task: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const signal = cancel ? AbortSignal.any([this.#closing.signal, cancel]) : this.#closing.signal;
     const earlier = Promise.all([this.#switched, this.#reads]);
-    const turn = this.#turns.take(async () => {
+    const turn = this.#queue.run(async () => {
       await earlier;
       signal.throwIfAborted();
       return task(signal);
@@ -269,19 +274,26 @@ export class Crabrix {
     return turn;
   }
 
-  #editing<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
+  #editing<T>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
     const calledAt = Date.now();
-    return this.#turns.take(() => {
-      const visit = stillOpen(this.#lastVisit());
-      const { standing } = visit.room;
+    return this.#queue.run(() => {
+      const session = stillOpen(this.#lastSession());
+      const { connectionState } = session.room;
       // Each edit waits for the connection, and those waits must not add up.
-      if (standing.name === 'reconnecting' && Date.now() - calledAt > QUEUE_MS) throw standing.cause;
-      return task(visit);
+      if (connectionState.name === 'reconnecting' && Date.now() - calledAt > QUEUE_MS) throw connectionState.cause;
+      return task(session);
     });
   }
 
-  #running(): Promise<Running> {
-    return this.#reading((visit) => visit.running(this.#machine));
+  /** Made on first use, so that a session which runs nothing makes no identity. */
+  #jobsOf(session: RoomSession): Promise<JobClient> {
+    const jobs = this.#jobs.get(session) ?? JobClient.open(session, this.#machine);
+    this.#jobs.set(session, jobs);
+    return jobs;
+  }
+
+  #running(): Promise<JobClient> {
+    return this.#reading((session) => this.#jobsOf(session));
   }
 
   async #job<Answer>(
@@ -292,23 +304,23 @@ export class Crabrix {
     return (await this.#running()).job(request, options?.signal) as Answer;
   }
 
-  #reading<T>(task: (visit: Visit) => T | Promise<T>): Promise<T> {
-    return this.#switched.then(() => task(stillOpen(this.#lastVisit())));
+  #reading<T>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
+    return this.#switched.then(() => task(stillOpen(this.#lastSession())));
   }
 
   /** Runs a read once this client has what others have just saved. */
-  #refreshed<T>(task: (visit: Visit) => T): Promise<T> {
+  #refreshed<T>(task: (session: RoomSession) => T): Promise<T> {
     const read = this.#switched.then(async () => {
-      await this.#lastVisit().room.refresh();
-      return task(this.#lastVisit());
+      await this.#lastSession().room.refresh();
+      return task(this.#lastSession());
     });
     this.#reads = Promise.allSettled([this.#reads, read]).then(() => {});
     return read;
   }
 }
 
-function stillOpen(visit: Visit): Visit {
-  const { standing } = visit.room;
-  if (standing.name === 'closed') throw standing.cause;
-  return visit;
+function stillOpen(session: RoomSession): RoomSession {
+  const { connectionState } = session.room;
+  if (connectionState.name === 'closed') throw connectionState.cause;
+  return session;
 }

@@ -1,5 +1,5 @@
 export type { Change, Edition, FileRef, Operation } from '@crabrix/project';
 export { CrabrixError, type ErrorCode, type ErrorData, type Mode, type Reach } from '@crabrix/protocol';
 export { Crabrix } from './crabrix.ts';
-export type * from './runtime-types.ts';
-export type * from './types.ts';
+export type * from './types/jobs.ts';
+export type * from './types/rooms.ts';

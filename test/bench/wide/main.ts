@@ -8,7 +8,7 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import type { Browser } from 'playwright-core';
-import { openEngine } from '../../../packages/sdk/src/machine.ts';
+import { openEngine } from '../../../packages/sdk/src/jobs/machine.ts';
 import { launchChromium } from '../../support/browser.ts';
 import { run } from '../../support/commands.ts';
 import { CACHE, findProgram, type Program } from '../../support/programs.ts';

@@ -1,5 +1,5 @@
 import { DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
-import { readFolder } from '../../../packages/cli/src/folder.ts';
+import { readFolder } from '../../../packages/cli/src/disk/read-folder.ts';
 import { rustSource, seeded } from '../inputs.ts';
 
 export interface Sample {

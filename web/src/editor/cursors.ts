@@ -32,7 +32,7 @@ class Caret implements LayerMarker {
 /** Others' carets and selections. They float over the text, so they never disturb a composition in it. */
 export function cursors({ room, people }: Session, fileId: string, text: Y.Text): Extension {
   const markers = (view: EditorView): LayerMarker[] =>
-    (room.standing.name === 'closed' || isBehind(view) ? [] : room.presence.others()).flatMap((peer) => {
+    (room.connectionState.name === 'closed' || isBehind(view) ? [] : room.presence.others()).flatMap((peer) => {
       const offsets = peer.fileId === fileId && peer.selection && offsetsOf(peer.selection, text);
       if (!offsets) return [];
       const { anchor, head } = offsets;

@@ -23,7 +23,7 @@ export class Peers {
     const { room, people, live, outline } = session;
     session.untilClosed(
       () => clearTimeout(this.flashTimer),
-      room.on('standing', () => this.redraw()),
+      room.on('connectionState', () => this.redraw()),
       room.presence.on('leave', () => this.redraw()),
       room.presence.on('state', ({ participant }) => {
         if (participant.id === people.following.peek()) this.follow(participant.id);

@@ -1,4 +1,4 @@
-import type { Founding } from '@crabrix/room';
+import type { CreateRoomOptions } from '@crabrix/room';
 import { Cpu, FileCode, type LucideIcon, ShoppingCart, WholeWord } from 'lucide-preact';
 
 const SOURCES = import.meta.glob<string>('../../../examples/*/src/*.rs', {
@@ -10,7 +10,7 @@ const SOURCES = import.meta.glob<string>('../../../examples/*/src/*.rs', {
 interface Example {
   icon: LucideIcon;
   about: string;
-  project: Founding['project'] & { name: string };
+  project: CreateRoomOptions['project'] & { name: string };
 }
 
 function example(folder: string, name: string, icon: LucideIcon, about: string): Example {

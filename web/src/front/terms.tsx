@@ -1,5 +1,5 @@
 import { CrabrixError, type Limits } from '@crabrix/protocol';
-import type { Founding } from '@crabrix/room';
+import type { CreateRoomOptions } from '@crabrix/room';
 import { signal } from '@preact/signals';
 import { startRoom } from '../navigation.ts';
 import { lifetime } from '../wording.ts';
@@ -11,7 +11,7 @@ const minutes = signal<number | undefined>(undefined);
 const createToken = signal<string | undefined>(undefined);
 
 /** Starts a room on the terms last chosen. */
-export async function startOnTerms(project: Founding['project']): Promise<void> {
+export async function startOnTerms(project: CreateRoomOptions['project']): Promise<void> {
   try {
     await startRoom({ project, lifetimeMinutes: minutes.value, createToken: createToken.value });
   } catch (error) {

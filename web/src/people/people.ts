@@ -1,13 +1,21 @@
-import type { ActivityEvent, Participant } from '@crabrix/room';
-import { effect, signal } from '@preact/signals';
+import type { Cancel } from '@crabrix/protocol';
+import type { ActivityEvent, Participant, Room } from '@crabrix/room';
+import { effect, type Signal, signal } from '@preact/signals';
 import { ownName } from '../preferences.ts';
-import type { Session } from '../room/session.ts';
+import type { Pane } from '../room/pane.ts';
 
 const HUES = 8;
 const TYPING_MS = 2500;
 const SHOWN_EVENTS = 200;
 
 export type Person = Pick<Participant, 'id' | 'name' | 'kind' | 'mode' | 'self' | 'fileId'>;
+
+/** What `People` needs of the page's session. */
+interface Session {
+  room: Room;
+  pane: Signal<Pane>;
+  untilClosed(...cleanups: Cancel[]): void;
+}
 
 const isTyping = (event: ActivityEvent): boolean => event.kind === 'edit' && event.typing;
 
@@ -28,7 +36,7 @@ export class People {
     const { presence, activity } = session.room;
     session.untilClosed(
       presence.on('change', () => this.list()),
-      session.room.on('standing', () => this.list()),
+      session.room.on('connectionState', () => this.list()),
       activity.on('event', (event) => this.happened(event)),
       effect(() => presence.set({ name: ownName.value })),
       effect(() => {
@@ -57,8 +65,8 @@ export class People {
   }
 
   private list(): void {
-    const { presence, standing } = this.session.room;
-    const others = standing.name === 'closed' ? [] : presence.others().filter(({ announced }) => announced);
+    const { presence, connectionState } = this.session.room;
+    const others = connectionState.name === 'closed' ? [] : presence.others().filter(({ announced }) => announced);
     const all = [presence.self, ...others.sort((a, b) => a.mode.localeCompare(b.mode))].map(
       ({ id, name, kind, mode, self, fileId }) => ({ id, name, kind, mode, self, fileId }),
     );

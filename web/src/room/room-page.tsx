@@ -11,7 +11,8 @@ import { PeoplePane } from '../people/people-pane.tsx';
 import { RunControls } from '../run/controls.tsx';
 import { download } from './archive.ts';
 import { Header } from './header.tsx';
-import type { Pane, Session } from './session.ts';
+import type { Pane } from './pane.ts';
+import type { Session } from './session.ts';
 import { listenFor } from './shortcuts.ts';
 import { RoomBanner, StatusBar } from './status.tsx';
 

@@ -1,15 +1,13 @@
 import type { FileView, Operation, ProjectView } from '@crabrix/project';
 import type { Cancel } from '@crabrix/protocol';
-import type { LiveDocument, Room, SaveState, Standing } from '@crabrix/room';
+import type { ConnectionState, LiveDocument, Room, SaveState } from '@crabrix/room';
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { People } from '../people/people.ts';
 import { report } from '../ui/toasts.tsx';
+import type { Pane } from './pane.ts';
 
 /** Typing changes only sizes in what the panels show, so they catch up now and then. */
 const REFRESH_MS = 500;
-
-/** On a phone one pane shows at a time. */
-export type Pane = 'files' | 'code' | 'output' | 'people';
 
 /** One visit to a room, as signals for the page to draw. */
 export class Session {
@@ -18,7 +16,7 @@ export class Session {
   readonly view: Signal<ProjectView>;
   /** The view as of the last change to anything but text, for what need not be drawn again as people type. */
   readonly outline: Signal<ProjectView>;
-  readonly standing: Signal<Standing>;
+  readonly connectionState: Signal<ConnectionState>;
   readonly saveState: Signal<SaveState>;
   /** The relay's time, once a second. */
   readonly now: Signal<number>;
@@ -27,7 +25,7 @@ export class Session {
   readonly fileId = signal<string | undefined>(undefined);
   /** The open file, which may be in the recovery list. */
   readonly file = computed(() => this.find(this.fileId.value));
-  readonly isOver = computed(() => this.standing.value.name === 'closed');
+  readonly isOver = computed(() => this.connectionState.value.name === 'closed');
   readonly canEdit = computed(() => this.room.link.mode === 'edit' && !this.isOver.value);
   /** Someone is waiting for this person's answer, which the tab's title shows. */
   readonly needsAttention = signal(false);
@@ -38,7 +36,7 @@ export class Session {
     this.live = signal(room.live);
     this.view = signal(room.live.project.view());
     this.outline = signal(this.view.value);
-    this.standing = signal(room.standing);
+    this.connectionState = signal(room.connectionState);
     this.saveState = signal(room.saveState);
     this.now = signal(room.now());
     const ticks = setInterval(() => {
@@ -48,7 +46,7 @@ export class Session {
       () => clearInterval(ticks),
       room.on('save', () =>
         batch(() => {
-          this.standing.value = room.standing;
+          this.connectionState.value = room.connectionState;
           this.saveState.value = room.saveState;
         }),
       ),

@@ -29,18 +29,18 @@ export function RoomBanner({ session }: { session: Session }) {
   const { left, isShort } = useTimeLeft(session);
   const dismissed = useSignal(false);
   const isStuck = useComputed(() => session.saveState.value === 'stuck').value;
-  const standing = session.standing.value;
+  const connectionState = session.connectionState.value;
   const Download = () => download(session.currentView());
   const rescue = { Download, 'Copy to a new room': () => askToCopy(session) };
-  if (standing.name === 'closed') {
+  if (connectionState.name === 'closed') {
     return (
       <Banner tone="info" icon={CircleAlert} actions={rescue}>
-        <strong>{standing.cause.message}</strong> The files stay here until you close or reload this tab.
+        <strong>{connectionState.cause.message}</strong> The files stay here until you close or reload this tab.
       </Banner>
     );
   }
-  if (standing.name === 'reconnecting') {
-    const isFull = standing.cause.code === 'PARTICIPANT_LIMIT_REACHED';
+  if (connectionState.name === 'reconnecting') {
+    const isFull = connectionState.cause.code === 'PARTICIPANT_LIMIT_REACHED';
     return (
       <Banner tone="warning" icon={CloudOff} actions={{ Download }}>
         <strong>{isFull ? 'Waiting for a free seat…' : 'Reconnecting…'}</strong>{' '}

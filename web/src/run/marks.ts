@@ -14,7 +14,7 @@ import { offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import type { Diagnostic, SourceLocation } from '@crabrix/runtime';
 import { type Editor, offsetAt } from '../editor/editor.ts';
 import type { Session } from '../room/session.ts';
-import type { Shown } from './runner.ts';
+import type { Shown } from './shown.ts';
 
 class BreakpointMarker extends GutterMarker {
   override elementClass = 'breakpoint';

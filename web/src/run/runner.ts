@@ -1,5 +1,4 @@
 import { createWasmEngine } from '@crabrix/engine/browser';
-import type { ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
 import {
   type Grant,
@@ -21,20 +20,10 @@ import { HOME } from '../relay.ts';
 import type { Session } from '../room/session.ts';
 import { report } from '../ui/toasts.tsx';
 import { Marks } from './marks.ts';
+import type { Shown } from './shown.ts';
 
 const PAGE_OPERATIONS: Operation[] = ['run', 'test', 'debug'];
 const REDRAW_MS = 50;
-
-/** The job in the output pane. */
-export interface Shown {
-  job: Job;
-  /** The project when it started, which its line numbers refer to. */
-  source: ProjectView;
-  /** The controller who started it here under a grant. */
-  requester?: string;
-  /** The participant whose device runs it, when that is not this one. */
-  host?: string;
-}
 
 /** Running code from the page: on this device, on another's, and on this one for others. */
 export class Runner {

@@ -4,7 +4,8 @@ import { Problem } from '../ui/dialog.tsx';
 import { useStickToEnd } from '../ui/stick-to-end.ts';
 import { size } from '../wording.ts';
 import { errorsFirst } from './marks.ts';
-import type { Runner, Shown } from './runner.ts';
+import type { Runner } from './runner.ts';
+import type { Shown } from './shown.ts';
 
 const STEPS: Record<Download['step'], string> = {
   fetching: 'The relay is fetching the Rust toolchain',

@@ -1,4 +1,4 @@
-import type { SupportCrate } from '../rustc-arguments.ts';
+import type { SupportCrate } from '../support-crate.ts';
 import { ACTIONS } from './actions.ts';
 
 /** Files under /target. The native engine passes the channel as descriptor 3 instead. */

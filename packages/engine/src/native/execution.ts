@@ -18,7 +18,8 @@ import {
 import { DEBUG_CRATE, DEVICES } from '../debug/crate.ts';
 import { CompilerOutput } from '../diagnostics.ts';
 import { type JobLimits, MIB } from '../limits.ts';
-import { rustcArguments, supportArguments } from '../rustc-arguments.ts';
+import { rustcArguments } from '../rustc-arguments.ts';
+import { supportArguments } from '../support-crate.ts';
 import type { Machine } from './machine.ts';
 import { CHANNEL_FD, type Confinement, readOnly, Sandbox } from './sandbox.ts';
 

@@ -1,6 +1,7 @@
 import { type Invocation, runsProgram } from '../backend.ts';
 import { DEBUG_CRATE } from '../debug/crate.ts';
-import { rustcArguments, type SupportCrate, supportArguments } from '../rustc-arguments.ts';
+import { rustcArguments } from '../rustc-arguments.ts';
+import { type SupportCrate, supportArguments } from '../support-crate.ts';
 import { stabilisedFeatures } from './features.ts';
 import { SYSTEM_FOLDER, TARGET, type Task } from './task.ts';
 

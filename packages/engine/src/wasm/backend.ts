@@ -2,7 +2,7 @@ import type { Backend, Execution, Invocation, Observer } from '../backend.ts';
 import { DEBUG_CRATE } from '../debug/crate.ts';
 import { CompilerOutput } from '../diagnostics.ts';
 import type { JobLimits } from '../limits.ts';
-import type { SupportCrate } from '../rustc-arguments.ts';
+import type { SupportCrate } from '../support-crate.ts';
 import { type Members, metadataLibrary } from '../toolchain/archive.ts';
 import type { Toolchain } from '../toolchain/bundle.ts';
 import { libraryName, programCommand, supportCommand, UNWIND_CRATE } from './arguments.ts';

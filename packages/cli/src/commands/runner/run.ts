@@ -1,0 +1,79 @@
+import { openSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { ReadStream } from 'node:tty';
+import { CrabrixError, parseLink, systemClock } from '@crabrix/protocol';
+import { joinRoom, type Room } from '@crabrix/room';
+import { type Host, parseFingerprint, Runtime } from '@crabrix/runtime';
+import { dial } from '@crabrix/sdk/dial';
+import { openEngine } from '@crabrix/sdk/machine';
+import { readLink } from '../../terminal/input.ts';
+import { narrate, say } from './log.ts';
+import { GrantPrompt } from './prompt.ts';
+
+export interface RunnerOptions {
+  engine?: 'wasm' | 'native';
+  allow?: string;
+  name: string;
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** When the link came down a pipe, the answers come from the terminal itself, if there is one. */
+function answers(argument: string | undefined): NodeJS.ReadStream | ReadStream {
+  if (argument !== '-' || process.stdin.isTTY) return process.stdin;
+  try {
+    return new ReadStream(openSync(process.platform === 'win32' ? 'CONIN$' : '/dev/tty', 'r+'));
+  } catch {
+    return process.stdin;
+  }
+}
+
+/** Talks with the person until they quit or the room closes. */
+async function attend(room: Room, host: Host, input: NodeJS.ReadStream | ReadStream): Promise<void> {
+  const quit = (): void => room.leave();
+  const prompt = new GrantPrompt(room, host, quit);
+  const lines = createInterface({ input, terminal: false });
+  const inputEnded = (): void => (input.isTTY ? quit() : prompt.unattended());
+  lines.on('line', (line) => prompt.hear(line)).on('close', inputEnded);
+  if (input.readableEnded) inputEnded();
+  for (const signal of SIGNALS) process.once(signal, quit);
+
+  const cause = await new Promise<CrabrixError>((resolve) => {
+    const look = (): void => void (room.connectionState.name === 'closed' && resolve(room.connectionState.cause));
+    room.on('connectionState', look);
+    look();
+  });
+  for (const signal of SIGNALS) process.off(signal, quit);
+  lines.off('close', inputEnded).close();
+  input.destroy();
+  if (cause.code === 'NOT_CONNECTED') say('Left the room.');
+  else if (cause.code === 'ROOM_EXPIRED') say(cause.message);
+  else throw cause;
+}
+
+export async function serve(argument: string | undefined, options: RunnerOptions): Promise<void> {
+  const allowed = options.allow === undefined ? undefined : parseFingerprint(options.allow);
+  const link = parseLink((await readLink(argument)).link);
+  if (link.mode !== 'edit') {
+    throw new CrabrixError('READ_ONLY', 'A runner needs an edit link.', { action: 'Ask for the edit link.' });
+  }
+  const engine = await openEngine(options.engine);
+  const environment = { dial, clock: systemClock, random: Math.random };
+  try {
+    const room = await joinRoom(link, { environment, presence: { name: options.name, kind: 'person' } });
+    const runtime = await Runtime.open(room);
+    const host = runtime.hostWith(engine, { offered: true });
+    say(`Offering the ${engine.name} engine (rustc ${engine.version}) in "${room.view().name}".`);
+    say(`Fingerprint: ${runtime.fingerprint}`);
+    if (allowed) {
+      host.grants.trust(allowed);
+      say(`Approved in advance: ${allowed}`);
+    }
+    narrate(room, host);
+    // A failure shows as the engine's readiness, and the next job tries again.
+    engine.prepare().catch(() => {});
+    await attend(room, host, answers(argument));
+  } finally {
+    engine.close();
+  }
+}

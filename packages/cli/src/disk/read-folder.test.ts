@@ -1,0 +1,143 @@
+import { execFileSync } from 'node:child_process';
+import { symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { writeTree } from '../../../../test/support/commands.ts';
+import { scratchFolder } from '../../../../test/support/processes.ts';
+import { readFolder } from './read-folder.ts';
+import { walk } from './walk.ts';
+
+const MAIN = 'fn main() {}\n';
+const tree = (files) => writeTree(scratchFolder(), files);
+const numbered = (count, name) => Object.fromEntries(Array.from({ length: count }, (_, n) => [name(n), '']));
+
+async function read(folder, options = {}) {
+  const { files, skipped, ...rest } = await readFolder(folder, { limits: DEFAULT_LIMITS, ...options });
+  const reasons = Object.fromEntries(skipped.map(({ path, reason }) => [path, reason]));
+  return { ...rest, files, paths: Object.keys(files), reasons };
+}
+
+test('ignore files leave out what Git leaves out', async () => {
+  const paths = ['a.rs', 'b.txt', 'gen/a.rs', 'src/a.rs', 'src/b.txt', 'src/gen/a.rs', 'src/gen/b.txt', 'src/[x]/a.rs'];
+  const patterns = ['*.txt', 'gen', 'gen/', '/gen', 'a.rs', '/a.rs', 'gen/*', '**/gen/b.txt', '*', '*/', 'A.RS'];
+  const rule = fc.tuple(fc.constantFrom('', '!'), fc.constantFrom(...patterns)).map((parts) => parts.join(''));
+  const rules = fc.array(rule, { maxLength: 4 }).map((lines) => lines.join('\r\n'));
+  const folder = tree(Object.fromEntries(paths.map((path) => [path, ''])));
+  const git = (...args) => execFileSync('git', args, { cwd: folder, encoding: 'utf8' });
+  git('init', '-q');
+  const agrees = async (top, middle, bottom) => {
+    writeTree(folder, { '.gitignore': top, 'src/.gitignore': middle, 'src/gen/.gitignore': bottom });
+    const expected = git('ls-files', '--others', '--exclude-per-directory=.gitignore').split('\n').filter(Boolean);
+    expect([...(await walk(folder, [])).files.keys()].sort()).toEqual(expected.sort());
+  };
+  await fc.assert(fc.asyncProperty(rules, rules, rules, agrees), { seed: 1, numRuns: 150 });
+});
+
+test("a workspace's member takes the repository's ignore rules and the workspace's edition", async () => {
+  const repository = tree({
+    '.git/info/exclude': 'notes.md\n',
+    '.gitignore': '\uFEFF*.secret\n/crates\n',
+    'Cargo.toml': '[workspace.package]\nedition = "2024"\n',
+    'crates/app/Cargo.toml': '[package]\nname = "app"\nedition.workspace = true\n',
+    'crates/app/src/main.rs': MAIN,
+    'crates/app/src/db.secret': 'hunter2',
+    'crates/app/notes.md': 'private',
+  });
+  expect(await read(join(repository, 'crates/app'))).toMatchObject({
+    edition: '2024',
+    paths: ['Cargo.toml', 'src/main.rs'],
+    reasons: { 'src/db.secret': '../../.gitignore matches it', 'notes.md': '../../.git/info/exclude matches it' },
+  });
+});
+
+test('a repository that ignores everything does not empty a project inside it', async () => {
+  const home = tree({ '.git/HEAD': '', '.gitignore': '*\n', 'code/main.rs': MAIN });
+  expect((await read(join(home, 'code'))).paths).toEqual(['main.rs']);
+});
+
+test('an ignore file in UTF-16 is an error, so that what it names does not leak', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.gitignore': Buffer.from('\uFEFFsecret.txt', 'utf16le'), 'secret.txt': '' });
+  await expect(read(folder)).rejects.toThrow('".gitignore" is not UTF-8');
+});
+
+test('an ignore file with bare CR line ends is honoured', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.gitignore': '# private\rsecret.txt\r', 'secret.txt': '' });
+  expect((await read(folder)).paths).toEqual(['.gitignore', 'main.rs']);
+});
+
+test('an ignore rule matches an accented name in either Unicode form', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.gitignore': 'privé.txt', ['privé.txt'.normalize('NFD')]: '' });
+  expect((await read(folder)).paths).toEqual(['.gitignore', 'main.rs']);
+});
+
+test('--exclude outranks an ignore file that lets a file in', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.gitignore': '!a.md', 'a.md': '', 'tests/t.rs': '' });
+  expect((await read(folder, { exclude: ['*.md', './tests', '.*'] })).paths).toEqual(['main.rs']);
+});
+
+test('--source-only leaves out, and lists, all but Rust files and manifests', async () => {
+  const folder = tree({ 'Cargo.toml': '', 'src/main.rs': MAIN, 'README.md': 'x'.repeat(200_000) });
+  expect(await read(folder, { sourceOnly: true })).toMatchObject({
+    paths: ['Cargo.toml', 'src/main.rs'],
+    reasons: { 'README.md': 'it is not source' },
+  });
+});
+
+test('a symbolic link brings in nothing that would not be shared anyway', async () => {
+  const outside = tree({ 'secret.rs': 'const KEY: u8 = 1;' });
+  const folder = tree({ 'main.rs': MAIN, '.env': 'KEY=1', '.gitignore': 'hidden.txt', 'hidden.txt': 'KEY' });
+  const links = {
+    'alias.rs': 'main.rs',
+    'out.rs': join(outside, 'secret.rs'),
+    'through.rs': 'outer/secret.rs',
+    outer: outside,
+    'env.txt': '.env',
+    'shown.txt': 'hidden.txt',
+    loop: '.',
+    'broken.rs': 'gone.rs',
+  };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
+  const { files, reasons } = await read(folder);
+  expect(files).toEqual({ '.gitignore': 'hidden.txt', 'alias.rs': MAIN, 'main.rs': MAIN });
+  for (const name of ['out.rs', 'through.rs', 'outer']) expect(reasons[name]).toContain('out of the folder');
+  for (const name of ['env.txt', 'shown.txt', 'loop']) expect(reasons[name]).toContain('not shared');
+  expect(reasons['broken.rs']).toContain('broken');
+});
+
+test('a named pipe, even one called .gitignore, is skipped and never opened', async () => {
+  const folder = tree({ 'main.rs': MAIN });
+  execFileSync('mkfifo', ['pipe.rs', '.gitignore'], { cwd: folder });
+  expect(await read(folder)).toMatchObject({
+    paths: ['main.rs'],
+    reasons: { 'pipe.rs': expect.stringMatching(/pipe/) },
+  });
+});
+
+test('the program that rustc leaves beside its source is skipped, however large', async () => {
+  const folder = tree({ 'main.rs': MAIN, main: Buffer.alloc(4_000_000) });
+  expect((await read(folder)).reasons).toEqual({ main: 'it is not text' });
+});
+
+test('a file whose name is not UTF-8 is an error that names it', async () => {
+  const folder = tree({ 'main.rs': MAIN });
+  writeFileSync(Buffer.from(`${folder}/caf\xe9.rs`, 'latin1'), '');
+  await expect(read(folder)).rejects.toThrow(/caf.\.rs.*not UTF-8/);
+});
+
+test('a huge folder is refused, and costs nothing once it is left out', async () => {
+  const folder = tree({ 'main.rs': MAIN, ...numbered(10_001, (n) => `data/${n}.txt`) });
+  await expect(read(folder)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringMatching(/data/) });
+  expect((await read(folder, { exclude: ['data'] })).reasons).toEqual({ 'data/': '--exclude matches it' });
+});
+
+test.for([
+  ['gone', 'no such file'],
+  ['main.rs', 'not a directory'],
+])('sharing %s says: %s', async ([name, reason]) => {
+  await expect(read(join(tree({ 'main.rs': MAIN }), name))).rejects.toMatchObject({
+    code: 'INVALID_ARGUMENT',
+    message: expect.stringContaining(reason),
+  });
+});

@@ -1,0 +1,154 @@
+import { CrabrixError, type Limits } from '@crabrix/protocol';
+import { diffViews } from '../document/diff.ts';
+import { forgottenRevision } from '../document/revisions.ts';
+import type { Edition, ProjectView } from '../document/view.ts';
+import { DEFAULT_ENTRIES } from '../paths/layout.ts';
+import { normalizePath, quote } from '../paths/path.ts';
+import type { Edit } from '../text/edit.ts';
+import { type Draft, finishDraft } from './draft.ts';
+import { checkCount, checkGrowth } from './limits.ts';
+import { type DraftOptions, type Row, Staging } from './staging.ts';
+
+/** One of `text` (null deletes), `edits` and `delete`. */
+export interface Change {
+  path: string;
+  text?: string | null;
+  edits?: readonly Edit[];
+  delete?: boolean;
+}
+
+export interface Settings {
+  name?: string;
+  entryFile?: string;
+  edition?: Edition;
+}
+
+export const MAX_EDITS = 1000;
+
+/** For a new project, a library's root will do as well. */
+export const CRATE_ROOTS = [...DEFAULT_ENTRIES, 'src/lib.rs', 'lib.rs'];
+
+const HELLO = 'fn main() {\n    println!("Hello, world!");\n}\n';
+
+const EMPTY: ProjectView = {
+  revision: '',
+  name: '',
+  entryFile: null,
+  entryId: null,
+  edition: '2021',
+  files: [],
+  recovery: [],
+  blocked: [],
+};
+
+/** The first content of an empty document. */
+export function draftProject(
+  project: Settings & { name: string; files?: Readonly<Record<string, string>> },
+  limits: Limits,
+): Draft {
+  const given = Object.entries(project.files ?? {});
+  const files = given.length > 0 ? given : [[project.entryFile ?? 'main.rs', HELLO] as const];
+  const unsized = files.map(([path]) => ({ id: path, path, bytes: 0 }));
+  checkGrowth([], unsized, limits);
+  const staging = new Staging(EMPTY, { limits });
+  for (const [path, text] of files) staging.create(normalizePath(path), text);
+  const sources = staging.live.filter(({ path }) => path.endsWith('.rs'));
+  staging.entry = CRATE_ROOTS.map((path) => staging.at(path)).find(Boolean);
+  if (sources.length === 1) staging.entry ??= sources[0];
+  return finish(staging, project);
+}
+
+export function draftChanges(
+  view: ProjectView,
+  request: Settings & { changes: readonly Change[] },
+  options: DraftOptions,
+): Draft {
+  const { changes } = request;
+  // Enough to delete every file and create as many, even in a project that is over its limit.
+  checkCount(
+    'changes',
+    changes.length,
+    Math.max(options.limits.maxOperations, view.files.length + options.limits.maxFiles),
+  );
+  checkCount(
+    'edits',
+    changes.reduce((sum, { edits }) => sum + (edits?.length ?? 0), 0),
+    MAX_EDITS,
+  );
+  const staging = new Staging(view, options);
+  const written = new Set<Row>();
+  for (const change of changes) {
+    const path = normalizePath(change.path);
+    const intent = intentOf(change, path);
+    if (intent === 'edits') {
+      written.add(applyEdits(staging, path, change.edits ?? []));
+      continue;
+    }
+    if (options.base?.forgotten) throw forgottenRevision(options.base, view);
+    const row = staging.at(path);
+    if (row && written.has(row)) {
+      throw new CrabrixError('INVALID_ARGUMENT', `A later change to ${quote(path)} would discard an earlier one.`, {
+        action: 'Give each file one change.',
+      });
+    }
+    if (intent === 'delete') deleteFile(staging, path, row);
+    else written.add(writeFile(staging, path, row, change.text ?? ''));
+  }
+  return finish(staging, request);
+}
+
+/** Models pad the fields they do not use with null, "" or []. Where that leaves doubt, nothing is deleted or emptied. */
+function intentOf({ text, edits, delete: remove }: Change, path: string): 'text' | 'edits' | 'delete' {
+  const intents: ('text' | 'edits' | 'delete')[] = [];
+  if (text) intents.push('text');
+  if (edits?.length) intents.push('edits');
+  if (remove) intents.push('delete');
+  if (intents.length === 0 && text === '') intents.push('text');
+  if (intents.length === 0 && text === null && !edits && remove === undefined) intents.push('delete');
+  if (intents[0] && intents.length === 1) return intents[0];
+  const fault = intents.length > 0 ? `has ${intents.join(' and ')} together` : 'does not say what to do';
+  throw new CrabrixError('INVALID_ARGUMENT', `The change to ${quote(path)} ${fault}.`, {
+    action: 'Give it one of: text to write the whole file, edits to replace parts of it, or delete: true.',
+  });
+}
+
+function applyEdits(staging: Staging, path: string, edits: readonly Edit[]): Row {
+  const { view, base } = staging;
+  const row = staging.at(path) ?? staging.find({ path });
+  try {
+    staging.edit(row, edits);
+    return row;
+  } catch (error) {
+    if (!base || !(error instanceof CrabrixError) || error.code !== 'EDIT_NOT_APPLICABLE') throw error;
+    const changed = row.seen !== undefined && row.seen !== row.origin?.text;
+    const cause = changed ? ' Someone else has changed the file since expectedRevision.' : '';
+    throw new CrabrixError(error.code, error.message + cause, {
+      action: error.action,
+      details: { revision: view.revision, ...error.details, ...(changed && { diff: diffViews(base, view) }) },
+    });
+  }
+}
+
+function writeFile(staging: Staging, path: string, row: Row | undefined, text: string): Row {
+  if (row) {
+    if (text !== row.text) staging.refuseIfNewcomer(row, path);
+    staging.write(row, text);
+    return row;
+  }
+  staging.refuseIfDeleted(path);
+  return staging.create(path, text);
+}
+
+function deleteFile(staging: Staging, path: string, found: Row | undefined): void {
+  if (!found && staging.deletedByOthers(path)) return;
+  const row = staging.find({ path });
+  if (row.seen !== row.text) throw staging.conflict(row.path, 'was changed');
+  staging.delete(row);
+}
+
+function finish(staging: Staging, { name, entryFile, edition }: Settings): Draft {
+  if (name !== undefined) staging.setName(name);
+  if (edition !== undefined) staging.setEdition(edition);
+  if (entryFile !== undefined) staging.setEntry(staging.find({ path: entryFile }));
+  return finishDraft(staging);
+}

@@ -1,0 +1,46 @@
+import { expect, test, vi } from 'vitest';
+import { DocumentPackets, newRoom, platform, toHex } from '../index.ts';
+
+const update = (byte: number) => ({
+  author: { id: '00'.repeat(8), name: 'Ada' },
+  commit: false,
+  update: Uint8Array.of(byte),
+});
+
+async function room() {
+  const { link, keys } = await newRoom('https://example.com', Date.now());
+  const verify = vi.fn(await platform.verifier(keys.editor!.signer.publicKey));
+  const packets = (own = keys) => DocumentPackets.for(link.roomId, own);
+  const reader = await packets({ ...keys, editor: undefined });
+  vi.spyOn(platform, 'verifier').mockResolvedValueOnce(verify);
+  await reader.trust(keys.editor!.signer.publicKey);
+  return { keys, packets, reader, verify };
+}
+
+test('a joiner checks one signature per author, and still skips a forgery among their updates', async () => {
+  const { keys, packets, reader, verify } = await room();
+  const authors = [await packets(), await packets()];
+  const log = [];
+  for (let index = 0; index < 20; index++) {
+    log.push(await authors[index % 2]!.sealUpdate(update(index)));
+    authors[index % 2]!.chain(log[index]!);
+  }
+  const forger = await packets({ ...keys, editor: (await newRoom('https://example.com', 0)).keys.editor });
+  const first = await forger.sealUpdate(update(98));
+  forger.chain(first);
+  log.splice(10, 0, first, await forger.sealUpdate(update(99)));
+
+  const bytes = (await reader.openUpdates(log)).map((opened) => opened?.update[0]);
+  expect(bytes).toEqual([...Array(20).keys()].toSpliced(10, 0, undefined!, undefined!));
+  expect(verify).toHaveBeenCalledTimes(4);
+});
+
+test('a viewer cannot seal an update', async () => {
+  await expect((await room()).reader.sealUpdate(update(1))).rejects.toMatchObject({ code: 'READ_ONLY' });
+});
+
+test('the same update never seals to the same nonce', async () => {
+  const author = await (await room()).packets();
+  const packets = await Promise.all(Array.from({ length: 1000 }, () => author.sealUpdate(update(1))));
+  expect(new Set(packets.map((packet) => toHex(packet.subarray(16, 28)))).size).toBe(1000);
+});

@@ -1,0 +1,97 @@
+import { fromHex, toHex } from '../bytes.ts';
+import type { Bytes } from '../crypto/platform.ts';
+import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
+import {
+  bytes,
+  type Field,
+  fixed,
+  flag,
+  list,
+  mapped,
+  oneOf,
+  record,
+  text,
+  uint,
+  union,
+  type ValueOf,
+} from './codec.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+const hex = (length: number): Field<string> => mapped(fixed(length), toHex, (value) => fromHex(value) as Bytes);
+
+export const roomIdField = hex(16);
+export const seatIdField = hex(8);
+export const epochField = hex(8);
+
+const mode = oneOf('edit', 'view');
+const token = fixed(16);
+const seatSecret = fixed(16);
+const peer = { seat: seatIdField, mode, presence: bytes };
+
+// Limits travel by name, so that a relay can gain one without a new protocol version.
+const limits: Field<Limits> = mapped(
+  list(record({ name: text, value: uint })),
+  (given) => ({ ...DEFAULT_LIMITS, ...Object.fromEntries(given.map(({ name, value }) => [name, value])) }),
+  (values) => (Object.keys(DEFAULT_LIMITS) as (keyof Limits)[]).map((name) => ({ name, value: values[name] })),
+);
+
+/** What a client says. A frame is one binary WebSocket message: its position in this list, then its fields. */
+export const clientFrame = union({
+  /** Takes a seat and asks for the log after `number` of `epoch`. */
+  join: { roomId: roomIdField, token, seatSecret, epoch: epochField, number: uint },
+  /** Creates or restores a room unless it exists, then joins it. `credential` is a create token or a permit. */
+  create: { header: bytes, token, seatSecret, credential: text, snapshot: bytes },
+  /** Adds an update: `always`, or if no update (`exact`) or no commit (`merge`) came after `since`. */
+  append: { condition: oneOf('always', 'exact', 'merge'), since: uint, packet: bytes },
+  /** Replaces the log up to `number`. */
+  snapshot: { number: uint, packet: bytes },
+  /** Asks again for the log after `number`, and says whether the snapshot last sent could not be opened. */
+  catchUp: { epoch: epochField, number: uint, unreadable: flag },
+  /** Replaces this seat's sealed state. */
+  presence: { packet: bytes },
+  /** A sealed runtime message for one other editor. Not stored. */
+  signal: { to: seatIdField, packet: bytes },
+  /** Asks for a `pong`, to notice a link that has gone silent. */
+  ping: {},
+  /** Gives up the seat on purpose. */
+  leave: {},
+  /** Ends the room for everyone. */
+  end: { ownerToken: token },
+});
+
+/** What a relay says. */
+export const relayFrame = union({
+  /** A no. First in the list and the same in every version, so that any client can read a 426. */
+  refusal: { status: uint, reason: text, head: uint },
+  /** Opens every connection. `epoch` is the one that a room gets if this connection creates it. */
+  greeting: { now: uint, epoch: epochField, publicUrl: text, limits },
+  /** The seat is taken. A `sync` follows. */
+  welcome: { header: bytes, permit: text, peers: list(record(peer)) },
+  /** The updates after number `base`, behind the snapshot at `base` if the client needs it. */
+  sync: { epoch: epochField, base: uint, snapshot: bytes, packets: list(bytes) },
+  /** Someone else's update. */
+  entry: { number: uint, packet: bytes },
+  /** The client's own update is entry `number`. */
+  ack: { number: uint },
+  /** Asks this editor for a snapshot. */
+  compact: {},
+  /** A seat was taken, or its state changed. */
+  peer,
+  /** A seat is free: given up, or its socket was lost. */
+  left: { seat: seatIdField, deliberate: flag },
+  /** A runtime message from another editor. */
+  signal: { from: seatIdField, packet: bytes },
+  /** Answers `ping` with the last number sent on this socket. */
+  pong: { head: uint },
+});
+
+export type Mode = 'edit' | 'view';
+export type ClientFrame = ValueOf<typeof clientFrame>;
+export type RelayFrame = ValueOf<typeof relayFrame>;
+export type ClientFrameOf<Type extends ClientFrame['type']> = Extract<ClientFrame, { type: Type }>;
+export type RelayFrameOf<Type extends RelayFrame['type']> = Extract<RelayFrame, { type: Type }>;
+export type Condition = ClientFrameOf<'append'>['condition'];
+
+/** The epoch of a client that holds no log yet. */
+export const NO_EPOCH = '0'.repeat(16);

@@ -1,0 +1,112 @@
+import { draftProject, Project } from '@crabrix/project';
+import { stateOf } from '@crabrix/project/yjs';
+import {
+  type Bytes,
+  CrabrixError,
+  DocumentPackets,
+  keysOf,
+  type Limits,
+  type Link,
+  newRoom,
+  type RelayFrameOf,
+  randomBytes,
+  relayUrl,
+  Sealer,
+  seatIdOf,
+} from '@crabrix/protocol';
+import * as Y from 'yjs';
+import { Connection } from './connection/connection.ts';
+import type { Environment } from './connection/environment.ts';
+import type { Ticket } from './connection/membership.ts';
+import type { PresenceState } from './presence/state.ts';
+import { Room } from './room.ts';
+
+const ENTER_MS = 30_000;
+
+export interface JoinOptions {
+  environment: Environment;
+  presence: PresenceState;
+  /** From an earlier `Room`, to take over its seat. */
+  seatSecret?: Bytes;
+  /** Gives up entering. */
+  signal?: AbortSignal;
+}
+
+export interface CreateRoomOptions extends JoinOptions {
+  relay: string;
+  project: Parameters<typeof draftProject>[0];
+  lifetimeMinutes?: number;
+  createToken?: string;
+}
+
+type Credentials = Omit<Ticket, 'packets' | 'seatSecret'> & { state?: Bytes; creatorKey?: string };
+
+async function enter(
+  relay: string,
+  { environment, presence, seatSecret = randomBytes(16), signal }: JoinOptions,
+  prepare: (greeting: RelayFrameOf<'greeting'>, seat: string) => Promise<Credentials>,
+): Promise<Room> {
+  const [connection, greeting] = await Connection.open(relay, environment, signal);
+  let room: Room | undefined;
+  const giveUp = (): void => room?.leave();
+  signal?.addEventListener('abort', giveUp);
+  try {
+    const { state, creatorKey, ...credentials } = await prepare(greeting, seatIdOf(seatSecret));
+    const { link, keys } = credentials;
+    const [packets, presenceSealer, signalSealer] = await Promise.all([
+      DocumentPackets.for(link.roomId, keys),
+      Sealer.for('presence', link.roomId, keys.contentKey),
+      keys.editor && Sealer.for('signal', link.roomId, keys.editor.runtimeKey),
+    ]);
+    const ticket = { ...credentials, packets, seatSecret };
+    const sealers = { presence: presenceSealer, signal: signalSealer };
+    signal?.throwIfAborted();
+    room = new Room({ connection, environment, limits: greeting.limits, ticket, sealers, presence, state });
+    await room.enter(greeting, ENTER_MS);
+    if (creatorKey) await room.rights.claim(creatorKey);
+    signal?.throwIfAborted();
+    return room;
+  } catch (error) {
+    giveUp();
+    connection.close();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', giveUp);
+  }
+}
+
+export function joinRoom(link: Link, joining: JoinOptions & { creatorKey?: string }): Promise<Room> {
+  return enter(link.relay, joining, async () => ({ link, keys: await keysOf(link), creatorKey: joining.creatorKey }));
+}
+
+function lifetimeMs(minutes: number | undefined, limits: Limits): number {
+  const { minLifetimeMinutes: min, maxLifetimeMinutes: max } = limits;
+  const chosen = minutes ?? Math.min(max, Math.max(min, limits.defaultLifetimeMinutes));
+  if (chosen >= min && chosen <= max) return chosen * 60_000;
+  throw new CrabrixError('INVALID_ARGUMENT', `A room on this relay lives from ${min} to ${max} minutes.`, {
+    action: 'Choose a lifetime in that range.',
+  });
+}
+
+export interface CreatedRoom {
+  room: Room;
+  creatorKey: string;
+  /** Paths whose line ends or byte order mark were normalised. */
+  normalized: string[];
+}
+
+export async function createRoom(request: CreateRoomOptions): Promise<CreatedRoom> {
+  const relay = relayUrl(request.relay);
+  const created = { creatorKey: '', normalized: [] as string[] };
+  const room = await enter(relay, request, async ({ limits, now, publicUrl }, seat) => {
+    const expiry = now + lifetimeMs(request.lifetimeMinutes, limits);
+    const doc = new Y.Doc();
+    const record = { operationId: seat, hash: '', author: { id: seat, name: request.presence.name }, at: now };
+    const draft = draftProject(request.project, limits);
+    new Project(doc, limits).write(draft, record);
+    const made = await newRoom(publicUrl ? relayUrl(publicUrl) : relay, expiry);
+    Object.assign(created, { creatorKey: made.creatorKey, normalized: draft.normalized });
+    return { ...made, credential: request.createToken, state: stateOf(doc) };
+  });
+  return { room, ...created };
+}

@@ -1,0 +1,69 @@
+import { Project } from '@crabrix/project';
+import { applyChecked, copyFrom, documentFrom, isOpenable, stateOf } from '@crabrix/project/yjs';
+import type { Bytes, Limits, Position } from '@crabrix/protocol';
+import type * as Y from 'yjs';
+
+const MAX_TAIL_UPDATES = 4096;
+const MAX_TAIL_BYTES = 4 * 1024 * 1024;
+
+export type Applied = 'whole' | 'partly' | 'skipped';
+
+/** The acknowledged document: a snapshot and the entries after it, and nothing else. */
+export class Log implements Position {
+  epoch: string;
+  number: number;
+  doc: Y.Doc;
+  project: Project;
+  /** With `base`, enough to undo an update that turns out bad half-way. */
+  private tail: Bytes[] = [];
+  private tailBytes = 0;
+
+  /** Throws if Yjs cannot read `base`. */
+  constructor(
+    private base: Bytes,
+    { epoch, number }: Position,
+    private readonly limits: Limits,
+  ) {
+    this.epoch = epoch;
+    this.number = number;
+    this.doc = documentFrom(base);
+    this.project = new Project(this.doc, limits);
+  }
+
+  /** Applies the next entry. One that did not open still takes its number. */
+  append(update: Bytes | undefined): Applied {
+    this.number++;
+    if (!update) return 'skipped';
+    let whole: boolean;
+    try {
+      whole = applyChecked(this.doc, update);
+    } catch {
+      this.rebuild();
+      return 'skipped';
+    }
+    this.tail.push(update);
+    this.tailBytes += update.length;
+    if (this.tail.length > MAX_TAIL_UPDATES || this.tailBytes > MAX_TAIL_BYTES) this.state();
+    return whole ? 'whole' : 'partly';
+  }
+
+  /** The whole document at this number, as a snapshot holds it. */
+  state(): Bytes {
+    if (this.tail.length > 0) [this.base, this.tail, this.tailBytes] = [stateOf(this.doc), [], 0];
+    return this.base;
+  }
+
+  /** The state, unless it has grown past what a joiner would open. */
+  snapshot(): Bytes | undefined {
+    const state = this.state();
+    return isOpenable(state, this.doc) ? state : undefined;
+  }
+
+  private rebuild(): void {
+    this.doc = copyFrom(this.base);
+    for (const update of this.tail) applyChecked(this.doc, update);
+    this.project = new Project(this.doc, this.limits);
+    this.project.takeTouched();
+    this.state();
+  }
+}

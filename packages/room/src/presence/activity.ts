@@ -1,0 +1,100 @@
+import type { Message } from '@crabrix/project';
+import { Emitter } from '../async/emitter.ts';
+import type { Membership } from '../connection/membership.ts';
+import type { Log } from '../log/log.ts';
+import type { Entry, Replica } from '../log/replica.ts';
+import type { Presence } from './presence.ts';
+import { displayName } from './state.ts';
+
+const MAX_EVENTS = 500;
+/** The author of changes that arrived inside a snapshot, which does not say whose they were. */
+const SOMEONE = { id: '', name: 'Someone' };
+
+export type Happening =
+  /** `typing` is false for a commit. */
+  | { kind: 'edit'; fileIds: string[]; typing: boolean }
+  | { kind: 'message'; text: string; summary: boolean }
+  | { kind: 'join' | 'leave' }
+  | { kind: 'run'; outcome: string; diagnostics: number; preview: string };
+
+export type ActivityEvent = Happening & {
+  /** Counts up from 1 on this client. */
+  sequence: number;
+  /** On the relay's clock. */
+  at: number;
+  by: { id: string; name: string };
+  own: boolean;
+};
+
+/** What has happened since this client joined, beginning with the messages that the room already held. */
+export class Activity extends Emitter<{ event: ActivityEvent }> {
+  readonly events: ActivityEvent[] = [];
+  sequence = 0;
+  /** Events up to this one have been dropped. */
+  forgotten = 0;
+  private readonly heard: string[] = [];
+
+  constructor(
+    private readonly membership: Membership,
+    private readonly replica: Replica,
+    presence: Presence,
+  ) {
+    super();
+    replica.on('entry', (entry) => this.applied(entry));
+    replica.on('replaced', ({ before }) => this.replaced(before));
+    presence.on('state', ({ participant, before }) => {
+      if (!before?.announced && membership.connectionState.name !== 'connecting')
+        this.add(participant, { kind: 'join' });
+    });
+    presence.on('leave', ({ participant }) => this.add(participant, { kind: 'leave' }));
+  }
+
+  add({ id, name }: { id: string; name: string }, happening: Happening, at = this.membership.now()): void {
+    const by = { id, name: displayName(name) };
+    const event = { ...happening, sequence: ++this.sequence, at, by, own: id === this.membership.seat };
+    if (event.kind === 'edit' && event.typing) this.dropEarlierTyping(id, event.fileIds);
+    if (this.events.push(event) > MAX_EVENTS) this.forgotten = (this.events.shift() as ActivityEvent).sequence;
+    this.emit('event', event);
+    this.membership.watch.changed();
+  }
+
+  /** A stretch of typing by one author in one file is one event. */
+  private dropEarlierTyping(author: string, fileIds: string[]): void {
+    for (let index = this.events.length - 1; index >= 0; index--) {
+      const earlier = this.events[index] as ActivityEvent;
+      if (earlier.kind !== 'edit' || !earlier.typing) return;
+      if (earlier.by.id === author && earlier.fileIds.every((id) => fileIds.includes(id))) this.events.splice(index, 1);
+    }
+  }
+
+  private applied({ author, commit, fileIds, structure, messages }: Entry): void {
+    if (fileIds.length > 0 || structure) this.add(author, { kind: 'edit', fileIds, typing: !commit });
+    for (const message of messages) this.said(message);
+  }
+
+  private replaced(before: Log): void {
+    const { project } = this.replica.log;
+    if (
+      this.membership.connectionState.name !== 'connecting' &&
+      before.project.view().revision !== project.view().revision
+    ) {
+      const [was, is] = [before.project.view().files, project.view().files];
+      const differing = (ours: typeof is, theirs: typeof is): string[] =>
+        ours
+          .filter(
+            (file) => !theirs.some(({ id, path, text }) => id === file.id && path === file.path && text === file.text),
+          )
+          .map(({ id }) => id);
+      const fileIds = [...new Set([...differing(is, was), ...differing(was, is)])];
+      this.add(SOMEONE, { kind: 'edit', fileIds, typing: false });
+    }
+    for (const message of project.messages()) this.said(message);
+  }
+
+  /** A message can arrive twice: in a snapshot, or when an editor publishes it to a restored room. */
+  private said({ id, author, text, kind, at }: Message): void {
+    if (this.heard.includes(id)) return;
+    if (this.heard.push(id) > MAX_EVENTS) this.heard.shift();
+    this.add(author, { kind: 'message', text, summary: kind === 'commit' }, at);
+  }
+}

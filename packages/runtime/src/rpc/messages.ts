@@ -1,0 +1,173 @@
+import { MAX_TIME } from '@crabrix/protocol';
+import * as z from 'zod/mini';
+import { ENDINGS, type Ending } from '../jobs/ending.ts';
+import { OPERATIONS, OUTCOMES, STEP_MODES } from '../jobs/engine.ts';
+import { MAX_BREAKPOINTS, MAX_PATH_LENGTH, MAX_STDIN_LENGTH } from '../limits.ts';
+
+// Everything that one participant's runtime says to another's. Nothing from a peer is used before it passes here.
+
+export const LENGTHS = { name: 200, message: 4000, rendered: 16_000, value: 8000, chunk: 8192, preview: 600 };
+
+const text = (max: number) => z.string().check(z.maxLength(max));
+const hex = (digits: number) => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${digits}}$`)));
+const count = z.int().check(z.gte(0));
+const list = <Item extends z.ZodMiniType>(item: Item, max: number) => z.array(item).check(z.maxLength(max));
+
+const id = hex(16);
+const revision = hex(32);
+const name = text(LENGTHS.name);
+const message = text(LENGTHS.message);
+const path = text(MAX_PATH_LENGTH);
+const operation = z.enum(OPERATIONS);
+const operations = list(operation, OPERATIONS.length).check(z.minLength(1));
+const ending = z.enum(Object.keys(ENDINGS) as Ending[]);
+const state = z.enum(['preparing', 'compiling', 'running', 'paused', 'finished', 'stopped']);
+const outcome = z.nullable(z.enum(OUTCOMES));
+const location = z.object({ path, line: count });
+const breakpoints = list(location, MAX_BREAKPOINTS);
+const position = z.nullable(count);
+const download = z.object({ step: z.enum(['fetching', 'downloading', 'starting']), loaded: count, total: count });
+const chunk = z.object({ stream: z.enum(['stdout', 'stderr']), text: text(LENGTHS.chunk).check(z.minLength(1)) });
+
+const diagnostic = z.object({
+  level: z.enum(['error', 'warning']),
+  code: z.nullable(name),
+  message,
+  path: z.nullable(path),
+  line: position,
+  column: position,
+  endLine: position,
+  endColumn: position,
+  rendered: text(LENGTHS.rendered),
+});
+
+const pause = z.object({
+  location,
+  frames: z.array(z.object({ name, path, line: count })),
+  locals: z.array(z.object({ name, type: message, value: text(LENGTHS.value) })),
+});
+
+const progress = z.object({
+  state,
+  outcome,
+  exitCode: z.nullable(z.int()),
+  message: z.optional(message),
+  ending: z.optional(ending),
+  download: z.optional(download),
+  pause: z.optional(pause),
+  /** How often the job has paused. A step names the pause that it ends, so a repeat does nothing. */
+  pauses: count,
+});
+
+const command = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('stop') }),
+  z.object({ kind: z.literal('step'), mode: z.enum(STEP_MODES) }),
+  z.object({ kind: z.literal('continue') }),
+  z.object({ kind: z.literal('breakpoints'), breakpoints }),
+]);
+
+/** Where one controller stands with one host. `expiresAt` is on the relay's clock. */
+const access = z.object({
+  grant: z.nullable(z.object({ id, operations, expiresAt: z.number().check(z.gte(0), z.lte(MAX_TIME)) })),
+  pending: z.boolean(),
+});
+
+/** A controller's calls. Each is safe to repeat, so one that gets no answer is simply sent again. */
+const call = z.discriminatedUnion('type', [
+  /** Asks the person for a grant. */
+  z.object({ type: z.literal('request'), name, operations }),
+  /** Answered once the caller's access differs from `seen`. */
+  z.object({ type: z.literal('access'), seen: access }),
+  /** Gives up a grant and any request. */
+  z.object({ type: z.literal('release'), grant: z.nullable(id) }),
+  /** The controller picks the job's ID, by which the host knows a repeat. */
+  z.object({
+    type: z.literal('start'),
+    job: id,
+    operation,
+    revision: z.union([revision, z.literal('latest')]),
+    stdin: z.optional(text(MAX_STDIN_LENGTH)),
+    breakpoints: z.optional(breakpoints),
+  }),
+  /** Answered once the job is past `version`, with the output and diagnostics after the given counts. */
+  z.object({ type: z.literal('follow'), job: id, version: count, chunks: count, diagnostics: count }),
+  z.object({ type: z.literal('command'), job: id, pauses: count, command }),
+]);
+
+/** A host's answers, by the type of the call. */
+export const ANSWERS = {
+  request: access,
+  access,
+  release: access,
+  start: z.object({ revision, version: count }),
+  /** `now` is left out until the output and diagnostics before it have all been sent. */
+  follow: z.object({
+    chunks: z.array(chunk),
+    diagnostics: z.array(diagnostic),
+    now: z.optional(z.object({ version: count, progress })),
+  }),
+  command: z.object({ version: count }),
+};
+
+const refusal = z.discriminatedUnion('reason', [
+  z.object({ reason: z.enum(['pestering', 'not-offered', 'not-yours', 'failed']) }),
+  z.object({
+    reason: z.literal('no-grant'),
+    operation,
+    granted: z.optional(operations),
+    ending: z.optional(ending),
+    pending: z.boolean(),
+  }),
+  z.object({ reason: z.literal('busy'), own: z.optional(z.object({ job: id, state })) }),
+  z.object({ reason: z.literal('stale'), revision }),
+  z.object({
+    reason: z.literal('blocked'),
+    blocker: z.enum(['no-entry', 'path-conflict', 'too-many-files', 'file-too-large', 'project-too-large']),
+  }),
+]);
+
+/** `serial` rises with every message from one identity. `id` pairs a call, and its repeats, with the answer. */
+export const envelope = z.object({
+  serial: count,
+  id,
+  call: z.optional(call),
+  answer: z.optional(z.unknown()),
+  refusal: z.optional(refusal),
+});
+
+/** The runtime's parts of a presence state, which viewers can read and write too. */
+export const ANNOUNCEMENTS = {
+  /** `proof` is the key's signature over the room and the seat. */
+  identity: z.object({ key: hex(64), proof: hex(128) }),
+  offer: z.object({
+    engine: z.enum(['wasm', 'native']),
+    version: z.string().check(z.regex(/^[\w.+-]{0,40}$/)),
+    operations,
+    ready: z.boolean(),
+    busy: z.boolean(),
+    download: z.optional(download),
+  }),
+  run: z.object({
+    job: id,
+    operation,
+    revision,
+    state,
+    outcome,
+    diagnostics: count,
+    text: text(LENGTHS.preview),
+    requester: z.optional(z.object({ seat: id, name })),
+  }),
+};
+
+export type Call = z.infer<typeof call>;
+export type CallOf<Type extends Call['type']> = Extract<Call, { type: Type }>;
+export type Answer<Type extends Call['type']> = z.infer<(typeof ANSWERS)[Type]>;
+export type Envelope = z.infer<typeof envelope>;
+export type Refusal = z.infer<typeof refusal>;
+export type Announcements = { [Part in keyof typeof ANNOUNCEMENTS]: z.infer<(typeof ANNOUNCEMENTS)[Part]> };
+export type Offer = Announcements['offer'];
+export type Access = z.infer<typeof access>;
+export type Chunk = z.infer<typeof chunk>;
+export type Command = z.infer<typeof command>;
+export type Download = z.infer<typeof download>;
+export type Progress = z.infer<typeof progress>;

@@ -1,0 +1,211 @@
+import { findFile } from '@crabrix/project';
+import { CrabrixError } from '@crabrix/protocol';
+import {
+  type Access,
+  covers,
+  type Job,
+  KEPT_JOBS,
+  OWN,
+  parseFingerprint,
+  Refused,
+  Runtime,
+  type SourceLocation,
+  type Target,
+} from '@crabrix/runtime';
+import type * as z from 'zod';
+import type { jobArguments, requestArguments, startArguments } from '../arguments/jobs.ts';
+import type { RoomSession } from '../session/session.ts';
+import type { JobPage, JobStatus, RuntimeClient, RuntimeClients, RuntimeGrant, RuntimeRequest } from '../types/jobs.ts';
+import type { Machine } from './machine.ts';
+import { OwnTarget } from './own-target.ts';
+import { contentOf, jobPage, jobStatus } from './paging.ts';
+
+const SELF = OWN.fingerprint;
+
+const NO_CLIENTS =
+  'Nobody offers to run code. Ask a person to open the edit link in a browser or to run `crabrix runner LINK`, or to start this client with --allow-run (in the library, allowRun: true).';
+const NO_CLIENTS_FOR_VIEWER =
+  'A viewer can run code only on its own machine. Ask your user to start this client with --allow-run (in the library, allowRun: true).';
+
+const VERDICT_ACTIONS = {
+  pending: 'The person has not answered yet. Request again with waitMs to keep waiting.',
+  denied: 'The request was declined, or lapsed. Do not repeat it unless the person asks you to.',
+};
+
+const targetName = (given: string): string => (given === SELF ? SELF : parseFingerprint(given));
+
+function publicGrant({ grant }: Access): RuntimeGrant | null {
+  return (
+    grant && { operations: [...grant.operations], expiresAt: grant.id ? new Date(grant.expiresAt).toJSON() : null }
+  );
+}
+
+/** The library's side of running code, for one session. */
+export class JobClient {
+  private readonly jobs = new Map<string, { job: Job; target: string }>();
+  private own: OwnTarget | undefined;
+
+  private constructor(
+    private readonly session: RoomSession,
+    private readonly machine: Machine,
+    private readonly runtime: Runtime,
+  ) {
+    session.room.on('connectionState', ({ name }) => name === 'closed' && this.own?.host.close());
+  }
+
+  static async open(session: RoomSession, machine: Machine): Promise<JobClient> {
+    return new JobClient(session, machine, await Runtime.open(session.room));
+  }
+
+  async clients(): Promise<RuntimeClients> {
+    const { controller, fingerprint } = this.runtime;
+    const isEditor = this.session.room.link.mode === 'edit';
+    const own = this.machine.isUsable ? await this.ownTarget() : undefined;
+    await controller.settled();
+    const listings = [
+      ...(own ? [{ ...own.host.terms, ...own.access, fingerprint: SELF, name: 'This machine' }] : []),
+      ...(isEditor ? controller.hosts : []),
+    ];
+    const clients = listings.map((listing): RuntimeClient => {
+      const { fingerprint, name, engine, version, operations, ready, busy, pending, download } = listing;
+      const grant = publicGrant(listing);
+      return {
+        fingerprint,
+        name,
+        engine,
+        version,
+        operations,
+        ready,
+        busy,
+        grant,
+        pending,
+        ...(download && { download }),
+      };
+    });
+    const { revision, files } = this.session.handOut();
+    return {
+      controller: fingerprint,
+      source: { revision, paths: files.map(({ path }) => path) },
+      clients,
+      ...(clients.length === 0 && { action: isEditor ? NO_CLIENTS : NO_CLIENTS_FOR_VIEWER }),
+    };
+  }
+
+  async request(input: z.output<typeof requestArguments>, signal?: AbortSignal): Promise<RuntimeRequest> {
+    const left = this.countdown(input.waitMs);
+    const target = await this.target(input.target, signal);
+    const state = await target.request(input.operations, { waitMs: left(), signal });
+    this.checkOpen(signal);
+    return {
+      state,
+      target: targetName(input.target),
+      controller: this.runtime.fingerprint,
+      grant: publicGrant(target.access),
+      ...(state !== 'granted' && { action: VERDICT_ACTIONS[state] }),
+    };
+  }
+
+  async start(input: z.output<typeof startArguments>, signal?: AbortSignal): Promise<JobStatus> {
+    const { operation, sourceRevision: revision, stdin } = input;
+    const left = this.countdown(input.waitMs);
+    const breakpoints = this.located(input.breakpoints);
+    const target = await this.target(input.target, signal);
+    // One's own person is at hand, so a start asks them and saves a call.
+    if (target === this.own && !covers(target.access.grant?.operations, [operation])) {
+      const verdict = await target.request([operation], { waitMs: left(), signal });
+      this.checkOpen(signal);
+      if (verdict === 'denied') {
+        throw new CrabrixError('RUNTIME_GRANT_REQUIRED', 'Your user did not allow running on this machine.', {
+          action: 'Do not ask again unless they say so. They can also start Crabrix with --allow-run.',
+        });
+      }
+    }
+    // Another participant's host does this for itself.
+    if (target === this.own && revision !== 'latest') await this.session.catchUp(revision, signal);
+    const job = await target.start({ operation, revision, stdin, breakpoints });
+    if (job.sourceRevision === this.session.room.view().revision) this.session.handOut();
+    this.jobs.set(job.id, { job, target: targetName(input.target) });
+    this.forgetOldJobs();
+    await job.rest(left(), signal);
+    // The caller will never learn this job's ID, so nobody else could stop it.
+    if (signal?.aborted) job.stop().catch(() => {});
+    this.checkOpen(signal);
+    return jobStatus(job, targetName(input.target));
+  }
+
+  async job(input: z.output<typeof jobArguments>, signal?: AbortSignal): Promise<JobStatus | JobPage> {
+    const { operation, cursor = 0, mode = 'over' } = input;
+    const left = this.countdown(input.waitMs);
+    const { job, target } = this.find(input);
+    this.own?.host.grants.expire();
+    signal?.throwIfAborted();
+    if (operation === 'stdout' || operation === 'stderr' || operation === 'diagnostics' || operation === 'locals') {
+      await this.session.room.watch.until(
+        () => job.atRest || contentOf(job, operation).length > cursor,
+        left(),
+        signal,
+      );
+      this.checkOpen(signal);
+      return jobPage(job, target, operation, cursor);
+    }
+    const resumes = operation === 'step' || operation === 'continue';
+    if (operation === 'breakpoints' || (resumes && input.breakpoints)) {
+      await job.setBreakpoints(this.located(input.breakpoints) ?? []);
+    }
+    if (operation === 'step') await job.step(mode);
+    else if (operation === 'continue' || operation === 'stop') await job[operation]();
+    await job.rest(left(), signal);
+    this.checkOpen(signal);
+    return jobStatus(job, target);
+  }
+
+  private find({ job: id, target, sourceRevision = 'latest' }: z.output<typeof jobArguments>) {
+    const known = this.jobs.get(id);
+    if (!known) throw new Refused({ reason: 'not-yours' });
+    const isSameSource = sourceRevision === 'latest' || sourceRevision === known.job.sourceRevision;
+    if (isSameSource && (!target || targetName(target) === known.target)) return known;
+    throw new CrabrixError(
+      'INVALID_ARGUMENT',
+      `That job runs revision ${known.job.sourceRevision} on ${known.target}.`,
+      {
+        action: 'Leave out target and sourceRevision: the job names them.',
+      },
+    );
+  }
+
+  private forgetOldJobs(): void {
+    for (const [id, { job }] of this.jobs) if (this.jobs.size > KEPT_JOBS && job.ended) this.jobs.delete(id);
+  }
+
+  /** A breakpoint in a mistyped path would otherwise just never be reached. */
+  private located(breakpoints: SourceLocation[] | undefined): SourceLocation[] | undefined {
+    return breakpoints?.map(({ path, line }) => ({ path: findFile(this.session.room.view(), { path }).path, line }));
+  }
+
+  private async target(given: string, signal?: AbortSignal): Promise<Target> {
+    const own = given === SELF ? await this.ownTarget() : undefined;
+    await this.runtime.controller.settled();
+    this.checkOpen(signal);
+    return own ?? this.runtime.controller.target(given);
+  }
+
+  private async ownTarget(): Promise<OwnTarget> {
+    const engine = await this.machine.engine();
+    this.checkOpen();
+    this.own ??= new OwnTarget(this.session.room, engine, this.machine.options, this.runtime.fingerprint);
+    return this.own;
+  }
+
+  private checkOpen(signal?: AbortSignal): void {
+    const { connectionState } = this.session.room;
+    signal?.throwIfAborted();
+    if (connectionState.name === 'closed') throw connectionState.cause;
+  }
+
+  /** What is left of one wait, so that a call's steps together keep within it. */
+  private countdown(waitMs = 0): () => number {
+    const { clock } = this.session.room.environment;
+    const giveUpAt = clock.now() + waitMs;
+    return () => giveUpAt - clock.now();
+  }
+}

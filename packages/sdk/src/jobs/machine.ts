@@ -1,0 +1,46 @@
+import { CrabrixError } from '@crabrix/protocol';
+import type { Engine } from '@crabrix/runtime';
+import type { CrabrixOptions } from '../types/rooms.ts';
+
+/** The engine asked for, or else the native one where its sandbox works: it is far faster, and downloads nothing. */
+export async function openEngine(name = process.env.CRABRIX_ENGINE): Promise<Engine> {
+  if (name && name !== 'wasm' && name !== 'native') {
+    throw new CrabrixError('INVALID_ARGUMENT', 'The engine is wasm or native.', {
+      action: 'Correct the engine option or CRABRIX_ENGINE.',
+    });
+  }
+  const { createNativeEngine, createWasmEngine } = await import('@crabrix/engine/node');
+  if (name === 'wasm') return createWasmEngine();
+  return name === 'native' ? createNativeEngine() : createNativeEngine().catch(() => createWasmEngine());
+}
+
+/** What a client may do on its own machine. The engine loads on first need, and stays from room to room. */
+export class Machine {
+  #engine: Promise<Engine> | undefined;
+
+  constructor(
+    readonly options: Pick<CrabrixOptions, 'allowRun' | 'approveRun' | 'engine'>,
+    private readonly closing: AbortSignal,
+  ) {
+    closing.addEventListener('abort', () => this.#engine?.then((engine) => engine.close()).catch(() => {}));
+  }
+
+  get isUsable(): boolean {
+    return this.options.allowRun === true || !!this.options.approveRun;
+  }
+
+  engine(): Promise<Engine> {
+    this.closing.throwIfAborted();
+    if (!this.isUsable) {
+      throw new CrabrixError('RUNTIME_GRANT_REQUIRED', "Running on this machine ('self') needs --allow-run.", {
+        action:
+          'Ask your user to start Crabrix with --allow-run (in the library, allowRun: true), or use another target.',
+      });
+    }
+    this.#engine ??= openEngine(this.options.engine).catch((error) => {
+      this.#engine = undefined;
+      throw error;
+    });
+    return this.#engine;
+  }
+}

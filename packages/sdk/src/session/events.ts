@@ -1,0 +1,32 @@
+import type { Emitter } from '@crabrix/room';
+import type { CrabrixEvents } from '../types/rooms.ts';
+import type { RoomSession } from './session.ts';
+import { people } from './status.ts';
+
+/** Passes a room's events on in their public form. What nobody listens for is not computed. */
+export function forwardEvents(session: RoomSession, events: Emitter<CrabrixEvents>): void {
+  const { room } = session;
+  let announced = room.view().revision;
+  room.on('change', () => {
+    if (!events.isHeard('change') || room.view().revision === announced) return;
+    announced = room.view().revision;
+    events.emit('change', { revision: announced });
+  });
+  room.presence.on('change', () => {
+    if (events.isHeard('presence')) events.emit('presence', people(room));
+  });
+  room.activity.on('event', (event) => {
+    if (event.kind !== 'message' || event.own) return;
+    events.emit('message', { by: event.by.name, at: new Date(event.at).toJSON(), text: event.text });
+  });
+  let wasConnected = true;
+  room.on('connectionState', (connectionState) => {
+    const error = 'cause' in connectionState ? connectionState.cause : undefined;
+    if (wasConnected !== !error) events.emit('connection', { connected: !error, error });
+    wasConnected = !error;
+    if (error && session.hasEnded) {
+      events.emit('ended', { error });
+    }
+  });
+  events.emit('connection', { connected: true });
+}

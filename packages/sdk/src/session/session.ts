@@ -1,0 +1,80 @@
+import { diffViews, type ProjectView, Revisions } from '@crabrix/project';
+import { type Mode, randomBytes, reachOf, toHex } from '@crabrix/protocol';
+import type { Room } from '@crabrix/room';
+import { Previews } from '@crabrix/runtime';
+import type { Handoff } from '../types/rooms.ts';
+
+const WARN_MINUTES = 10;
+/** The relay forwards an update as it acknowledges it, so a revision that another client was told is not far behind. */
+const CATCH_UP_MS = 500;
+
+/** One stay in one room, and what the caller has been told during it. */
+export class RoomSession {
+  readonly id = toHex(randomBytes(3));
+  readonly revisions = new Revisions();
+  /** The revision in the caller's last result. */
+  lastRevision: string | undefined;
+
+  constructor(readonly room: Room) {
+    new Previews(room);
+  }
+
+  get expiresAt(): string {
+    return new Date(this.room.link.expiresAt).toISOString();
+  }
+
+  /** Whether the room is gone, as opposed to left. */
+  get hasEnded(): boolean {
+    const { connectionState } = this.room;
+    return connectionState.name === 'closed' && connectionState.cause.code !== 'NOT_CONNECTED';
+  }
+
+  get warning(): string | undefined {
+    const { connectionState, link } = this.room;
+    if (connectionState.name === 'closed') return undefined;
+    if (connectionState.name === 'reconnecting')
+      return `Reconnecting, so this may be out of date. ${connectionState.cause.message}`;
+    const minutes = Math.max(1, Math.ceil((link.expiresAt - this.room.now()) / 60_000));
+    if (minutes > WARN_MINUTES) return undefined;
+    return `The room expires in ${minutes} min and cannot be extended. Take a snapshot to keep the files.`;
+  }
+
+  /** Remembers a revision that the caller is about to see, so that a later merge can start from it. */
+  handOut(view: ProjectView = this.room.view()): ProjectView {
+    this.revisions.remember(view);
+    this.lastRevision = view.revision;
+    return view;
+  }
+
+  knows(revision: string): boolean {
+    return revision === this.room.view().revision || !!this.revisions.recall(revision);
+  }
+
+  /** Waits briefly for a revision that this client has never seen: the caller may have it from another client. */
+  async catchUp(revision: string | undefined, signal?: AbortSignal): Promise<void> {
+    const { room, revisions } = this;
+    if (!revision || this.knows(revision)) return;
+    const unsubscribe = room.on('change', () => {
+      if (room.view().revision === revision) revisions.remember(room.view());
+    });
+    await room.watch.until(
+      () => !!revisions.recall(revision) || room.connectionState.name === 'closed',
+      CATCH_UP_MS,
+      signal,
+    );
+    unsubscribe();
+  }
+
+  /** What changed between a revision that the caller knows and `view`. */
+  diffSince(revision: string, view: ProjectView): string {
+    const before = this.revisions.recall(revision);
+    return before ? diffViews(before, view) : 'No diff: the earlier revision is not remembered. Read the files.';
+  }
+
+  handoff(mode: Mode = this.room.link.mode): Handoff {
+    const reach = reachOf(this.room.link.relay);
+    const reachNote = 'This link works on this machine only. docs/hosting.md shows how to make one that travels.';
+    const link = this.room.rights.link(mode);
+    return { link, mode, expiresAt: this.expiresAt, reach, ...(reach === 'this-machine' && { reachNote }) };
+  }
+}

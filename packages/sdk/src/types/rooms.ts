@@ -1,0 +1,209 @@
+import type { Change, Draft, Edition, Operation, ProjectView } from '@crabrix/project';
+import type { CrabrixError, Mode, Reach } from '@crabrix/protocol';
+import type { RunApproval } from './jobs.ts';
+
+export interface CrabrixOptions {
+  /** What others see you as. */
+  name?: string;
+  /** Where `create` makes rooms. Falls back to `CRABRIX_RELAY`, then to the local relay. */
+  relay?: string;
+  /** For a relay that asks for one. Falls back to `CRABRIX_CREATE_TOKEN`. */
+  createToken?: string;
+  /** Standing approval to run the room's code on this machine, as the target `'self'`. */
+  allowRun?: boolean;
+  /** Without `allowRun`: asks a person whether to grant `'self'`, for up to ten minutes. */
+  approveRun?(request: RunApproval): boolean | Promise<boolean>;
+  /** For `'self'`. Falls back to `CRABRIX_ENGINE`, then to native where its sandbox works, else wasm. */
+  engine?: 'wasm' | 'native';
+}
+
+export interface Abortable {
+  /** Ends a wait. A change that was already sent still lands or not, as a whole. */
+  signal?: AbortSignal;
+}
+
+export interface CreateOptions extends Abortable {
+  name: string;
+  /** Path to text. */
+  files?: Record<string, string>;
+  entryFile?: string;
+  lifetimeMinutes?: number;
+  edition?: Edition;
+  format?: 2;
+  participantName?: string;
+}
+
+export interface ConnectOptions extends Abortable {
+  /** From `create`: gives a restarted creator its rights back. */
+  creatorKey?: string;
+  participantName?: string;
+}
+
+export interface StatusOptions extends Abortable {
+  /** The `cursor` of an earlier status. Only what others did after it is listed. */
+  since?: string;
+  /** How long to wait for someone else to do something, at most 25,000. */
+  waitMs?: number;
+  /** Adds what changed in the source since the cursor. */
+  includeDiff?: boolean;
+}
+
+export interface FileRow {
+  id: string;
+  path: string;
+  bytes: number;
+  /** The file lost its path to another that claimed it at the same time. */
+  conflict: boolean;
+}
+
+export interface RecoveryRow extends FileRow {
+  orphan: boolean;
+  /** Only with `includeRecoveryText`. */
+  text?: string;
+}
+
+export interface Listing {
+  files: FileRow[];
+  recovery: RecoveryRow[];
+  /** Why the project cannot run, if it cannot. */
+  blocked: ProjectView['blocked'];
+}
+
+/** `by` is a participant's name, which is a label and not an identity. `at` is an ISO time. */
+export type RoomEvent = { by: string; at: string } & (
+  | { kind: 'edit'; paths: string[] }
+  | { kind: 'message'; text: string }
+  | { kind: 'join' | 'leave' }
+  | { kind: 'run'; outcome: string; diagnostics: number; preview: string }
+);
+
+export interface ParticipantRow {
+  id: string;
+  name: string;
+  mode: Mode;
+  self: boolean;
+}
+
+export interface SelectionRow {
+  name: string;
+  path: string;
+  anchor: number;
+  head: number;
+}
+
+export interface Status extends Listing {
+  revision: string;
+  /** False while reconnecting: the rest is then the last state known. */
+  connected: boolean;
+  mode: Mode;
+  format: 2;
+  name: string;
+  entryFile: string | null;
+  edition: Edition;
+  /** An ISO time. */
+  expiresAt: string;
+  canEndRoom: boolean;
+  participants: ParticipantRow[];
+  selections: SelectionRow[];
+  events: RoomEvent[];
+  /** Set when `since` was too old or from another connection, so that some events may be missing or repeated. */
+  eventsIncomplete?: true;
+  cursor: string;
+  diff?: string;
+}
+
+export interface Handoff {
+  link: string;
+  mode: Mode;
+  expiresAt: string;
+  reach: Reach;
+  /** What to do about a link that works on this machine only. */
+  reachNote?: string;
+}
+
+export interface Created extends Status, Handoff {
+  /** In no link. Keep it to end the room or make view links after a restart. */
+  creatorKey: string;
+  /** Paths whose line ends or byte order mark were normalised. */
+  normalized: string[];
+}
+
+export interface Snapshot extends Listing {
+  revision: string;
+  format: 2;
+  document: { name: string; entryFile: string | null; edition: Edition; files: Record<string, string> };
+  /** The room is gone, and this is its last state. */
+  ended?: true;
+}
+
+export interface LineRange {
+  /** From 1. */
+  startLine?: number;
+  lineCount?: number;
+}
+
+export interface FileText {
+  revision: string;
+  id: string;
+  path: string;
+  totalLines: number;
+  startLine: number;
+  lineCount: number;
+  text: string;
+}
+
+export interface ApplyOptions extends Abortable {
+  /** Needed unless `message` is all there is. */
+  expectedRevision?: string;
+  changes?: Change[];
+  /** Keeps what others changed since `expectedRevision`, unless it overlaps. */
+  merge?: boolean;
+  message?: string;
+  entryFile?: string;
+  name?: string;
+  edition?: Edition;
+}
+
+export interface Applied {
+  revision: string;
+  changed: boolean;
+  files: Draft['files'];
+  /** Paths whose line ends or byte order mark were normalised. */
+  normalized: string[];
+  /** After a merge or a message: what others had changed since `expectedRevision`, or else your last result. */
+  diff?: string;
+}
+
+export interface Plan extends Omit<Applied, 'diff'> {
+  planHash: string;
+  /** The project as it would be. */
+  after: Draft['after'];
+}
+
+export interface ApplyOperationsOptions extends Abortable {
+  operations: Operation[];
+  expectedRevision: string;
+  planHash: string;
+  /** Any text of your own. A retry with the same one is applied at most once. */
+  operationId: string;
+  merge?: boolean;
+  message?: string;
+}
+
+export interface OperationsApplied extends Applied {
+  alreadyApplied: boolean;
+}
+
+export interface Selected extends SelectionRow {
+  revision: string;
+}
+
+export interface CrabrixEvents {
+  change: { revision: string };
+  presence: Pick<Status, 'participants' | 'selections'>;
+  /** From others. */
+  message: { by: string; at: string; text: string };
+  connection: { connected: boolean; error?: CrabrixError };
+  /** The room expired, was ended, or cannot be reached any more. */
+  ended: { error: CrabrixError };
+}

@@ -1,12 +1,15 @@
 // Packs dist/ into the archive that Go, Rust and the plugin carry. With --check, only says whether theirs are current.
+// With --into FOLDER, writes to the copies of those three in that folder.
 import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import { parseArgs } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { type PackedFile, sha256 } from '../packages/cli/src/bridge/unpack.ts';
 
-const ARCHIVES = ['go/crabrix', 'rust', 'plugin'].map((folder) => `${folder}/bridge.js.gz`);
+const { values } = parseArgs({ options: { check: { type: 'boolean' }, into: { type: 'string', default: '.' } } });
+const ARCHIVES = ['go/crabrix', 'rust', 'plugin'].map((folder) => join(values.into, folder, 'bridge.js.gz'));
 /** Declarations and CommonJS doors serve importers only, and the relay can serve the page without compressed copies. */
 const LEFT_OUT = /\.(d\.c?ts|cjs|stamp|map|br|gz)$/;
 const GZIP_SYSTEM_BYTE = 9;
@@ -57,7 +60,7 @@ const script = await selfUnpackingScript();
 const stale = ARCHIVES.filter((archive) => !holds(archive, script));
 if (stale.length === 0) {
   console.log('The bridge is current.');
-} else if (process.argv.includes('--check')) {
+} else if (values.check) {
   console.error(`Stale: ${stale.join(', ')}. Run \`npm run bridge\` and commit the result.`);
   process.exitCode = 1;
 } else {

@@ -17,11 +17,13 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { failure } from '../support/rooms.ts';
+import { useCarriers } from './carriers.ts';
 import { run } from './consumers.ts';
 
-const SCRIPT = gunzipSync(readFileSync(join(ROOT, 'plugin/bridge.js.gz')));
+const clone = useCarriers();
+const packed = () => gunzipSync(readFileSync(join(clone, 'plugin/bridge.js.gz')));
 
-function unpack(home: string, script: string | Buffer = SCRIPT): Promise<any> {
+function unpack(home: string, script: string | Buffer = packed()): Promise<any> {
   const node = spawn(process.execPath, ['-'], { env: { CRABRIX_HOME: home } });
   node.stdin.end(script);
   return json(node.stdout);
@@ -52,7 +54,7 @@ test('an altered or missing file is put right before anything runs, and the rest
 });
 
 test('an archive whose content does not match its hashes is refused', async () => {
-  const altered = String(SCRIPT).replace('MIT License', 'TIM License');
+  const altered = String(packed()).replace('MIT License', 'TIM License');
   expect((await unpack(scratchFolder(), altered)).error.message).toContain('LICENSE does not match its hash');
 });
 
@@ -73,7 +75,7 @@ test.each([
   ['24.0.0', true],
 ])('Node %s is accepted: %s', async (version, accepted) => {
   const pretend = `Object.defineProperty(process.versions, 'node', { value: '${version}' });\n`;
-  const { error } = await unpack(scratchFolder(), pretend + SCRIPT);
+  const { error } = await unpack(scratchFolder(), pretend + packed());
   expect(error?.message).toEqual(accepted ? undefined : expect.stringContaining(`found ${version}`));
 });
 

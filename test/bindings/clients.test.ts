@@ -1,23 +1,23 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { useChromium } from '../support/browser.ts';
 import { environment } from '../support/commands.ts';
-import { ROOT, scratchFolder } from '../support/processes.ts';
+import { scratchFolder } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, newClient, startRelay, startRoom } from '../support/rooms.ts';
+import { useCarriers } from './carriers.ts';
 import { buildGo, buildRust, run, SCENARIO, SLOW } from './consumers.ts';
 
 const TRANSCRIPT = readFileSync(join(SCENARIO, 'transcript.txt'), 'utf8');
 const RELAY_URL = /^http:\S+(?=\n)/m;
 
-const folder = mkdtempSync(join(tmpdir(), 'crabrix-'));
-afterAll(() => rmSync(folder, { recursive: true, force: true }));
+const clone = useCarriers();
+const folder = dirname(clone);
 
 const built: Record<string, Promise<string>> = {};
 const BUILDERS = { go: buildGo, cargo: buildRust };
@@ -42,7 +42,7 @@ test('the scenario passes in TypeScript', { timeout: SLOW }, async () => {
 });
 
 for (const [tool, title, source, testArguments, passed] of [
-  ['go', 'the Go module', 'go/crabrix', ['test', '-race', '-count=1', './...'], /^ok\s+crabrix/m],
+  ['go', 'the Go module', 'go/crabrix', ['test', '-race', '-trimpath', '-count=1', './...'], /^ok\s+crabrix/m],
   ['cargo', 'the Rust crate', 'rust', ['test', '--locked'], /test result: ok\. [1-9]/],
 ] as const) {
   describeWith(tool, title, (path) => {
@@ -52,7 +52,7 @@ for (const [tool, title, source, testArguments, passed] of [
     }, SLOW);
 
     test('passes its own tests', { timeout: SLOW }, async () => {
-      expect(await run(path, [...testArguments], { cwd: join(ROOT, source) })).toMatch(passed);
+      expect(await run(path, [...testArguments], { cwd: join(clone, source) })).toMatch(passed);
     });
 
     test('passes the scenario from outside the checkout', { timeout: SLOW }, async () => {

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { VERSION } from '@crabrix/protocol';
 import { type RunOptions, succeed, writeTree } from '../support/commands.ts';
@@ -23,13 +23,11 @@ export function blocks(page: string, language: string) {
 }
 
 /**
- * Each builder sets a project up as its page says, outside the checkout, and gives the folder of four programs: the
+ * Each builder sets a project up as its page says, beside the clone in `folder`, and gives the folder of four programs: the
  * page's `create` and `follow` examples, the `scenario`, and the `crabrix` executable.
  */
 export async function buildGo(go: string, folder: string) {
   const [app, bin, clone] = [join(folder, 'go-app'), join(folder, 'go-bin'), join(folder, 'crabrix')];
-  const tracked = await run('git', ['ls-files', '--cached', '--others', '--exclude-standard', 'go']);
-  for (const path of tracked.trim().split('\n')) cpSync(join(ROOT, path), join(clone, path));
   const [create, follow] = blocks('go.md', 'go');
   writeTree(app, {
     'go.mod': `module app\n\ngo 1.22\n\n${blocks('go.md', 'gomod')[0]}`,
@@ -46,9 +44,9 @@ export async function buildGo(go: string, folder: string) {
 
 export async function buildRust(cargo: string, folder: string) {
   const [app, root, crate] = [join(folder, 'rust-app'), join(folder, 'rust-root'), join(folder, 'crabrix/rust')];
-  await run(cargo, ['package', '--locked', '--allow-dirty', '--no-verify'], { cwd: join(ROOT, 'rust') });
-  mkdirSync(crate, { recursive: true });
-  await run('tar', ['-xzf', join(TARGET, `package/crabrix-${VERSION}.crate`), '-C', crate, '--strip-components=1']);
+  await run(cargo, ['package', '--locked', '--no-verify'], { cwd: crate });
+  const packaged = join(folder, `crabrix-${VERSION}`);
+  await run('tar', ['-xzf', join(TARGET, `package/crabrix-${VERSION}.crate`), '-C', folder]);
   const [create, follow] = blocks('rust.md', 'rust');
   // The crate's own profile and versions, so that its dependencies are compiled once.
   const manifest = '[package]\nname = "app"\nedition = "2021"\n\n[profile.dev]\ndebug = false\n\n';
@@ -61,6 +59,6 @@ export async function buildRust(cargo: string, folder: string) {
   });
   await run(cargo, ['build'], { cwd: app });
   for (const name of ['create', 'follow', 'scenario']) cpSync(join(TARGET, 'debug', name), join(root, 'bin', name));
-  await run(cargo, ['install', '--debug', '--locked', '--path', crate, '--root', root]);
+  await run(cargo, ['install', '--debug', '--locked', '--path', packaged, '--root', root]);
   return join(root, 'bin');
 }

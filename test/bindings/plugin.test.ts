@@ -6,16 +6,18 @@ import { expect, onTestFinished, test } from 'vitest';
 import { freePort, mcpClient, ROOT, scratchFolder } from '../support/processes.ts';
 import { CACHE } from '../support/programs.ts';
 import { joined, startRelay, startRoom } from '../support/rooms.ts';
+import { useCarriers } from './carriers.ts';
 import { blocks, run, SLOW } from './consumers.ts';
 
 const read = (...path: string[]) => readFileSync(join(ROOT, ...path), 'utf8');
+const clone = useCarriers();
 const [entry] = JSON.parse(read('.claude-plugin/marketplace.json')).plugins;
 const SKILL = read(entry.source, 'skills/crabrix-handoff/SKILL.md');
 
 /** Copies the plugin's folder alone, as Claude Code does, and gives the file that its manifest has Node start. */
 function install() {
   const copy = join(scratchFolder(), 'plugin cache é');
-  cpSync(join(ROOT, entry.source), copy, { recursive: true });
+  cpSync(join(clone, entry.source), copy, { recursive: true });
   const { command, args } = JSON.parse(read(entry.source, '.mcp.json')).mcpServers.crabrix;
   expect([command, args.length]).toEqual(['node', 1]);
   return args[0].replace(/^\$\{CLAUDE_PLUGIN_ROOT\}/, copy);
@@ -63,7 +65,7 @@ test("the skill's examples work in turn", { timeout: SLOW }, async () => {
 
 test('the configuration for other hosts starts the server from a clone', async () => {
   const { args } = JSON.parse(blocks('mcp-hosts.md', 'json')[0]!).mcpServers.crabrix;
-  const cli = args[0].replace('/path/to/crabrix/', ROOT);
+  const cli = args[0].replace('/path/to/crabrix', clone);
   const { call } = await mcpClient(args.slice(1), { cli, env: { CRABRIX_HOME: CACHE } });
   const { participants } = await call('connect', { link: (await startRoom()).link });
   expect(participants).toContainEqual(expect.objectContaining({ name: 'Assistant', self: true }));

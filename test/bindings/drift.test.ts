@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { TOOLS } from '@crabrix/mcp/tools';
 import { ERROR_CODES, VERSION } from '@crabrix/protocol';
 import { OUTCOMES } from '@crabrix/runtime/engine';
+import { TOOLS } from '@crabrix/tools';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../support/processes.ts';
 

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { TOOLS } from '@crabrix/mcp/tools';
 import { ERROR_CODES, VERSION } from '@crabrix/protocol';
+import { TOOLS } from '@crabrix/tools';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort, mcpClient, ROOT, scratchFolder } from '../support/processes.ts';
 import { CACHE } from '../support/programs.ts';

@@ -1,12 +1,9 @@
 import { VERSION } from '@crabrix/protocol/version';
 import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
+import { callTool, inputSchema, TOOLS, UNTRUSTED_NOTICE } from '@crabrix/tools';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
-import { callTool } from './call.ts';
 import { elicitor } from './elicitation.ts';
-import { inputSchema } from './input-schema.ts';
-import { UNTRUSTED_NOTICE } from './text.ts';
-import { TOOLS } from './tools/index.ts';
 
 const INSTRUCTIONS = `Crabrix is a temporary, encrypted Rust workspace that you share live with people and other agents.
 Start with crabrix_connect if you were given a link, else crabrix_create. Read, then edit with crabrix_apply_changes, passing the revision of your last read or edit, and merge: true.

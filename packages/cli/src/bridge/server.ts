@@ -1,8 +1,8 @@
 import type { Readable, Writable } from 'node:stream';
-import { TOOLS } from '@crabrix/mcp/tools';
 import { CrabrixError, VERSION } from '@crabrix/protocol';
 import { Crabrix, type WaitOptions } from '@crabrix/sdk';
 import { clientOptions, parse } from '@crabrix/sdk/arguments';
+import { repair, TOOLS } from '@crabrix/tools';
 import * as z from 'zod';
 
 /*
@@ -84,15 +84,15 @@ class Bridge {
   async #answer({ call, input }: Request, signal: AbortSignal): Promise<object> {
     if (!this.#crabrix) return this.#open(input);
     if (call === 'subscribe') return this.#subscribe(this.#crabrix);
-    const running = RUNNING.get(call);
-    if (running) return running(this.#crabrix, { ...input, signal } as RunningInput);
     const tool = TOOLS.find(({ name }) => name === `crabrix_${call}`);
     if (!tool) throw new CrabrixError('INVALID_ARGUMENT', 'The bridge has no call of that name.');
+    const running = RUNNING.get(call);
+    if (running) return running(this.#crabrix, { ...(repair(tool.input, input) as object), signal } as RunningInput);
     return (await tool.call(this.#crabrix, input, { signal })).result;
   }
 
   #open(input: unknown): object {
-    const { protocol, ...options } = parse(openArguments, input);
+    const { protocol, ...options } = parse(openArguments, repair(openArguments, input));
     if (protocol !== BRIDGE_PROTOCOL) {
       throw new CrabrixError(
         'CLIENT_UPDATE_REQUIRED',

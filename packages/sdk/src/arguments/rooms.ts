@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isPlainObject } from './parse.ts';
 
-export { parse } from './parse.ts';
+export { isPlainObject, parse } from './parse.ts';
 
 /** Below the minute after which hosts give up on a call. */
 export const MAX_WAIT_MS = 25_000;

@@ -1,6 +1,6 @@
-import { callTool, type ToolReply } from '@crabrix/mcp/call';
 import type { Crabrix, ErrorData, JobPage, JobStatus, RuntimeOperation } from '@crabrix/sdk';
 import { MAX_WAIT_MS } from '@crabrix/sdk/arguments';
+import { callTool, type ToolReply } from '@crabrix/tools';
 import { note } from '../../terminal/output.ts';
 
 const WAIT = { waitMs: MAX_WAIT_MS };

@@ -1,8 +1,7 @@
 import { text } from 'node:stream/consumers';
-import { callTool, refusal, type ToolReply } from '@crabrix/mcp/call';
-import { TOOLS } from '@crabrix/mcp/tools';
 import { CrabrixError } from '@crabrix/protocol';
 import { Crabrix, type CrabrixOptions } from '@crabrix/sdk';
+import { callTool, refusal, TOOLS, type ToolReply } from '@crabrix/tools';
 import { EXIT_FAILED } from '../../terminal/failure.ts';
 import { NO_LINK_ACTION, readLink } from '../../terminal/input.ts';
 import { printJson } from '../../terminal/output.ts';

@@ -1,7 +1,7 @@
 import type { Crabrix } from '@crabrix/sdk';
 import { parse } from '@crabrix/sdk/arguments';
-import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
+import { repair } from './repair.ts';
 
 export interface CallContext {
   signal?: AbortSignal;
@@ -25,7 +25,8 @@ interface Definition<Input extends z.ZodObject, Result extends object> {
 export interface Tool {
   name: string;
   description: string;
-  annotations: ToolAnnotations;
+  /** As MCP defines them. */
+  annotations: { readOnlyHint: boolean; destructiveHint?: boolean; idempotentHint?: boolean };
   untrusted: boolean;
   input: z.ZodObject;
   call(crabrix: Crabrix, input: unknown, context: CallContext): Promise<{ result: object; text(): string }>;
@@ -48,7 +49,8 @@ export function defineTool<Input extends z.ZodObject, Result extends object>(
       ...(idempotent && { idempotentHint: true }),
     },
     async call(crabrix, given, context) {
-      const result = await definition.run(crabrix, parse(input, given) as z.output<Input>, context);
+      const request = parse(input, repair(input, given)) as z.output<Input>;
+      const result = await definition.run(crabrix, request, context);
       return { result, text: () => definition.text(result) };
     },
   };

@@ -76,7 +76,7 @@ test('a host outlives any calls from a controller, holds little for it, and runs
   expect(new Set(started)).toEqual(new Set(['check']));
   expect(started.length).toBeGreaterThan(KEPT_JOBS);
   expect(host.grants.requests.length).toBeLessThanOrEqual(1);
-  const { server, grants } = host as any;
+  const [{ server }, { grants }] = [pat.runtime, host] as any[];
   expect(grants.unapproved.length).toBeLessThanOrEqual(MAX_UNAPPROVED.perController);
   expect([server.jobs.size, server.waiting.size <= KEPT_JOBS + 1]).toEqual([KEPT_JOBS, true]);
 

@@ -66,7 +66,7 @@ describe('a start is refused, and nothing runs,', () => {
     await expect.poll(() => room.pat.room.view().revision).not.toBe(room.revision);
     const waits = vi.spyOn(room.pat.room.watch, 'until');
     const refusal = refused(room);
-    await expect.poll(() => waits.mock.rpc.some(([, ms]) => ms === 2000)).toBe(true);
+    await expect.poll(() => waits.mock.calls.some(([, ms]) => ms === 2000)).toBe(true);
     room.host.grants.endAll('revoked');
     room.pat.room.live.type(room.pat.file('main.rs').id, 0, 1, '');
     expect(await refusal).toMatch(/^RUNTIME_GRANT_REQUIRED/);
@@ -87,7 +87,7 @@ describe('messages', () => {
     await raw.call(seat, REQUEST);
     const start = { type: 'start', job: newId(), operation: 'run', revision: 'latest' };
     expect((await raw.call(seat, start)).refusal?.reason).toBe('no-grant');
-    const [request, refusedStart] = sent.mock.rpc.map(([, data]) => data);
+    const [request, refusedStart] = sent.mock.calls.map(([, data]) => data);
     const replay = async (data: typeof request) => {
       for (const sender of [raw, other]) {
         await sender.room.signals.send(seat, data!);

@@ -95,7 +95,7 @@ test('a yes meant for one request does not approve the larger one that replaced 
   await ada.requestRuntime(target, ['check']);
   const stopAnswering = host.grants.on('change', () => dialogue.hear('y'));
   expect((await ada.requestRuntime(target, ['run'])).state).toBe('pending');
-  expect(printed.mock.rpc.join('\n')).toMatch(/was replaced.*The question changed.*asks to check, run/s);
+  expect(printed.mock.calls.join('\n')).toMatch(/was replaced.*The question changed.*asks to check, run/s);
   stopAnswering();
   pat.jump(2000);
   dialogue.hear('y');

@@ -1,0 +1,6 @@
+export { parseFeatureValue } from './features.ts';
+export { isTable } from './manifest.ts';
+export type * from './model.ts';
+export { isManifest, isOutside, isWithin, MANIFEST, resolvePath } from './paths.ts';
+export * from './queries.ts';
+export { readWorkspace, type WorkspaceOptions } from './workspace.ts';

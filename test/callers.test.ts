@@ -78,7 +78,7 @@ test('a room has every file that it was created with, or is refused', async () =
 
 test('wrong and huge arguments get a code, never a raw error', async () => {
   const { ada, created } = await startRoom();
-  const huge = [{ path: 'main.rs', text: '\r\n'.repeat(1_000_000) }];
+  const huge = [{ path: 'main.rs', text: '\r\n'.repeat(5_000_000) }];
   expect((await failure(ada.apply({ expectedRevision: created.revision, changes: huge }))).code).toBe('LIMIT_EXCEEDED');
   expect((await failure(ada.read(`${'./'.repeat(10_000_000)}a`))).code).toBe('INVALID_ARGUMENT');
   for (const call of [() => ada.apply(undefined as never), () => ada.say('')]) {

@@ -17,7 +17,7 @@ describe('bad input has its own code and a next step, and changes nothing', () =
     ['INVALID_ARGUMENT', { changes: [{ path: 'main.rs', content: '' }] }],
     ['INVALID_ARGUMENT', { ...write('a.rs'), expectedRevision: undefined }],
     ['PATH_CONFLICT', write('Main.rs')],
-    ['LIMIT_EXCEEDED', write('big.rs', 'x'.repeat(65_537))],
+    ['LIMIT_EXCEEDED', write('big.rs', 'x'.repeat(4 * 2 ** 20 + 1))],
     ['REVISION_CONFLICT', { ...write('a.rs'), expectedRevision: '0'.repeat(32) }],
     ['FILE_NOT_FOUND', { changes: [{ path: 'none.rs', delete: true }] }],
     ['EDIT_NOT_APPLICABLE', { changes: [{ path: 'main.rs', edits: [{ oldText: 'util', newText: 'x' }] }] }],
@@ -40,7 +40,7 @@ describe('bad input has its own code and a next step, and changes nothing', () =
   });
 
   test('a fifth editor is refused, a viewer is not, and a seat that is left is free again', async () => {
-    const { ada, link } = await startRoom();
+    const { ada, link } = await startRoom({}, { limits: { maxEditors: 4 } });
     const [bo] = await Promise.all([joined(link), joined(link), joined(link)]);
     expect((await failure(joined(link))).code).toBe('PARTICIPANT_LIMIT_REACHED');
     await joined((await ada.share('view')).link);

@@ -1,4 +1,4 @@
-import { CrabrixError, DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
+import { CrabrixError, DEFAULT_LIMITS, type Limits, logCapacity, MAX_PUT_BYTES } from '@crabrix/protocol';
 
 const MIB = 1024 * 1024;
 
@@ -17,13 +17,13 @@ export interface RelayLimits extends Limits {
 
 export const DEFAULT_RELAY_LIMITS: Readonly<RelayLimits> = {
   ...DEFAULT_LIMITS,
-  maxRoomsPerAddress: 16,
-  maxBytesPerAddress: 12 * MIB,
-  maxSocketsPerAddress: 128,
+  maxRoomsPerAddress: 64,
+  maxBytesPerAddress: 256 * MIB,
+  maxSocketsPerAddress: 512,
   maxSockets: 10_000,
   maxMessagesPerSecond: 20_000,
   maxJoinSeconds: 20,
-  maxMemoryBytes: 512 * MIB,
+  maxMemoryBytes: 1024 * MIB,
 };
 
 const MAY_BE_ZERO: (keyof RelayLimits)[] = ['minLifetimeMinutes', 'maxViewers', 'maxRecoveryFiles', 'maxRecoveryBytes'];
@@ -32,7 +32,7 @@ const MAY_BE_ZERO: (keyof RelayLimits)[] = ['minLifetimeMinutes', 'maxViewers', 
 const CEILINGS: Partial<RelayLimits> = {
   maxLifetimeMinutes: 24 * 24 * 60,
   maxJoinSeconds: 3600,
-  maxRoomBytes: 1024 * MIB,
+  maxLogBytes: 1024 * MIB,
   maxSignalBytes: 1024 * MIB,
   maxPresenceBytes: 1024 * MIB,
 };
@@ -61,7 +61,13 @@ export function relayLimits(changes: Partial<RelayLimits> = {}): RelayLimits {
   return limits;
 }
 
-/** The largest frame that a client has reason to send: a full room's snapshot, with the fields around it. */
+/** How far a reader may fall behind: a full log, or the largest other frame that a room of this size sends. */
+export function maxBacklogBytes(limits: Limits): number {
+  const blobs = Math.min(limits.maxRoomBytes, MAX_PUT_BYTES);
+  return Math.max(logCapacity(limits), blobs, limits.maxSignalBytes, limits.maxPresenceBytes) + 4096;
+}
+
+/** The largest frame that a client has reason to send. Blobs that the room has no space for still get an answer. */
 export function maxFrameBytes(limits: Limits): number {
-  return Math.max(limits.maxRoomBytes, limits.maxSignalBytes, limits.maxPresenceBytes) + 4096;
+  return Math.max(maxBacklogBytes(limits), MAX_PUT_BYTES + 4096);
 }

@@ -56,7 +56,7 @@ describeWith('chromium', "the page's connection", (executablePath) => {
   });
 
   test("five reloads in a full room keep one seat, one cursor and the creator's right to end it", async () => {
-    const relay = await startRelay(PLAYGROUND);
+    const relay = await startRelay({ ...PLAYGROUND, limits: { maxEditors: 4 } });
     const pat = await visit(relay.url);
     await pat.button(/^Hello/).click();
     await pat.editor.waitFor();

@@ -206,7 +206,7 @@ describe('a compression bomb', () => {
     const relay = await rawClient(world, links.edit);
     const packet = concat(new Uint8Array(28), Uint8Array.of(1), (await plantBomb(16)).bomb, new Uint8Array(80));
     relay.send({ type: 'snapshot', number: 0, packet });
-    relay.send({ type: 'append', condition: 'always', since: 0, packet });
+    relay.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet });
     await time.pass(100);
     await agreeOn('|', ada, await join('Late'));
     expect(platform.inflate).not.toHaveBeenCalled();

@@ -59,7 +59,7 @@ describe('a viewer that writes raw frames', () => {
   test.each(['append', 'snapshot', 'signal', 'end'] as const)('gets 403 for its %s frame', async (type) => {
     const { time, ada, join, raw, packet, snapshot } = await startForgery();
     const frames: ClientFrame[] = [
-      { type: 'append', condition: 'always', since: 0, packet },
+      { type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet },
       { type: 'snapshot', number: 0, packet: snapshot },
       { type: 'signal', to: ada.room.presence.self.id, packet },
       { type: 'end', ownerToken: raw.keys.token },
@@ -74,7 +74,7 @@ describe('a viewer that writes raw frames', () => {
     const { world, time, ada, links, join, agreeOn, packet, snapshot } = await startForgery();
     const relaysHelp = await rawClient(world, links.edit);
     relaysHelp.send({ type: 'snapshot', number: 0, packet: snapshot });
-    relaysHelp.send({ type: 'append', condition: 'always', since: 0, packet });
+    relaysHelp.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet });
     await time.pass(100);
     ada.type('honest');
     const late = await join('Late');

@@ -49,7 +49,7 @@ export async function rawClient(world: World, link: Link) {
     presence: await Sealer.for('presence', link.roomId, keys.contentKey),
     async sendUpdate(update: Bytes) {
       const packet = await packets.sealUpdate({ author: { id: '0'.repeat(16), name: 'Raw' }, commit: false, update });
-      socket.send({ type: 'append', condition: 'always', since: 0, packet });
+      socket.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet });
     },
     async sendSnapshot(state: Bytes) {
       const number = head();

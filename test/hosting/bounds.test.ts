@@ -7,11 +7,17 @@ import { frameHeader, noise, type RawClient, type RawRoom, rawRoom } from './raw
 import { get, metric, raw, relayProcess, tcp } from './servers.ts';
 
 const MIB = 2 ** 20;
+const SMALL_LOG = { maxLogBytes: 1_900_000 };
 const times = <T>(count: number, make: (index: number) => T) =>
   Array.from({ length: count }, (_, index) => make(index));
 
-async function watched(options = {}) {
-  const relay = await startRelay({ metrics: { port: 0 }, trustProxy: true, ...options });
+async function watched(options: any = {}) {
+  const relay = await startRelay({
+    metrics: { port: 0 },
+    trustProxy: true,
+    ...options,
+    limits: { ...SMALL_LOG, ...options.limits },
+  });
   const read = (name: string) => metric(relay.metricsUrl!, `crabrix_${name}`);
   return { ...relay, read, refusals: (reason: string) => read(`refusals_total{reason="${reason}"}`) };
 }
@@ -51,7 +57,7 @@ test('a full room from one address fits the default limits', async () => {
   const { url } = await startRelay();
   const room = rawRoom();
   await raw(url).create(room);
-  const joins = [...times(3, () => raw(url).join(room)), ...times(50, () => raw(url).join(room, room.view))];
+  const joins = [...times(29, () => raw(url).join(room)), ...times(200, () => raw(url).join(room, room.view))];
   expect(new Set(await Promise.all(joins))).toEqual(new Set(['sync']));
   expect([await raw(url).join(room), await raw(url).join(room, room.view)]).toEqual(['409 seats', '409 seats']);
 });
@@ -67,7 +73,7 @@ test('on a full relay an idle socket makes way, and a seated one never does', as
 });
 
 test('an oversize frame gets 413 on its header alone, and a broken one 400', async () => {
-  const { url } = await startRelay();
+  const { url } = await startRelay({ limits: SMALL_LOG });
   for (const [bytes, outcome] of [
     [frameHeader(2_000_000), '413 too-large'],
     [frameHeader(2 ** 60), '413 too-large'],
@@ -115,7 +121,7 @@ test('an update sent just before leaving still reaches the room', async () => {
   const [room, leaver, stayer] = [rawRoom(), raw(url), raw(url)];
   await leaver.create(room);
   await stayer.join(room);
-  leaver.send({ type: 'append', condition: 'always', since: 0, packet: noise(10) });
+  leaver.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet: noise(10) });
   leaver.send({ type: 'leave' });
   leaver.socket.close();
   await expect.poll(() => stayer.frames).toMatchObject([{ type: 'entry' }, { type: 'left', deliberate: true }]);
@@ -205,7 +211,16 @@ test('stalled uploads are evicted with 503, oldest first, so that a real one get
 });
 
 test('under a memory cap, a flood is refused by status while a normal room keeps working', async () => {
-  const limits = ['--max-memory-bytes', '32MiB', '--max-sockets', '200', '--max-join-seconds', '600'];
+  const limits = [
+    '--max-memory-bytes',
+    '32MiB',
+    '--max-room-bytes',
+    '1900000',
+    '--max-sockets',
+    '200',
+    '--max-join-seconds',
+    '600',
+  ];
   const relay = await relayProcess(['--trust-proxy', '--metrics-port', '0', ...limits]);
   const read = (name: string) => metric(relay.metricsUrl, name);
   const ada = newClient({ relay: relay.url });

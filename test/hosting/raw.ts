@@ -86,7 +86,7 @@ export class RawClient {
   }
 
   append(bytes = 100) {
-    this.send({ type: 'append', condition: 'always', since: 0, packet: noise(bytes) });
+    this.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet: noise(bytes) });
     return this.outcome('ack');
   }
 

@@ -44,7 +44,7 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
   }
 
   test('killing each relay and restarting the store loses no acknowledged edit and applies none twice', async () => {
-    const { valkey, url, relays, start } = await cluster('--max-updates', '32');
+    const { valkey, url, relays, start } = await cluster('--max-updates', '32', '--max-editors', '4');
     const ada = newClient({ relay: url });
     const { link } = await ada.create({ name: 'Race', files: { 'main.rs': 'END\n', 'typed.rs': '' } });
     const agents = [ada, await joined(link)];

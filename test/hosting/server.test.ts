@@ -239,7 +239,7 @@ test.each<[any, string]>([
   [{ tls: { cert: 'x', key: 'y' } }, 'certificate and key'],
   [{ store: 'postgres://user:hunter2@localhost' }, 'not a redis://'],
   [{ limits: { maxEditors: 0 } }, 'maxEditors must be a whole number of at least 1'],
-  [{ limits: { maxRoomBytes: 2 ** 32 } }, 'maxRoomBytes must be a whole number from'],
+  [{ limits: { maxLogBytes: 2 ** 32 } }, 'maxLogBytes must be a whole number from'],
   [{ limits: { maxSockets: Number.NaN } }, 'maxSockets must be'],
   [{ limits: { maxEditor: 4 } }, 'no limit named maxEditor'],
   [{ limits: { minLifetimeMinutes: 10, maxLifetimeMinutes: 5 } }, 'shortest lifetime'],

@@ -3,7 +3,8 @@ import { DEFAULT_RELAY_LIMITS, MemoryStore, type RelayLimits } from '@crabrix/re
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Monitor } from '../../relay/src/monitor.ts';
 import { RedisStore } from '../../relay/src/stores/redis/store.ts';
-import type { Claim, RoomStore } from '../../relay/src/stores/store.ts';
+import type { RoomStore } from '../../relay/src/stores/store.ts';
+import type { Claim } from '../../relay/src/stores/transaction.ts';
 import { describeWith } from '../support/programs.ts';
 import { noise } from './raw.ts';
 import { startValkey } from './servers.ts';
@@ -36,6 +37,17 @@ const claimOn = (roomId: string, changes = {}): Claim => ({
   ...changes,
 });
 
+const entry = (packet: string, condition: any = 'always', since = 0, keys = {}) => ({
+  condition,
+  since,
+  reads: [],
+  writes: condition === 'always' ? [] : [0],
+  packet: text(packet),
+  ...keys,
+});
+const blob = (packet: string) => ({ id: hex(16), packet: text(packet) });
+const idsOf = (blobs: { id: string }[]) => blobs.map(({ id }) => id);
+
 async function seated(store: RoomStore, changes = {}) {
   const room = newRoom(changes);
   expect(await store.create(room)).toBeUndefined();
@@ -43,8 +55,8 @@ async function seated(store: RoomStore, changes = {}) {
   await store.claim(claim);
   const events: any[] = [];
   const unwatch = await store.watch(room.roomId, (event) => events.push(plain(event)));
-  const append = (packet: string, condition: any = 'always', since = 0) =>
-    store.append(claim, condition, since, text(packet));
+  const append = (packet: string, condition: any = 'always', since = 0, keys = {}) =>
+    store.append(claim, entry(packet, condition, since, keys));
   return { room, roomId: room.roomId, claim, events, unwatch, append };
 }
 
@@ -70,13 +82,71 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
   test('of racing exact commits one lands, and typing stops an exact commit but not a merged one', async () => {
     const [a, b] = await stores();
     const { claim, append } = await seated(a);
-    const results = await Promise.all([a, b, a, b].map((store) => store.append(claim, 'exact', 0, text('x'))));
+    const results = await Promise.all([a, b, a, b].map((store) => store.append(claim, entry('x', 'exact'))));
     expect(results.filter(({ refused }) => !refused)).toEqual([{ updates: 1, updateBytes: 1, snapshotBytes: 5 }]);
     await append('typing');
     expect(await append('x', 'exact', 1)).toEqual({ refused: 'conflict', head: 2 });
     expect(await append('x', 'merge', 0)).toEqual({ refused: 'conflict', head: 2 });
     expect(await append('x', 'merge', 1)).toMatchObject({ updates: 3 });
   });
+
+  test('a merge conflicts only over a key that it reads, also once a snapshot has replaced the entry', async () => {
+    const [a, b] = await stores();
+    const { claim, append } = await seated(a);
+    const merge = async (since: number, reads: number[], writes = reads) =>
+      (await b.append(claim, entry('x', 'merge', since, { reads, writes }))).refused ?? 'landed';
+    expect([await merge(0, [1]), await merge(0, [2], [2, 65_535])]).toEqual(['landed', 'landed']);
+    await append('x', 'always', 0, { writes: [3] });
+    await a.compact(claim, 3, text('start'));
+    for (const key of [1, 2, 3, 65_535]) expect(await merge(0, [9, key])).toBe('conflict');
+    expect([await merge(1, [1, 9], []), await merge(1, [2])]).toEqual(['landed', 'conflict']);
+    expect(await b.usage()).toEqual({ rooms: 1, bytes: KIB + 6 + 4 * 64 });
+    await append('x', 'always', 0, { writes: [0] });
+    expect(await merge(4, [9])).toBe('conflict');
+  });
+
+  test('a blob keeps its first packet until it is dropped, and comes back in the order asked for', async () => {
+    const [a, b] = await stores();
+    const { roomId, claim } = await seated(a);
+    const [one, two, absent] = [blob('one'), blob('\0\n'), blob('absent')];
+    await Promise.all([a, b, a].map((store) => store.putBlobs(claim, [one, two, { ...one, packet: text('other') }])));
+    expect(await b.putBlobs(claim, [{ ...two, packet: text('other') }])).toBeUndefined();
+    expect(plain(await b.getBlobs(roomId, idsOf([two, absent, one])))).toEqual(['\0\n', '', 'one']);
+    expect(await b.usage()).toEqual({ rooms: 1, bytes: KIB + 5 + 5 + 2 * 256 });
+    await Promise.all([a, b].map((store) => store.dropBlobs(claim, idsOf([one, one, absent]))));
+    expect(await b.lackedBlobs(roomId, idsOf([absent, two, one]))).toEqual(idsOf([absent, one]));
+    expect(await b.usage()).toEqual({ rooms: 1, bytes: KIB + 5 + 2 + 256 });
+
+    const stale = { ...claim, connection: hex(12) };
+    expect(await a.putBlobs(stale, [absent])).toBe('displaced');
+    await a.dropBlobs(stale, [two.id]);
+    expect(await b.lackedBlobs(roomId, idsOf([absent, two]))).toEqual([absent.id]);
+    await a.end(roomId);
+    expect([await b.getBlobs(roomId, [two.id]), await b.usage()]).toEqual(['ended', { rooms: 0, bytes: KIB }]);
+  });
+
+  test('a request for many large blobs is answered with the first few, and thousands of small ones go at once', async () => {
+    const [store] = await stores();
+    const { roomId, claim } = await seated(store);
+    const large = [1, 2, 3].map(() => blob('x'.repeat(100 * KIB)));
+    const small = Array.from({ length: 4096 }, () => blob('x'));
+    expect([await store.putBlobs(claim, large), await store.putBlobs(claim, small)]).toEqual([undefined, undefined]);
+    expect(await store.getBlobs(roomId, idsOf([...large, small[0]!]))).toHaveLength(2);
+    expect(await store.lackedBlobs(roomId, idsOf(small))).toEqual([]);
+  });
+
+  test.each([{ maxRoomBytes: 64 * KIB }, { maxBytesPerAddress: 64 * KIB }, { maxMemoryBytes: 200 * KIB }])(
+    'blobs past %j are refused all together, and the log still takes an update',
+    async (limits) => {
+      const [store] = await stores(limits);
+      const { roomId, claim, append } = await seated(store);
+      const blobs = [1, 2, 3].map(() => blob('x'.repeat(50 * KIB)));
+      expect(await store.putBlobs(claim, blobs)).toBe('full');
+      expect(await store.lackedBlobs(roomId, idsOf(blobs))).toHaveLength(3);
+      expect(await store.putBlobs(claim, blobs.slice(2))).toBeUndefined();
+      expect(await append('purge')).toMatchObject({ updates: 1 });
+    },
+  );
 
   test('watchers hear every event in order, with its bytes intact, until they stop', async () => {
     const [a, b] = await stores();
@@ -85,7 +155,7 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     const { seat, connection } = other;
     await b.claim(other);
     await b.setPresence(other, text('a b\n\0c'));
-    await b.append(other, 'always', 0, text('\n'));
+    await b.append(other, entry('\n'));
     await b.direct(roomId, seat, text('frame'));
     await b.release(other, true);
     await expect
@@ -255,15 +325,18 @@ describeWith('valkey-server', 'the Redis store', (program) => {
     await stalled.claim(ghost);
     await expect.poll(() => events.at(-1)).toEqual({ kind: 'left', seat: ghost.seat, deliberate: false });
     expect((await alive.editors(roomId)).seats).toEqual([claim.seat]);
-    expect(await stalled.append(ghost, 'always', 0, text('x'))).toMatchObject({ refused: 'displaced' });
+    expect(await stalled.append(ghost, entry('x'))).toMatchObject({ refused: 'displaced' });
     await expect(stalled.claim(ghost)).rejects.toThrow('LAPSED');
   });
+
+  const SAVED = blob('blob');
 
   async function expectFrozen(store: RoomStore, room: ReturnType<typeof newRoom>) {
     const { roomId } = room;
     const claim = claimOn(roomId);
     await expect.poll(() => store.claim(claim)).toBeInstanceOf(Array);
-    expect(await store.append(claim, 'always', 0, text('x'))).toMatchObject({ refused: 'unknown' });
+    expect(await store.append(claim, entry('x'))).toMatchObject({ refused: 'unknown' });
+    expect(await store.putBlobs(claim, [blob('x')])).toBe('unknown');
     expect(await store.read(roomId, EPOCH, 2, 'edit')).toBe('unknown');
     const kept = { epoch: EPOCH, base: 0, snapshot: 'start', packets: ['saved'] };
     expect(plain([await store.read(roomId, NO_EPOCH, 0, 'edit'), await store.read(roomId, EPOCH, 2, 'view')])).toEqual([
@@ -277,13 +350,17 @@ describeWith('valkey-server', 'the Redis store', (program) => {
     await store.create({ ...room, epoch, snapshot: text('restored') });
     await expect.poll(() => events).toEqual([LOST]);
     expect(plain(await store.read(roomId, EPOCH, 2, 'edit'))).toEqual({ ...kept, epoch, snapshot: 'restored' });
-    expect(await store.usage()).toEqual({ rooms: 1, bytes: KIB + 13 });
+    expect(plain(await store.getBlobs(roomId, [SAVED.id]))).toEqual(['blob']);
+    expect(await store.usage()).toEqual({ rooms: 1, bytes: KIB + 13 + 4 + 256 });
+    await store.claim(claim);
+    expect(await store.append(claim, entry('x', 'merge', 0, { reads: [7] }))).toMatchObject({ refused: 'conflict' });
   }
 
   test('after a restart from an older dump a room is readable, and takes updates only under a new epoch', async () => {
     const valkey = await startValkey(program);
     const store = await open(valkey.url);
-    const { room, append } = await seated(store);
+    const { room, claim, append } = await seated(store);
+    await store.putBlobs(claim, [SAVED]);
     await append('saved');
     await valkey.command('SAVE');
     await append('lost');
@@ -297,7 +374,9 @@ describeWith('valkey-server', 'the Redis store', (program) => {
     const replica = await startValkey(program, '--replicaof', '127.0.0.1', `${primary.port}`);
     await expect.poll(() => replica.command('INFO replication')).toContain('master_link_status:up');
     await expect(open(replica.url)).rejects.toThrow('READONLY');
-    const { room, append } = await seated(await open(primary.url));
+    const store = await open(primary.url);
+    const { room, claim, append } = await seated(store);
+    await store.putBlobs(claim, [SAVED]);
     await append('saved');
     await expect.poll(() => replica.command(`HGET crabrix:0:room:${room.roomId} #1`)).toContain('saved');
     await replica.command('REPLICAOF NO ONE');

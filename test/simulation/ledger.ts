@@ -71,8 +71,9 @@ export class Ledger {
       });
       return refused;
     };
-    store.append = async (claim, condition, since, packet) => {
-      const result = await append(claim, condition, since, packet);
+    store.append = async (claim, entry) => {
+      const { packet } = entry;
+      const result = await append(claim, entry);
       if (result.refused === 'conflict') this.counts.conflicts++;
       if (result.refused === 'full') this.counts.fullRooms++;
       if (result.refused) return result;

@@ -32,7 +32,7 @@ function intrude(run: Run) {
     number: 0,
   };
   const others: ClientFrame[] = [
-    { type: 'append', condition: 'always', since: 0, packet },
+    { type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet },
     { type: 'catchUp', epoch: NO_EPOCH, number: 0, unreadable: false },
     { type: 'end', ownerToken: token },
   ];

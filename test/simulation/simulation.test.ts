@@ -60,13 +60,8 @@ describe('the simulation notices', { timeout: 300_000 }, () => {
     ['merge', 'always'],
   ] as const)('a store that takes the condition %s for %s', async (asked, taken) => {
     const { append } = MemoryStore.prototype;
-    vi.spyOn(MemoryStore.prototype, 'append').mockImplementation(function (
-      this: MemoryStore,
-      claim,
-      condition,
-      ...rest
-    ) {
-      return append.call(this, claim, condition === asked ? taken : condition, ...rest);
+    vi.spyOn(MemoryStore.prototype, 'append').mockImplementation(function (this: MemoryStore, claim, entry) {
+      return append.call(this, claim, { ...entry, condition: entry.condition === asked ? taken : entry.condition });
     });
     await expectViolation(/broke its condition/);
   });
@@ -91,8 +86,9 @@ describe('the simulation notices', { timeout: 300_000 }, () => {
     vi.spyOn(Session.prototype, 'refuse').mockImplementation(function (this: Session, reason) {
       if (reason !== 'displaced') refuse.call(this, reason);
     });
-    vi.spyOn(store, 'held').mockImplementation(function (this: any, claim: any) {
-      return this.live(claim.roomId);
+    const { holds } = store;
+    vi.spyOn(store, 'holds').mockImplementation(function (this: any, check: any, ...rest) {
+      return check.else === 'displaced' || holds.call(this, check, ...rest);
     });
     await expectViolation(/applied twice/);
   });

@@ -3,6 +3,7 @@ import {
   type ClientFrameOf,
   decode,
   equalBytes,
+  logCapacity,
   modeOf,
   type RefusalReason,
   ROOM_FORMAT,
@@ -38,7 +39,7 @@ export async function createRoom(
   const lifetime = header.expiresAt - clock.now();
   if (lifetime <= 0) return 'expired';
   if (lifetime > limits.maxLifetimeMinutes * 60_000 + CLOCK_SLACK_MS) return 'lifetime';
-  if (frame.snapshot.length > limits.maxRoomBytes) return 'too-large';
+  if (frame.snapshot.length > logCapacity(limits)) return 'too-large';
   return store.create({
     roomId,
     header: frame.header,

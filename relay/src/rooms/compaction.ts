@@ -1,5 +1,6 @@
-import { encode, type Limits, relayFrame } from '@crabrix/protocol';
-import type { Claim, RoomStore } from '../stores/store.ts';
+import { encode, type Limits, logCapacity, relayFrame } from '@crabrix/protocol';
+import type { RoomStore } from '../stores/store.ts';
+import type { Claim } from '../stores/transaction.ts';
 
 const COMPACT = encode(relayFrame, { type: 'compact' });
 
@@ -14,7 +15,7 @@ interface Fill {
 
 /** How many requests for a snapshot a room that is this full has earned. */
 function requestsDue({ updates, updateBytes, snapshotBytes }: Fill, limits: Limits): number {
-  const fill = Math.max(updates / limits.maxUpdates, updateBytes / Math.max(1, limits.maxRoomBytes - snapshotBytes));
+  const fill = Math.max(updates / limits.maxUpdates, updateBytes / Math.max(1, logCapacity(limits) - snapshotBytes));
   return fill < 0.5 ? 0 : 1 + Math.floor((fill - 0.5) * 2 * REQUESTS);
 }
 

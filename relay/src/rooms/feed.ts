@@ -1,5 +1,6 @@
 import { type Bytes, encode, type RefusalReason, type RelayFrame, relayFrame } from '@crabrix/protocol';
-import type { Claim, LogSlice, RoomEvent } from '../stores/store.ts';
+import type { LogSlice } from '../stores/store.ts';
+import type { Claim, RoomEvent } from '../stores/transaction.ts';
 
 /** Every socket in a room is sent the same bytes for an event, and hears it right after the others. */
 let lastEvent: RoomEvent | undefined;

@@ -1,7 +1,16 @@
 import type { ClientFrame, Clock } from '@crabrix/protocol';
 
 /** Frames that cost the relay more than an update does count as several. */
-const WEIGHTS: Partial<Record<ClientFrame['type'], number>> = { presence: 50, snapshot: 20, signal: 4, catchUp: 500 };
+const WEIGHTS: Partial<Record<ClientFrame['type'], number>> = {
+  presence: 50,
+  snapshot: 20,
+  signal: 4,
+  catchUp: 500,
+  put: 4,
+  get: 4,
+  lacks: 50,
+  drop: 20,
+};
 const BURST_SECONDS = 5;
 
 /** One socket's allowance of messages. */

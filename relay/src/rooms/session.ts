@@ -7,6 +7,7 @@ import {
   decode,
   encode,
   isOwner,
+  MAX_BLOB_BYTES,
   modeOf,
   type RefusalReason,
   type RelayFrame,
@@ -18,8 +19,8 @@ import {
   seatIdOf,
   toHex,
 } from '@crabrix/protocol';
-import { maxFrameBytes } from '../limits.ts';
-import type { Claim } from '../stores/store.ts';
+import { maxBacklogBytes, maxFrameBytes } from '../limits.ts';
+import type { Claim } from '../stores/transaction.ts';
 import { createRoom, permitFor } from './admission.ts';
 import { replaceSnapshot, requestEarned, requestSnapshot } from './compaction.ts';
 import type { ClientSocket, RelayContext } from './context.ts';
@@ -167,6 +168,14 @@ export class Session {
       case 'catchUp':
         if (frame.unreadable) await replaceSnapshot(store, claim, this.unreadableReports++);
         return this.sync(seated, frame);
+      case 'get': {
+        const packets = await store.getBlobs(claim.roomId, frame.ids);
+        return typeof packets === 'string' ? packets : void this.say({ type: 'blobs', packets });
+      }
+      case 'lacks': {
+        const ids = await store.lackedBlobs(claim.roomId, frame.ids);
+        return typeof ids === 'string' ? ids : void this.say({ type: 'lacking', ids });
+      }
       case 'end':
         return isOwner(seated.header, frame.ownerToken) ? void (await store.end(claim.roomId)) : 'denied';
     }
@@ -176,6 +185,15 @@ export class Session {
         return this.append(claim, frame);
       case 'snapshot':
         return void (await store.compact(claim, frame.number, frame.packet));
+      case 'put': {
+        if (frame.blobs.some(({ packet }) => packet.length > MAX_BLOB_BYTES)) return 'too-large';
+        // An empty packet is how `blobs` says that one is absent.
+        if (frame.blobs.some(({ packet }) => packet.length === 0)) return 'malformed';
+        const refused = await store.putBlobs(claim, frame.blobs);
+        return refused && refused !== 'full' ? refused : void this.say({ type: 'stored', accepted: !refused });
+      }
+      case 'drop':
+        return void (await store.dropBlobs(claim, frame.ids));
       case 'signal': {
         if (frame.packet.length > limits.maxSignalBytes) return 'too-large';
         const signal = encode(relayFrame, { type: 'signal', from: claim.seat, packet: frame.packet });
@@ -189,7 +207,7 @@ export class Session {
   /** The acknowledgement is not sent here: it comes through the feed, in its place among the entries. */
   private async append(claim: Claim, frame: ClientFrameOf<'append'>): Promise<RefusalReason | undefined> {
     const { store, limits } = this.relay;
-    const result = await store.append(claim, frame.condition, frame.since, frame.packet);
+    const result = await store.append(claim, frame);
     if (result.refused === 'conflict' || result.refused === 'full') {
       return void this.send(refusalFrame(result.refused, result.head));
     }
@@ -204,7 +222,7 @@ export class Session {
 
   private readonly send = (frame: Bytes): void => {
     if (this.state.name === 'closed') return;
-    if (this.socket.backlog() <= maxFrameBytes(this.relay.limits)) {
+    if (this.socket.backlog() <= maxBacklogBytes(this.relay.limits)) {
       this.socket.send(frame);
       return;
     }

@@ -2,6 +2,10 @@ import { maxFrameBytes, type RelayLimits } from '../limits.ts';
 
 /** Charged for a room or its tombstone on top of its ciphertext, so that empty ones are bounded too. */
 export const RECORD_BYTES = 1024;
+/** Charged for a blob on top of its ciphertext. */
+export const BLOB_RECORD_BYTES = 256;
+/** Charged for each conflict key that a room has written. */
+export const KEY_BYTES = 64;
 
 /** How the memory limit is shared out, in bytes, so that no kind of flood can starve a room that already exists. */
 export interface Capacity {

@@ -1,16 +1,18 @@
-import type { Bytes, Cancel, Condition, Mode, RefusalReason, RelayFrameOf } from '@crabrix/protocol';
+import {
+  type Bytes,
+  type Cancel,
+  type ClientFrameOf,
+  logCapacity,
+  type Mode,
+  type RelayFrameOf,
+  type SealedBlob,
+} from '@crabrix/protocol';
+import type { RelayLimits } from '../limits.ts';
+import { BLOB_RECORD_BYTES, type Capacity, capacityOf, KEY_BYTES, RECORD_BYTES } from './capacity.ts';
+import type { Check, Claim, Outcome, Peer, RoomEvent, Transaction, Value } from './transaction.ts';
 
-/** One socket's hold on a seat. A later claim on the seat fences it: the store then refuses its writes. */
-export interface Claim {
-  roomId: string;
-  seat: string;
-  mode: Mode;
-  /** Unique to the socket, across relays. */
-  connection: string;
-}
-
-export type Peer = RelayFrameOf<'welcome'>['peers'][number];
 export type LogSlice = Omit<RelayFrameOf<'sync'>, 'type'>;
+export type Append = Omit<ClientFrameOf<'append'>, 'type'>;
 
 export interface NewRoom {
   roomId: string;
@@ -22,14 +24,6 @@ export interface NewRoom {
   payer: string | undefined;
 }
 
-/** What the watchers of a room hear, in the order in which it happened. */
-export type RoomEvent =
-  | { kind: 'entry'; number: number; packet: Bytes; connection: string }
-  | { kind: 'peer'; peer: Peer; displaced?: string }
-  | { kind: 'left'; seat: string; deliberate: boolean }
-  | { kind: 'direct'; to: string; frame: Bytes }
-  | { kind: 'closed'; reason: RefusalReason };
-
 /** Why a claim no longer counts. */
 export type Lapsed = 'unknown' | 'ended' | 'displaced';
 
@@ -37,39 +31,312 @@ export type AppendResult =
   | { refused: Lapsed | 'conflict' | 'full'; head: number }
   | { refused?: undefined; updates: number; updateBytes: number; snapshotBytes: number };
 
+interface LogState {
+  epoch: string;
+  /** The snapshot's number. */
+  base: number;
+  head: number;
+  snapshotBytes: number;
+  frozen: boolean;
+  /** Holds while the entries up to `head` are still there. */
+  unchanged: Check<'changed'>[];
+}
+
+const NOTHING: Bytes = new Uint8Array();
+/** The rest is kept for the log, so that a room full of files can still record a purge. */
+const BLOB_SHARE = 7 / 8;
+const BLOB_REPLY_BYTES = 256 * 1024;
+
+const LIVE: Check<'unknown' | 'ended'>[] = [
+  { field: 'exists', is: '1', else: 'unknown' },
+  { field: 'ended', is: '', else: 'ended' },
+];
+const THAWED: Check<'unknown'> = { field: 'frozen', is: '', else: 'unknown' };
+const LOG_BYTES = { snapshotBytes: 1, updateBytes: 1 };
+const ROOM_BYTES = { ...LOG_BYTES, blobBytes: 1 };
+
+const numberOf = (value: Value | undefined): number => Number(String(value ?? 0));
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+const blobField = (id: string): string => `blob:${id}`;
+/** Holds the number of the last entry that wrote the key. Rooms from 0.1.0 have key 0 under this name. */
+const keyField = (key: number): string => (key === 0 ? 'lastCommit' : `key:${key}`);
+const entryFields = (after: number, last: number): string[] =>
+  Array.from({ length: last - after }, (_, index) => `#${after + 1 + index}`);
+
+function held({ seat, connection }: Claim): Check<Lapsed>[] {
+  return [...LIVE, { field: `connection:${seat}`, is: connection, else: 'displaced' }];
+}
+
+/** Holds while the fields are as they were read. A step that fails it starts over. */
+function unchanged(fields: Record<string, Value | undefined>): Check<'changed'>[] {
+  return Object.entries(fields).map(([field, value]) => ({ field, is: String(value ?? ''), else: 'changed' }));
+}
+
 /**
- * Where rooms live. Each method is atomic, and a room vanishes at its expiry.
- * A method rejects only when the store cannot be reached.
+ * The rules by which rooms are kept, as transactions that a subclass applies to memory or to Redis.
+ * Each method is atomic, and a room vanishes at its expiry. A method rejects only when the store cannot be reached.
  *
  * A store that may have lost its latest writes freezes its rooms. Their logs can still be read, but they are
  * `unknown` to whoever would add to them, so that an editor restores them under a new epoch.
  */
-export interface RoomStore {
+export abstract class RoomStore {
+  private readonly capacity: Capacity;
+
+  constructor(private readonly limits: RelayLimits) {
+    this.capacity = capacityOf(limits);
+  }
+
+  protected abstract transact<Reason = never>(roomId: string, step: Transaction<Reason>): Promise<Outcome<Reason>>;
+  /** Frees a seat that the claim still holds. A store does the same for the seats of a relay that has died. */
+  abstract release(claim: Claim, deliberate: boolean): Promise<void>;
+  /** Resolves once no later event can be missed. If one may have been, the listener hears `closed`. */
+  abstract watch(roomId: string, listener: (event: RoomEvent) => void): Promise<Cancel>;
+  /** Live rooms, and the bytes that count against the memory limit. */
+  abstract usage(): Promise<{ rooms: number; bytes: number }>;
+  abstract close(): Promise<void>;
+
   /** Does nothing if the room was ended, or exists and is not frozen. */
-  create(room: NewRoom): Promise<'budget' | 'capacity' | undefined>;
-  header(roomId: string): Promise<Bytes | 'unknown' | 'ended'>;
+  async create(room: NewRoom): Promise<'budget' | 'capacity' | undefined> {
+    const { limits, capacity } = this;
+    const bytes = RECORD_BYTES + room.snapshot.length;
+    const { failed, values } = await this.transact<'exists' | 'budget' | 'capacity'>(room.roomId, {
+      checks: [
+        { field: 'exists', is: '', else: 'exists' },
+        { sum: { 'payer.rooms': 1 }, atMost: limits.maxRoomsPerAddress - 1, else: 'budget' },
+        { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - bytes, else: 'budget' },
+        { sum: this.promised(), atMost: capacity.admission - capacity.reserve - bytes, else: 'capacity' },
+      ],
+      ...this.opening(room, [], 0),
+      read: ['frozen'],
+    });
+    if (failed !== 'exists') return failed;
+    if (numberOf(values[0])) await this.thaw(room);
+    return undefined;
+  }
+
+  async header(roomId: string): Promise<Bytes | 'unknown' | 'ended'> {
+    const { failed, values } = await this.transact(roomId, { checks: LIVE, read: ['header'] });
+    return failed ?? (values[0] as Bytes);
+  }
+
   /** Drops the room's content and leaves a tombstone until its expiry. */
-  end(roomId: string): Promise<void>;
+  async end(roomId: string): Promise<void> {
+    await this.transact(roomId, {
+      checks: LIVE,
+      clear: { keep: [] },
+      set: { ended: 1 },
+      charge: { bytes: RECORD_BYTES },
+      announce: { kind: 'closed', reason: 'ended' },
+    });
+  }
 
   /** Takes or takes over a seat, which keeps its presence, and gives the other seats. */
-  claim(claim: Claim): Promise<Peer[] | Lapsed | 'seats'>;
-  release(claim: Claim, deliberate: boolean): Promise<void>;
-  setPresence(claim: Claim, presence: Bytes): Promise<void>;
+  async claim(claim: Claim): Promise<Peer[] | Lapsed | 'seats'> {
+    const places = claim.mode === 'edit' ? this.limits.maxEditors : this.limits.maxViewers;
+    const { failed, seats } = await this.transact<Lapsed | 'seats'>(claim.roomId, {
+      checks: [...LIVE, { sum: { 'seats.alike': 1 }, atMost: places - 1, else: 'seats' }],
+      sit: claim,
+      listSeats: true,
+    });
+    return failed ?? seats.filter(({ seat }) => seat !== claim.seat);
+  }
+
+  async setPresence(claim: Claim, presence: Bytes): Promise<void> {
+    const { roomId, seat, mode } = claim;
+    await this.transact(roomId, {
+      checks: held(claim),
+      set: { [`presence:${seat}`]: presence },
+      announce: { kind: 'peer', peer: { seat, mode, presence } },
+    });
+  }
+
   /** The editors' seats, and the seat that wrote the snapshot. */
-  editors(roomId: string): Promise<{ seats: string[]; snapshotBy: string | undefined }>;
+  async editors(roomId: string): Promise<{ seats: string[]; snapshotBy: string | undefined }> {
+    const { seats, values } = await this.transact(roomId, { read: ['snapshotBy'], listSeats: true });
+    const editors = seats.filter(({ mode }) => mode === 'edit');
+    return { seats: editors.map(({ seat }) => seat), snapshotBy: values[0]?.toString() };
+  }
 
   /** What a client that holds the log up to `number` of `epoch` lacks. */
-  read(roomId: string, epoch: string, number: number, mode?: Mode): Promise<LogSlice | Lapsed>;
-  append(claim: Claim, condition: Condition, since: number, packet: Bytes): Promise<AppendResult>;
+  async read(roomId: string, epoch: string, number: number, mode: Mode = 'view'): Promise<LogSlice | Lapsed> {
+    const log = await this.logOf(roomId, LIVE);
+    if (typeof log === 'string') return log;
+    const holdsSnapshot = epoch === log.epoch && number >= log.base;
+    // This editor may have seen updates that the store lost, and has all that is needed to restore the room.
+    if (log.frozen && holdsSnapshot && mode === 'edit') return 'unknown';
+    const resumes = holdsSnapshot && number <= log.head;
+    const base = resumes ? number : log.base;
+    const read = [...entryFields(base, log.head), ...(resumes ? [] : ['snapshot'])];
+    const { failed, values } = await this.transact(roomId, { checks: log.unchanged, read });
+    if (failed) return this.read(roomId, epoch, number, mode);
+    const snapshot = resumes ? NOTHING : (values.pop() as Bytes);
+    return { epoch: log.epoch, base, snapshot, packets: values as Bytes[] };
+  }
+
+  async append(claim: Claim, { condition, since, reads, writes, packet }: Append): Promise<AppendResult> {
+    const watched = { always: [], exact: ['head'], merge: [0, ...reads].map(keyField) }[condition];
+    const stamps = writes.map(keyField);
+    const { failed, values } = await this.grow<Lapsed | 'conflict'>(claim.roomId, packet.length, {
+      checks: [
+        ...held(claim),
+        THAWED,
+        ...watched.map((field): Check<'conflict'> => ({ sum: { [field]: 1 }, atMost: since, else: 'conflict' })),
+        { sum: { head: 1, base: -1 }, atMost: this.limits.maxUpdates - 1, else: 'full' },
+        { sum: LOG_BYTES, atMost: logCapacity(this.limits) - packet.length, else: 'full' },
+      ],
+      add: { updateBytes: packet.length },
+      append: { packet, connection: claim.connection, stamps, stampBytes: KEY_BYTES },
+      read: ['head', 'base', 'updateBytes', 'snapshotBytes'],
+    });
+    const [head = 0, base = 0, updateBytes = 0, snapshotBytes = 0] = values.map(numberOf);
+    return failed ? { refused: failed, head } : { updates: head - base, updateBytes, snapshotBytes };
+  }
+
   /** Ignores a snapshot that is older than the stored one, ahead of the log, or too large to keep. */
-  compact(claim: Claim, number: number, snapshot: Bytes): Promise<void>;
+  async compact(claim: Claim, number: number, snapshot: Bytes): Promise<void> {
+    const log = await this.logOf(claim.roomId, held(claim));
+    if (typeof log === 'string' || number < log.base || number > log.head) return;
+    const replaced = entryFields(log.base, number);
+    const { lengths } = await this.transact(claim.roomId, { measure: replaced });
+    const growth = snapshot.length - log.snapshotBytes - sum(lengths);
+    const fits: Check<'full'> = { sum: LOG_BYTES, atMost: logCapacity(this.limits) - growth, else: 'full' };
+    const { failed } = await this.grow<Lapsed | 'changed'>(claim.roomId, growth, {
+      checks: [
+        ...held(claim),
+        ...log.unchanged,
+        ...unchanged({ snapshotBytes: log.snapshotBytes }),
+        ...(growth > 0 ? [fits] : []),
+      ],
+      remove: replaced,
+      set: { snapshot, snapshotBytes: snapshot.length, snapshotBy: claim.seat, base: number },
+      add: { updateBytes: -sum(lengths) },
+    });
+    if (failed === 'changed') await this.compact(claim, number, snapshot);
+  }
+
+  /** Stores all the blobs that the room lacks, or none. */
+  async putBlobs(claim: Claim, blobs: SealedBlob[]): Promise<Lapsed | 'full' | undefined> {
+    const given = [...new Map(blobs.toReversed().map(({ id, packet }) => [blobField(id), packet]))];
+    const measure = given.map(([field]) => field);
+    const { lengths, values } = await this.transact(claim.roomId, { measure, read: ['blobChanges'] });
+    const fresh = given.filter((_, index) => lengths[index] === 0);
+    const bytes = sum(fresh.map(([, packet]) => packet.length + BLOB_RECORD_BYTES));
+    const fits: Check<'full'> = {
+      sum: ROOM_BYTES,
+      atMost: this.limits.maxRoomBytes * BLOB_SHARE - bytes,
+      else: 'full',
+    };
+    const { failed } = await this.grow<Lapsed | 'changed'>(claim.roomId, bytes, {
+      checks: [...held(claim), THAWED, ...unchanged({ blobChanges: values[0] }), ...(bytes > 0 ? [fits] : [])],
+      set: Object.fromEntries(fresh),
+      add: { blobBytes: bytes, blobChanges: 1 },
+    });
+    return failed === 'changed' ? this.putBlobs(claim, blobs) : failed;
+  }
+
+  /** The first blobs of `ids`: as many as fit in one reply, and at least one. An absent one is empty. */
+  async getBlobs(roomId: string, ids: string[]): Promise<Bytes[] | Lapsed> {
+    const fields = ids.map(blobField);
+    const { lengths } = await this.transact(roomId, { measure: fields });
+    let bytes = 0;
+    const read = fields.filter((_, index) => {
+      bytes += lengths[index] ?? 0;
+      return index === 0 || bytes <= BLOB_REPLY_BYTES;
+    });
+    const { failed, values } = await this.transact(roomId, { checks: LIVE, read });
+    return failed ?? values.map((packet) => (packet as Bytes | undefined) ?? NOTHING);
+  }
+
+  async lackedBlobs(roomId: string, ids: string[]): Promise<string[] | Lapsed> {
+    const { failed, lengths } = await this.transact(roomId, { checks: LIVE, measure: ids.map(blobField) });
+    return failed ?? ids.filter((_, index) => lengths[index] === 0);
+  }
+
+  async dropBlobs(claim: Claim, ids: string[]): Promise<void> {
+    const fields = [...new Set(ids)].map(blobField);
+    const { lengths, values } = await this.transact(claim.roomId, { measure: fields, read: ['blobChanges'] });
+    const bytes = sum(lengths.map((length) => length && length + BLOB_RECORD_BYTES));
+    const { failed } = await this.transact<Lapsed | 'changed'>(claim.roomId, {
+      checks: [...held(claim), ...unchanged({ blobChanges: values[0] })],
+      remove: fields,
+      add: { blobBytes: -bytes, blobChanges: 1 },
+      charge: { bytes: -bytes },
+    });
+    if (failed === 'changed') await this.dropBlobs(claim, ids);
+  }
 
   /** Passes a frame to an editor's seat, wherever its socket is. */
-  direct(roomId: string, to: string, frame: Bytes): Promise<void>;
-  /** Resolves once no later event can be missed. If one may have been, the listener hears `closed`. */
-  watch(roomId: string, listener: (event: RoomEvent) => void): Promise<Cancel>;
+  async direct(roomId: string, to: string, frame: Bytes): Promise<void> {
+    await this.transact(roomId, { announce: { kind: 'direct', to, frame } });
+  }
 
-  /** Live rooms, and the bytes that count against the memory limit. */
-  usage(): Promise<{ rooms: number; bytes: number }>;
-  close(): Promise<void>;
+  private async logOf<Reason extends string>(roomId: string, checks: Check<Reason>[]): Promise<LogState | Reason> {
+    const read = ['epoch', 'base', 'head', 'snapshotBytes', 'frozen'];
+    const { failed, values } = await this.transact(roomId, { checks, read });
+    if (failed) return failed;
+    const epoch = String(values.shift());
+    const [base = 0, head = 0, snapshotBytes = 0, frozen] = values.map(numberOf);
+    return { epoch, base, head, snapshotBytes, frozen: !!frozen, unchanged: unchanged({ epoch, base }) };
+  }
+
+  /** Starts a room's log afresh, with the entries and the blobs that it had. */
+  private opening(room: NewRoom, carried: Bytes[], blobBytes: number): Omit<Transaction, 'checks'> {
+    const { header, expiresAt, epoch, snapshot, payer } = room;
+    const [head, updateBytes] = [carried.length, sum(carried.map(({ length }) => length))];
+    const entries = Object.fromEntries(carried.map((packet, index) => [`#${index + 1}`, packet]));
+    const log = { epoch, base: 0, head, snapshot, snapshotBytes: snapshot.length, updateBytes };
+    return {
+      open: { expiresAt, payer },
+      clear: { keep: ['blob'] },
+      // Nothing is known of what the carried entries wrote, so they count as writing the key that every merge reads.
+      set: { header, ...log, ...entries, [keyField(0)]: head },
+      charge: { bytes: RECORD_BYTES + snapshot.length + updateBytes + blobBytes, rooms: 1 },
+      // Whoever still watches knows the room under another epoch.
+      announce: { kind: 'closed', reason: 'store' },
+    };
+  }
+
+  /** The editor may lack the last of a frozen room's entries. They are signed without their numbers, and harmless twice. */
+  private async thaw(room: NewRoom): Promise<void> {
+    const log = await this.logOf(room.roomId, LIVE);
+    if (typeof log === 'string' || !log.frozen) return;
+    const { values } = await this.transact(room.roomId, { read: ['blobBytes', ...entryFields(log.base, log.head)] });
+    const [blobBytes, ...entries] = values;
+    const { failed } = await this.transact(room.roomId, {
+      checks: [...log.unchanged, ...unchanged({ blobBytes })],
+      ...this.opening(room, entries.filter(Boolean) as Bytes[], numberOf(blobBytes)),
+    });
+    if (failed) await this.thaw(room);
+  }
+
+  /** Applies a step that makes a room `bytes` larger, if the room, its payer and the relay have the space. */
+  private async grow<Reason>(
+    roomId: string,
+    bytes: number,
+    step: Transaction<Reason | 'full'>,
+  ): Promise<Outcome<Reason | 'full'>> {
+    const { limits, capacity } = this;
+    const charged = bytes + (step.append?.stamps.length ?? 0) * KEY_BYTES;
+    const attempt = <Other>(lastly: Check<Other>): Promise<Outcome<Reason | 'full' | Other>> => {
+      const space: Check<'full' | Other>[] = [
+        { sum: ROOM_BYTES, atMost: limits.maxRoomBytes - bytes, else: 'full' },
+        { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - charged, else: 'full' },
+        lastly,
+      ];
+      const checks = [...(step.checks ?? []), ...(charged > 0 ? space : [])];
+      return this.transact<Reason | 'full' | Other>(roomId, { ...step, checks, charge: { bytes } });
+    };
+    const outcome = await attempt<'crowded'>({
+      sum: this.promised(),
+      atMost: capacity.rooms - charged,
+      else: 'crowded',
+    });
+    if (outcome.failed !== 'crowded') return outcome as Outcome<Reason | 'full'>;
+    return attempt({ sum: { 'room.bytes': 1 }, atMost: RECORD_BYTES + capacity.reserve - charged, else: 'full' });
+  }
+
+  /** What rooms hold, and what is set aside for each. */
+  private promised(): Record<string, number> {
+    return { 'total.bytes': 1, 'total.rooms': this.capacity.reserve };
+  }
 }

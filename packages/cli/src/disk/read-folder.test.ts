@@ -9,12 +9,14 @@ import { scratchFolder } from '../../../../test/support/processes.ts';
 import { readFolder } from './read-folder.ts';
 import { walk } from './walk.ts';
 
+const limits = { ...DEFAULT_LIMITS, maxFiles: 16, maxFileBytes: 65_536, maxProjectBytes: 131_072 };
+
 const MAIN = 'fn main() {}\n';
 const tree = (files) => writeTree(scratchFolder(), files);
 const numbered = (count, name) => Object.fromEntries(Array.from({ length: count }, (_, n) => [name(n), '']));
 
 async function read(folder, options = {}) {
-  const { files, skipped, ...rest } = await readFolder(folder, { limits: DEFAULT_LIMITS, ...options });
+  const { files, skipped, ...rest } = await readFolder(folder, { limits, ...options });
   const reasons = Object.fromEntries(skipped.map(({ path, reason }) => [path, reason]));
   return { ...rest, files, paths: Object.keys(files), reasons };
 }

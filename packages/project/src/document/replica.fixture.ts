@@ -6,6 +6,16 @@ import { draftOperations, type Operation } from '../drafts/operations.ts';
 import { Project } from './project.ts';
 import { findFile, type ProjectView } from './view.ts';
 
+const SMALL = {
+  ...DEFAULT_LIMITS,
+  maxFiles: 16,
+  maxFileBytes: 65_536,
+  maxProjectBytes: 131_072,
+  maxOperations: 32,
+  maxRecoveryFiles: 32,
+  maxRecoveryBytes: 262_144,
+};
+
 let commits = 0;
 
 /** One participant's document, for tests. */
@@ -13,8 +23,8 @@ export class Replica extends Project {
   readonly limits: Limits;
 
   constructor(limits: Partial<Limits> = {}) {
-    super(new Y.Doc(), { ...DEFAULT_LIMITS, ...limits });
-    this.limits = { ...DEFAULT_LIMITS, ...limits };
+    super(new Y.Doc(), { ...SMALL, ...limits });
+    this.limits = { ...SMALL, ...limits };
   }
 
   static of(files: Record<string, string>, limits?: Partial<Limits>): Replica {

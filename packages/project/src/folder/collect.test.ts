@@ -1,6 +1,8 @@
-import { DEFAULT_LIMITS as limits } from '@crabrix/protocol';
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
 import { expect, test } from 'vitest';
 import { collectFiles } from './collect.ts';
+
+const limits = { ...DEFAULT_LIMITS, maxFiles: 16, maxFileBytes: 65_536, maxProjectBytes: 131_072 };
 
 /** A number stands for a file of that size which must not be read. */
 function collect(files, options = {}) {

@@ -31,6 +31,15 @@ function take(decoder: decoding.Decoder, length: number): Bytes {
   return decoding.readUint8Array(decoder, length) as Bytes;
 }
 
+/** A uint below `bound`. */
+export function below(bound: number): Field<number> {
+  const checked = (value: number): number => {
+    if (value >= bound) throw new RangeError('A number is too large.');
+    return value;
+  };
+  return mapped(uint, checked, (value) => value);
+}
+
 export const bytes: Field<Bytes> = {
   write: encoding.writeVarUint8Array,
   read: (decoder) => take(decoder, uint.read(decoder)),
@@ -61,7 +70,7 @@ export const flag: Field<boolean> = oneOf(false, true);
 /** An item of one byte takes a hundred in memory. */
 const MAX_LIST_LENGTH = 2 ** 20;
 
-export function list<T>(item: Field<T>): Field<T[]> {
+export function list<T>(item: Field<T>, maxLength = MAX_LIST_LENGTH): Field<T[]> {
   return {
     write(encoder, values) {
       uint.write(encoder, values.length);
@@ -70,7 +79,7 @@ export function list<T>(item: Field<T>): Field<T[]> {
     read(decoder) {
       const values: T[] = [];
       const length = uint.read(decoder);
-      if (length > MAX_LIST_LENGTH) throw new RangeError('A list is too long.');
+      if (length > maxLength) throw new RangeError('A list is too long.');
       while (values.length < length) values.push(item.read(decoder));
       return values;
     },

@@ -2,6 +2,7 @@ import { fromHex, toHex } from '../bytes.ts';
 import type { Bytes } from '../crypto/platform.ts';
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
 import {
+  below,
   bytes,
   type Field,
   fixed,
@@ -16,7 +17,18 @@ import {
   type ValueOf,
 } from './codec.ts';
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
+
+/** Conflict keys are below this. */
+export const CONFLICT_KEYS = 65_536;
+/** One sealed piece of a file: 128 KiB, and what sealing adds. */
+export const MAX_BLOB_BYTES = 129 * 1024;
+/** The packets and IDs in one `put`, which every relay reads whatever its limits. */
+export const MAX_PUT_BYTES = 1024 * 1024;
+/** The blobs that one `get` may name. */
+export const MAX_GET_IDS = 256;
+/** The blobs that one `put`, `lacks` or `drop` may name. */
+export const MAX_BLOB_IDS = 4096;
 
 const hex = (length: number): Field<string> => mapped(fixed(length), toHex, (value) => fromHex(value) as Bytes);
 
@@ -27,6 +39,10 @@ export const epochField = hex(8);
 const mode = oneOf('edit', 'view');
 const token = fixed(16);
 const seatSecret = fixed(16);
+const conflictKeys = list(below(CONFLICT_KEYS), CONFLICT_KEYS);
+const blobId = hex(16);
+const blobIds = list(blobId, MAX_BLOB_IDS);
+const blob = record({ id: blobId, packet: bytes });
 const peer = { seat: seatIdField, mode, presence: bytes };
 
 // Limits travel by name, so that a relay can gain one without a new protocol version.
@@ -42,8 +58,14 @@ export const clientFrame = union({
   join: { roomId: roomIdField, token, seatSecret, epoch: epochField, number: uint },
   /** Creates or restores a room unless it exists, then joins it. `credential` is a create token or a permit. */
   create: { header: bytes, token, seatSecret, credential: text, snapshot: bytes },
-  /** Adds an update: `always`, or if no update (`exact`) or no commit (`merge`) came after `since`. */
-  append: { condition: oneOf('always', 'exact', 'merge'), since: uint, packet: bytes },
+  /** Adds an update: `always`, or if after `since` none came (`exact`), or none wrote key 0 or one of `reads` (`merge`). */
+  append: {
+    condition: oneOf('always', 'exact', 'merge'),
+    since: uint,
+    reads: conflictKeys,
+    writes: conflictKeys,
+    packet: bytes,
+  },
   /** Replaces the log up to `number`. */
   snapshot: { number: uint, packet: bytes },
   /** Asks again for the log after `number`, and says whether the snapshot last sent could not be opened. */
@@ -58,6 +80,14 @@ export const clientFrame = union({
   leave: {},
   /** Ends the room for everyone. */
   end: { ownerToken: token },
+  /** Stores all of these blobs or none. An ID keeps its first packet. */
+  put: { blobs: list(blob, MAX_BLOB_IDS) },
+  /** Asks for blobs. */
+  get: { ids: list(blobId, MAX_GET_IDS) },
+  /** Asks which of these blobs the room lacks. */
+  lacks: { ids: blobIds },
+  /** Forgets blobs. Not answered. */
+  drop: { ids: blobIds },
 });
 
 /** What a relay says. */
@@ -84,6 +114,12 @@ export const relayFrame = union({
   signal: { from: seatIdField, packet: bytes },
   /** Answers `ping` with the last number sent on this socket. */
   pong: { head: uint },
+  /** Answers `put`. Not accepted means that there is no space. */
+  stored: { accepted: flag },
+  /** Answers `get` with the first of its blobs, at least one. An absent one is empty. */
+  blobs: { packets: list(bytes, MAX_GET_IDS) },
+  /** Answers `lacks`. */
+  lacking: { ids: blobIds },
 });
 
 export type Mode = 'edit' | 'view';
@@ -91,6 +127,7 @@ export type ClientFrame = ValueOf<typeof clientFrame>;
 export type RelayFrame = ValueOf<typeof relayFrame>;
 export type ClientFrameOf<Type extends ClientFrame['type']> = Extract<ClientFrame, { type: Type }>;
 export type RelayFrameOf<Type extends RelayFrame['type']> = Extract<RelayFrame, { type: Type }>;
+export type SealedBlob = ValueOf<typeof blob>;
 export type Condition = ClientFrameOf<'append'>['condition'];
 
 /** The epoch of a client that holds no log yet. */

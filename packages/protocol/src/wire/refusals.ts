@@ -1,6 +1,11 @@
 import { CrabrixError, type ErrorCode } from '../errors.ts';
+import { limitFlag } from '../limits.ts';
 
 type Refusal = readonly [status: number, code: ErrorCode, message: string, action?: string];
+
+function raisedBy(...limits: string[]): string {
+  return `The relay's operator can raise ${limits.map(limitFlag).join(' or ')}.`;
+}
 
 /** Every reason for which a relay says no. */
 const REFUSALS = {
@@ -18,28 +23,63 @@ const REFUSALS = {
     'The relay does not answer under this address.',
     "Use the relay's public URL, or start it with --public-url set to this address.",
   ],
-  lifetime: [403, 'LIMIT_EXCEEDED', 'The relay does not keep a room for that long.', 'Choose a shorter lifetime.'],
+  lifetime: [
+    403,
+    'LIMIT_EXCEEDED',
+    'The relay does not keep a room for that long.',
+    `Choose a shorter lifetime. ${raisedBy('maxLifetimeMinutes')}`,
+  ],
   'read-only': [403, 'READ_ONLY', 'A view link cannot change the room.'],
   unknown: [404, 'ROOM_NOT_FOUND', 'The relay has no such room. It may have restarted while no editor was connected.'],
   'first-frame': [408, 'RELAY_UNAVAILABLE', 'The relay waited too long for this client to join.'],
   conflict: [409, 'REVISION_CONFLICT', 'The room changed first.'],
-  full: [409, 'ROOM_BUDGET_EXCEEDED', 'The room has used up the space that the relay gives it.'],
-  seats: [409, 'PARTICIPANT_LIMIT_REACHED', 'Every seat for this kind of link is taken.'],
+  full: [
+    409,
+    'ROOM_BUDGET_EXCEEDED',
+    'The room has used up the space that the relay gives it.',
+    `Purge deleted files, or create a new room with the same files. ${raisedBy('maxRoomBytes', 'maxLogBytes', 'maxBytesPerAddress', 'maxMemoryBytes')}`,
+  ],
+  seats: [
+    409,
+    'PARTICIPANT_LIMIT_REACHED',
+    'Every seat for this kind of link is taken.',
+    `Wait for someone to leave, or ask for a view link. ${raisedBy('maxEditors', 'maxViewers')}`,
+  ],
   displaced: [409, 'OPERATION_FAILED', 'Another connection took over this seat.'],
   expired: [410, 'ROOM_EXPIRED', 'The room has expired.'],
   ended: [410, 'ROOM_EXPIRED', 'The creator ended the room.'],
-  'too-large': [413, 'LIMIT_EXCEEDED', 'The relay does not accept a message of that size.'],
+  'too-large': [
+    413,
+    'LIMIT_EXCEEDED',
+    'The relay does not accept a message of that size.',
+    `Send less. ${raisedBy('maxLogBytes', 'maxRoomBytes')}`,
+  ],
   protocol: [426, 'CLIENT_UPDATE_REQUIRED', 'The relay speaks another version of the protocol.'],
   format: [426, 'CLIENT_UPDATE_REQUIRED', 'The relay does not know this room format.'],
-  rate: [429, 'RATE_LIMITED', 'This client sent messages faster than the relay allows.'],
-  sockets: [429, 'RATE_LIMITED', 'This address has too many connections to the relay.'],
+  rate: [
+    429,
+    'RATE_LIMITED',
+    'This client sent messages faster than the relay allows.',
+    `Wait a moment and try again. ${raisedBy('maxMessagesPerSecond')}`,
+  ],
+  sockets: [
+    429,
+    'RATE_LIMITED',
+    'This address has too many connections to the relay.',
+    `Close one and try again. ${raisedBy('maxSocketsPerAddress')}`,
+  ],
   budget: [
     429,
     'RATE_LIMITED',
     'This address has used up its share of rooms or space on the relay.',
-    'End a room that you no longer need, or wait for one to expire.',
+    `End a room that you no longer need, or wait for one to expire. ${raisedBy('maxRoomsPerAddress', 'maxBytesPerAddress')}`,
   ],
-  capacity: [503, 'RELAY_UNAVAILABLE', 'The relay is at capacity.'],
+  capacity: [
+    503,
+    'RELAY_UNAVAILABLE',
+    'The relay is at capacity.',
+    `Try again shortly. ${raisedBy('maxMemoryBytes', 'maxSockets')}`,
+  ],
   store: [503, 'RELAY_UNAVAILABLE', 'The relay cannot reach its store.'],
   shutdown: [503, 'RELAY_UNAVAILABLE', 'The relay is shutting down.'],
 } as const satisfies Record<string, Refusal>;

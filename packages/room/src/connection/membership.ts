@@ -7,6 +7,7 @@ import {
   type Keys,
   type Limits,
   type Link,
+  logCapacity,
   type RelayFrame,
   type RelayFrameOf,
   ROOM_FORMAT,
@@ -171,7 +172,7 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     this.offeredEpoch = this.creates ? greeting.epoch : undefined;
     if (this.creates && header) {
       const snapshot = await packets.sealSnapshot(log.state(), { epoch: greeting.epoch, number: 0 });
-      if (snapshot.length > this.limits.maxRoomBytes) throw refusalError('too-large');
+      if (snapshot.length > logCapacity(this.limits)) throw refusalError('too-large');
       this.connection.send({ type: 'create', ...seat, header, credential, snapshot });
     } else this.connection.send({ type: 'join', ...seat, roomId: link.roomId, epoch: log.epoch, number: log.number });
   }

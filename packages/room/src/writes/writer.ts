@@ -1,5 +1,5 @@
 import type { ProjectView } from '@crabrix/project';
-import { type Bytes, type Condition, CrabrixError, refusalError, type Update } from '@crabrix/protocol';
+import { type Bytes, type Condition, CrabrixError, logCapacity, refusalError, type Update } from '@crabrix/protocol';
 import { SerialQueue } from '../async/serial-queue.ts';
 import type { Membership } from '../connection/membership.ts';
 import { gapError, type Replica } from '../log/replica.ts';
@@ -50,10 +50,11 @@ export class Writer {
     const isSameSocket = (): boolean =>
       this.membership.connectionState === connectionState && connectionState.name === 'connected';
     const packet = await ticket.packets.sealUpdate(update);
+    const keys = condition === 'always' ? [] : [0];
     let compactedAt = -1;
-    for (let compactions = 0; compactions <= MAX_COMPACTIONS && packet.length <= limits.maxRoomBytes; compactions++) {
+    for (let compactions = 0; compactions <= MAX_COMPACTIONS && packet.length <= logCapacity(limits); compactions++) {
       if (!isSameSocket()) return { name: 'unsent' };
-      this.membership.connection.send({ type: 'append', condition, since, packet });
+      this.membership.connection.send({ type: 'append', condition, since, reads: keys, writes: keys, packet });
       const outcome = await this.answer(update, packet, isSameSocket);
       if (!('head' in outcome)) return outcome;
       // Through a shared store, a refusal can overtake the entries that caused it.
@@ -94,7 +95,7 @@ export class Writer {
     this.lastSnapshot = { at: this.membership.now(), number };
     const state = this.replica.log.snapshot();
     const packet = state && (await ticket.packets.sealSnapshot(state, { epoch, number }).catch(() => undefined));
-    if (packet && packet.length <= limits.maxRoomBytes && this.membership.connectionState === connectionState) {
+    if (packet && packet.length <= logCapacity(limits) && this.membership.connectionState === connectionState) {
       connection.send({ type: 'snapshot', number, packet });
     }
   }

@@ -1,5 +1,5 @@
 import type { Bytes, Mode, RefusalReason } from '@crabrix/protocol';
-import type { RoomEvent } from '../store.ts';
+import type { RoomEvent, Transaction } from '../transaction.ts';
 
 /** Reads what a script announced: a line of words, then bytes. What it cannot read may have mattered. */
 export function eventOf(message: Buffer): RoomEvent {
@@ -19,5 +19,18 @@ export function eventOf(message: Buffer): RoomEvent {
       return { kind, reason: first as RefusalReason };
     default:
       return { kind: 'closed', reason: 'store' };
+  }
+}
+
+/** What `eventOf` reads back. */
+export function messageOf(event: NonNullable<Transaction['announce']>): Bytes {
+  const line = (words: string, ...rest: Bytes[]): Bytes => Buffer.concat([Buffer.from(`${words}\n`), ...rest]);
+  switch (event.kind) {
+    case 'peer':
+      return line(`peer ${event.peer.seat} ${event.peer.mode}`, event.peer.presence);
+    case 'direct':
+      return line(`direct ${event.to}`, event.frame);
+    case 'closed':
+      return line(`closed ${event.reason}`);
   }
 }

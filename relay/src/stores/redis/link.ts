@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Bytes, Cancel, Clock } from '@crabrix/protocol';
 import { Redis, type RedisOptions } from 'ioredis';
-import type { RoomEvent } from '../store.ts';
+import type { RoomEvent } from '../transaction.ts';
 import { eventOf } from './events.ts';
 import type { ScriptName } from './scripts.ts';
 

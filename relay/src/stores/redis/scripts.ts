@@ -1,6 +1,4 @@
-import type { RelayLimits } from '../../limits.ts';
-import { capacityOf, RECORD_BYTES } from '../capacity.ts';
-import { prelude, ROOM_SCRIPTS } from './rooms.ts';
+import { prelude, RELEASE, TRANSACT } from './lua.ts';
 
 /** With no relay left to tidy up, the keys that rooms share go by themselves this long after the last room. */
 const LINGER_MS = 60_000;
@@ -49,27 +47,12 @@ const usage = `
 expireRooms()
 return { used('rooms'), used('bytes') }`;
 
-const BODIES = { ...ROOM_SCRIPTS, beat, leave, usage };
+const BODIES = { transact: TRANSACT, release: RELEASE, beat, leave, usage };
 
 export type ScriptName = keyof typeof BODIES;
 
 /** Every script takes the relay's time and its name first. */
-export function scriptsFor(limits: RelayLimits, prefix: string, leaseMs: number): Record<string, string> {
-  const capacity = capacityOf(limits);
-  const start = prelude({
-    PREFIX: prefix,
-    LEASE_MS: leaseMs,
-    LINGER_MS,
-    RECORD_BYTES,
-    RESERVE: capacity.reserve,
-    ROOMS_CAPACITY: capacity.rooms,
-    ADMISSION_CAPACITY: capacity.admission,
-    MAX_EDITORS: limits.maxEditors,
-    MAX_VIEWERS: limits.maxViewers,
-    MAX_UPDATES: limits.maxUpdates,
-    MAX_ROOM_BYTES: limits.maxRoomBytes,
-    MAX_ROOMS_PER_ADDRESS: limits.maxRoomsPerAddress,
-    MAX_BYTES_PER_ADDRESS: limits.maxBytesPerAddress,
-  });
+export function scriptsFor(prefix: string, leaseMs: number): Record<string, string> {
+  const start = prelude({ PREFIX: prefix, LEASE_MS: leaseMs, LINGER_MS });
   return Object.fromEntries(Object.entries(BODIES).map(([name, body]) => [name, start + body]));
 }

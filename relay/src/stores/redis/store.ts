@@ -1,8 +1,10 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { type Bytes, type Cancel, type Clock, type Condition, CrabrixError, type Mode } from '@crabrix/protocol';
+import { type Cancel, type Clock, CrabrixError, type Mode } from '@crabrix/protocol';
 import type { RelayLimits } from '../../limits.ts';
 import { codeOf, type Monitor } from '../../monitor.ts';
-import type { AppendResult, Claim, Lapsed, LogSlice, NewRoom, Peer, RoomEvent, RoomStore } from '../store.ts';
+import { RoomStore } from '../store.ts';
+import type { Claim, Outcome, RoomEvent, Transaction } from '../transaction.ts';
+import { messageOf } from './events.ts';
 import { type Argument, Link, type LinkOptions } from './link.ts';
 import { type ScriptName, scriptsFor } from './scripts.ts';
 
@@ -24,16 +26,18 @@ function parse(url: string): { host: string; database: number } {
 }
 
 /** Rooms in Valkey or Redis, shared by any number of relays. */
-export class RedisStore implements RoomStore {
+export class RedisStore extends RoomStore {
   private link: Link;
   /** The link that is being opened in place of a broken one. */
   private attempt: Link | undefined;
   private readonly closing = new AbortController();
 
   private constructor(
+    limits: RelayLimits,
     private readonly options: LinkOptions,
     private readonly monitor: Monitor,
   ) {
+    super(limits);
     this.link = new Link(options);
   }
 
@@ -48,7 +52,8 @@ export class RedisStore implements RoomStore {
     // A server's databases share their channels.
     const prefix = `crabrix:${database}:`;
     const store = new RedisStore(
-      { url, prefix, clock, ...timing, scripts: scriptsFor(limits, prefix, leaseMs) },
+      limits,
+      { url, prefix, clock, ...timing, scripts: scriptsFor(prefix, leaseMs) },
       monitor,
     );
     await store.link.open().catch((cause) => {
@@ -64,64 +69,27 @@ export class RedisStore implements RoomStore {
     return store;
   }
 
-  async create(room: NewRoom): Promise<'budget' | 'capacity' | undefined> {
-    const { roomId, header, expiresAt, epoch, snapshot, payer = '' } = room;
-    const refused = await this.run<Text | null>('create', roomId, header, expiresAt, epoch, snapshot, payer);
-    return refused?.toString() as 'budget' | 'capacity' | undefined;
-  }
-
-  async header(roomId: string): Promise<Bytes | 'unknown' | 'ended'> {
-    const reply = await this.run<[Text] | Text>('header', roomId);
-    return Array.isArray(reply) ? reply[0] : (reply.toString() as 'unknown' | 'ended');
-  }
-
-  async end(roomId: string): Promise<void> {
-    await this.run('end', roomId);
-  }
-
-  async claim({ roomId, seat, connection, mode }: Claim): Promise<Peer[] | Lapsed | 'seats'> {
-    const reply = await this.run<[Text, Text, Text][] | Text>('claim', roomId, seat, connection, mode);
-    if (!Array.isArray(reply)) return reply.toString() as Lapsed | 'seats';
-    return reply.map(([id, kind, presence]) => ({ seat: id.toString(), mode: kind.toString() as Mode, presence }));
+  protected async transact<Reason>(roomId: string, step: Transaction<Reason>): Promise<Outcome<Reason>> {
+    const { set = {}, append, announce } = step;
+    const given = Object.values(set);
+    const json = JSON.stringify({
+      ...step,
+      set: Object.keys(set),
+      append: append && { ...append, packet: given.push(append.packet) - 1 },
+      announce: announce && given.push(messageOf(announce)) - 1,
+    });
+    type Reply = [failed: number, values: (Text | null)[], lengths: number[], seats: [Text, Text, Text][]];
+    const [failed, values, lengths, seats] = await this.run<Reply>('transact', roomId, json, ...given);
+    return {
+      failed: step.checks?.[failed]?.else,
+      values: values.map((value) => value ?? undefined),
+      lengths,
+      seats: seats.map(([seat, mode, presence]) => ({ seat: String(seat), mode: String(mode) as Mode, presence })),
+    };
   }
 
   async release({ roomId, seat, connection }: Claim, deliberate: boolean): Promise<void> {
     await this.run('release', roomId, seat, connection, Number(deliberate));
-  }
-
-  async setPresence({ roomId, seat, connection, mode }: Claim, presence: Bytes): Promise<void> {
-    await this.run('setPresence', roomId, seat, connection, mode, presence);
-  }
-
-  async editors(roomId: string): Promise<{ seats: string[]; snapshotBy: string | undefined }> {
-    const [seats, snapshotBy] = await this.run<[Text[], Text | null]>('editors', roomId);
-    return { seats: seats.map(String), snapshotBy: snapshotBy?.toString() };
-  }
-
-  async read(roomId: string, epoch: string, number: number, mode: Mode = 'view'): Promise<LogSlice | Lapsed> {
-    const reply = await this.run<[Text, number, Text, Text[]] | Text>('read', roomId, epoch, number, mode);
-    if (!Array.isArray(reply)) return reply.toString() as Lapsed;
-    return { epoch: reply[0].toString(), base: reply[1], snapshot: reply[2], packets: reply[3] };
-  }
-
-  async append(
-    { roomId, seat, connection }: Claim,
-    condition: Condition,
-    since: number,
-    packet: Bytes,
-  ): Promise<AppendResult> {
-    type Reply = [refused: Text, head: number] | [null, updates: number, updateBytes: number, snapshotBytes: number];
-    const reply = await this.run<Reply>('append', roomId, seat, connection, condition, since, packet);
-    if (reply[0]) return { refused: reply[0].toString() as Lapsed | 'conflict' | 'full', head: reply[1] };
-    return { updates: reply[1], updateBytes: reply[2], snapshotBytes: reply[3] };
-  }
-
-  async compact({ roomId, seat, connection }: Claim, number: number, snapshot: Bytes): Promise<void> {
-    await this.run('compact', roomId, seat, connection, number, snapshot);
-  }
-
-  async direct(roomId: string, to: string, frame: Bytes): Promise<void> {
-    await this.run('direct', roomId, to, frame);
   }
 
   watch(roomId: string, listener: (event: RoomEvent) => void): Promise<Cancel> {

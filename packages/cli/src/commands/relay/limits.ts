@@ -1,4 +1,4 @@
-import { CrabrixError } from '@crabrix/protocol';
+import { CrabrixError, limitFlag } from '@crabrix/protocol';
 import { DEFAULT_RELAY_LIMITS, limitFault, type RelayLimits } from '@crabrix/relay/limits';
 
 const MEANINGS: Record<keyof RelayLimits, string> = {
@@ -12,8 +12,9 @@ const MEANINGS: Record<keyof RelayLimits, string> = {
   maxProjectBytes: 'all files of a project',
   maxOperations: 'operations in one plan',
   maxRecoveryFiles: 'files in the recovery list',
-  maxRecoveryBytes: 'text in the recovery list',
+  maxRecoveryBytes: 'bytes in the recovery list',
   maxRoomBytes: 'ciphertext in a room',
+  maxLogBytes: "ciphertext in a room's snapshot and updates",
   maxUpdates: 'updates between two snapshots',
   maxPresenceBytes: "one participant's name and cursor",
   maxSignalBytes: 'one runtime message',
@@ -32,7 +33,7 @@ export const LIMIT_SETTINGS = (Object.keys(MEANINGS) as (keyof RelayLimits)[]).m
   const words = name.split(/(?=[A-Z])/);
   return {
     name,
-    flag: `--${words.join('-').toLowerCase()}`,
+    flag: limitFlag(name),
     variable: `CRABRIX_${words.join('_').toUpperCase()}`,
     isSize: words.includes('Bytes'),
     meaning: MEANINGS[name],

@@ -2,11 +2,11 @@ import { createNativeEngine, createWasmEngine, type EngineOptions } from '@crabr
 import type { Engine } from '@crabrix/runtime';
 import { afterAll, beforeAll, describe, onTestFinished } from 'vitest';
 import { CACHE, describeWith } from '../support/programs.ts';
-import { type JobOptions, perform } from './jobs.ts';
+import { type JobOptions, perform, type Source } from './jobs.ts';
 
 export interface Subject {
   name: Engine['name'];
-  run(source: string | Record<string, string>, options?: JobOptions): ReturnType<typeof perform>;
+  run(source: Source, options?: JobOptions): ReturnType<typeof perform>;
   /** Another engine of the same kind, for one test. */
   create(options: EngineOptions): Promise<Engine>;
 }

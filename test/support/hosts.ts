@@ -1,7 +1,7 @@
 import { createWasmEngine } from '@crabrix/engine/node';
 import { type Clock, systemClock } from '@crabrix/protocol';
 import type { Dial, Socket } from '@crabrix/room';
-import { type Engine, OPERATIONS, type Operation, Runtime } from '@crabrix/runtime';
+import { type Engine, type Operation, Runtime } from '@crabrix/runtime';
 import type { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { afterAll, expect, onTestFinished } from 'vitest';
@@ -107,7 +107,7 @@ export async function hostedRoom(engine: Engine, files: Record<string, string> =
   const room = await startRoom({ files });
   const pat = await hosting(room.link, engine);
   const { target } = pat;
-  const grant = async (operations: readonly Operation[] = OPERATIONS, agent = room.ada) => {
+  const grant = async (operations: readonly Operation[] = engine.operations, agent = room.ada) => {
     await expect.poll(() => clientAt(agent, target)).toBeDefined();
     const [answer] = await Promise.all([agent.requestRuntime(target, [...operations], WAIT), pat.approve()]);
     expect(answer.state).toBe('granted');

@@ -79,13 +79,19 @@ function isSummary({ level, message, spans }: RustcDiagnostic): boolean {
 /** The place in the project that a span stands for: itself, or the call of the macro that it came from. */
 export function projectSpan(span: RustcSpan | undefined, files: Files): RustcSpan | undefined {
   if (!span) return undefined;
+  const path = projectPath(span.file_name, files);
+  return path === undefined ? projectSpan(span.expansion?.span, files) : { ...span, file_name: path };
+}
+
+/** The file of the project that a compiler or a program means by this name, if any. */
+export function projectPath(name: string, files: Files): string | undefined {
   const parts: string[] = [];
-  for (const part of span.file_name.split('/')) {
+  for (const part of name.split(/[/\\]/)) {
     if (part === '..') parts.pop();
     else if (part !== '.') parts.push(part);
   }
   const path = parts.join('/');
-  return Object.hasOwn(files, path) ? { ...span, file_name: path } : projectSpan(span.expansion?.span, files);
+  return Object.hasOwn(files, path) ? path : undefined;
 }
 
 /** The primary span, or failing that the first note that points into the project. */
@@ -98,7 +104,7 @@ export function mainSpan(diagnostic: RustcDiagnostic, files: Files): RustcSpan |
 
 export function toDiagnostic(diagnostic: RustcDiagnostic, files: Files, explanation?: string): Diagnostic {
   const span = mainSpan(diagnostic, files);
-  // There is no cargo here, so advice to use it would mislead.
+  // Nobody has a shell in the project, so advice to run a command there would mislead.
   const rendered = clip(diagnostic.rendered ?? diagnostic.message).replace(/^ *= help: .*`cargo add .*\n/gm, '');
   return {
     level: diagnostic.level === 'warning' ? 'warning' : 'error',

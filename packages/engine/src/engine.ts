@@ -1,13 +1,6 @@
 import { CrabrixError } from '@crabrix/protocol';
-import {
-  type Engine,
-  type EngineJob,
-  type JobEvent,
-  type JobRequest,
-  OPERATIONS,
-  type Readiness,
-} from '@crabrix/runtime';
-import type { Backend } from './backend.ts';
+import type { Engine, EngineJob, JobEvent, JobRequest, JobResult, Operation, Readiness } from '@crabrix/runtime';
+import { type Backend, unsupported } from './backend.ts';
 import { Job } from './job.ts';
 import type { JobLimits } from './limits.ts';
 
@@ -15,9 +8,18 @@ export type Progress = Omit<Extract<Readiness, { state: 'loading' }>, 'state'>;
 
 export type BackendLoader = (report: (progress: Progress) => void, signal: AbortSignal) => Promise<Backend>;
 
+export type EngineTraits = Pick<Engine, 'name' | 'version'> &
+  Partial<Pick<Engine, 'operations' | 'cargo' | 'sandboxed' | 'fallback'>>;
+
+/** What a compiler alone can do. */
+export const RUSTC_OPERATIONS: readonly Operation[] = ['check', 'build', 'run', 'test', 'debug'];
+
 /** An engine that loads its backend on first need. */
 export class LazyEngine implements Engine {
-  readonly operations = OPERATIONS;
+  readonly operations: readonly Operation[];
+  readonly cargo: boolean;
+  readonly sandboxed: boolean;
+  readonly fallback?: string;
   readonly name: Engine['name'];
   readonly version: string;
   readiness: Readiness = { state: 'idle' };
@@ -28,9 +30,13 @@ export class LazyEngine implements Engine {
   readonly #closing = new AbortController();
   #backend?: Promise<Backend>;
 
-  constructor({ name, version }: Pick<Engine, 'name' | 'version'>, limits: JobLimits, load: BackendLoader) {
-    this.name = name;
-    this.version = version;
+  constructor(traits: EngineTraits, limits: JobLimits, load: BackendLoader) {
+    this.name = traits.name;
+    this.version = traits.version;
+    this.operations = traits.operations ?? RUSTC_OPERATIONS;
+    this.cargo = traits.cargo ?? false;
+    this.sandboxed = traits.sandboxed ?? true;
+    this.fallback = traits.fallback;
     this.#limits = limits;
     this.#load = load;
   }
@@ -45,13 +51,18 @@ export class LazyEngine implements Engine {
   }
 
   start(request: JobRequest, listener: (event: JobEvent) => void): EngineJob {
-    const job = new Job(request, listener, this.#limits, () => {
+    const job = new Job(request, listener, this.#limits, async () => {
+      if (!this.operations.includes(request.operation)) return this.#lacks(request.operation);
       if (this.readiness.state !== 'ready') listener({ kind: 'state', state: 'preparing' });
       return this.#loaded();
     });
     this.#jobs.add(job);
     void job.result.then(() => this.#jobs.delete(job));
     return job;
+  }
+
+  forget(roomId: string): void {
+    this.#backend?.then((backend) => backend.forget?.(roomId)).catch(() => {});
   }
 
   close(): void {
@@ -61,6 +72,15 @@ export class LazyEngine implements Engine {
       (backend) => backend.close(),
       () => {},
     );
+  }
+
+  #lacks(operation: Operation): JobResult {
+    const component = operation === 'format' ? 'rustfmt' : operation;
+    const remedy =
+      this.name === 'native'
+        ? `Install it there with \`rustup component add ${component}\``
+        : 'Run the job on a native engine, which `crabrix runner` offers';
+    return unsupported(`This ${this.name} engine has no ${component}. ${remedy}.`);
   }
 
   async #loaded(): Promise<Backend> {

@@ -1,22 +1,55 @@
-import type { EngineJob, JobEvent, JobRequest, JobResult, SourceLocation, StepMode } from '@crabrix/runtime';
-import { type Backend, type Execution, engineError, type Invocation, type Observer, STOPPED } from './backend.ts';
+import type {
+  BuildProgress,
+  Diagnostic,
+  EngineJob,
+  JobEvent,
+  JobRequest,
+  JobResult,
+  SourceFile,
+  SourceLocation,
+  StepMode,
+} from '@crabrix/runtime';
+import {
+  type Backend,
+  type DebugBuild,
+  type DebugOptions,
+  type Driver,
+  type Execution,
+  engineError,
+  type Observer,
+  STOPPED,
+  unsupported,
+} from './backend.ts';
 import { ACTIONS } from './debug/actions.ts';
 import type { DebugSession } from './debug/session.ts';
-import { explainMissingCrate, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
+import { explainMissingCrate, projectPath, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
+import { runsTests, TestReader } from './libtest.ts';
 import type { JobLimits } from './limits.ts';
+import { performSingleCrate } from './single-crate.ts';
 import { TimeBudget } from './time-budget.ts';
 
 const MAX_DIAGNOSTICS = { error: 100, warning: 100 };
 
 /** One request from start to result, on either backend. */
-export class Job implements EngineJob {
+export class Job implements EngineJob, Driver {
   readonly result: Promise<JobResult>;
-  readonly #request: JobRequest;
+  readonly request: JobRequest;
+  readonly texts: Record<string, string>;
+  readonly #ending = new AbortController();
+  readonly signal = this.#ending.signal;
   readonly #listener: (event: JobEvent) => void;
   readonly #limits: JobLimits;
   readonly #time = new TimeBudget();
   readonly #decoders = { stdout: outputDecoder(), stderr: outputDecoder() };
   readonly #diagnosticsLeft = { ...MAX_DIAGNOSTICS };
+  /** Cargo compiles a file once for each target that holds it, and says the same each time. */
+  readonly #said = new Set<string>();
+  readonly #omitted = new Set<string>();
+  readonly #tests?: TestReader;
+  /** Typed before the program ran. */
+  readonly #typedAhead: [text: string, close: boolean][] = [];
+  #backend?: Backend;
+  #isRunning = false;
   #settle: (result: JobResult) => void = () => {};
   #state: 'active' | 'paused' | 'ended' = 'active';
   #outputLeft: number;
@@ -29,9 +62,17 @@ export class Job implements EngineJob {
     request: JobRequest,
     listener: (event: JobEvent) => void,
     limits: JobLimits,
-    load: () => Promise<Backend>,
+    /** Gives the backend, or the result of a job that the engine cannot take. */
+    load: () => Promise<Backend | JobResult>,
   ) {
-    this.#request = request;
+    this.request = request;
+    this.texts = textsOf(request.files);
+    if (runsTests(request)) {
+      this.#tests = new TestReader(
+        (counts, test) => this.#emit({ kind: 'test', counts, test }),
+        (path) => projectPath(path, this.texts),
+      );
+    }
     this.#listener = listener;
     this.#limits = limits;
     this.#outputLeft = limits.outputBytes;
@@ -40,7 +81,7 @@ export class Job implements EngineJob {
       this.#settle = resolve;
     });
     Promise.resolve()
-      .then(async () => (this.#state === 'ended' ? STOPPED : this.#perform(await load())))
+      .then(async () => (this.#state === 'ended' ? STOPPED : this.#judge(await this.#perform(await load()))))
       .catch(engineError)
       .then((result) => this.#end(result));
   }
@@ -62,51 +103,116 @@ export class Job implements EngineJob {
     if (this.#session && this.#state !== 'ended') this.#execution?.setBreakpoints(this.#session.table(breakpoints));
   }
 
-  async #perform(backend: Backend): Promise<JobResult> {
-    const { files, entryFile, edition, stdin, operation } = this.#request;
-    const stray = [entryFile, ...Object.keys(files)].find((path) => /^\/|(^|\/)\.\.(\/|$)/.test(path));
-    if (stray) throw new Error(`The path ${JSON.stringify(stray)} is outside the project.`);
-    const project = { files, entryFile, edition, stdin };
-    const report = (diagnostic: RustcDiagnostic) => this.#report(diagnostic, backend);
-    this.#emit({ kind: 'state', state: 'compiling' });
-    if (operation !== 'debug') {
-      const library = (operation === 'check' || operation === 'build') && /(^|\/)lib\.rs$/.test(entryFile);
-      return this.#execute(backend, { ...project, operation, library }, report);
-    }
+  input(text: string, close: boolean): void {
+    if (!this.request.interactive || this.#state === 'ended') return;
+    if (this.#isRunning) this.#execution?.input?.(text, close);
+    else this.#typedAhead.push([text, close]);
+  }
 
-    // Diagnostics come from the untouched source, so that nothing of the checkpoints shows.
-    const built = await this.#execute(backend, { ...project, operation: 'build' }, report);
-    if (built.outcome !== 'ok') return built;
+  execute(start: (observer: Observer) => Execution, time?: DebugOptions): Promise<JobResult> {
+    return this.#watch(start, (diagnostic) => this.#report(diagnostic), time);
+  }
+
+  async debug(
+    start: (build: DebugBuild, observer: Observer) => Execution,
+    options: DebugOptions = {},
+  ): Promise<JobResult> {
     const { DebugSession } = await import('./debug/session.ts');
-    const session = new DebugSession(files);
+    const session = new DebugSession(this.texts, options.paths);
     this.#session = session;
     for (;;) {
       const objections: RustcDiagnostic[] = [];
-      const debug = { sources: session.instrument(), breakpoints: session.firstTable(this.#breakpoints) };
-      const result = await this.#execute(backend, { ...project, operation: 'run', debug }, (d) => objections.push(d));
+      const build = { sources: session.instrument(), breakpoints: session.firstTable(this.#breakpoints) };
+      const result = await this.#watch(
+        (observer) => start(build, observer),
+        (each) => objections.push(each),
+        options,
+      );
       if (result.outcome !== 'compile-error') return result;
       const obstacle = session.concede(objections);
-      if (obstacle) return { outcome: 'unsupported', exitCode: null, message: obstacle };
+      if (obstacle) return unsupported(obstacle);
     }
   }
 
-  async #execute(backend: Backend, invocation: Invocation, diagnostic: Observer['diagnostic']): Promise<JobResult> {
+  progress(build: BuildProgress): void {
+    this.#emit({ kind: 'build', build });
+  }
+
+  note(diagnostic: Diagnostic): void {
+    if (this.#said.has(diagnostic.rendered) || this.#diagnosticsLeft[diagnostic.level]-- <= 0) return;
+    this.#said.add(diagnostic.rendered);
+    this.#emit({ kind: 'diagnostic', diagnostic });
+  }
+
+  suite(name: string, harness = true): void {
+    this.#tests?.expect(name, harness);
+  }
+
+  omit(what: string): void {
+    this.#omitted.add(what);
+  }
+
+  formatted(path: string, text: string): void {
+    if (text !== this.texts[path]) this.#emit({ kind: 'formatted', path, text });
+  }
+
+  async #perform(backend: Backend | JobResult): Promise<JobResult> {
+    if ('outcome' in backend) return backend;
+    const { files, entryFile, operation } = this.request;
+    const stray = [entryFile ?? '', ...files.map(({ path }) => path)].find((path) => /^\/|(^|\/)\.\.(\/|$)/.test(path));
+    if (stray) throw new Error(`The path ${JSON.stringify(stray)} is outside the project.`);
+    this.#backend = backend;
+    this.#emit({ kind: 'state', state: 'compiling' });
+    if (!this.#hasManifest) return performSingleCrate(backend, this);
+    if (backend.cargo) return backend.cargo(this);
+    const rust = Object.keys(this.texts).filter((path) => path.endsWith('.rs') && path !== entryFile);
+    const hasMore = rust.some((path) => !path.startsWith('src/') || /^src\/(lib\.rs|bin\/)/.test(path));
+    if (operation !== 'run' && operation !== 'debug' && (hasMore || entryFile !== 'src/main.rs')) {
+      this.omit('Only the crate of the entry file was built.');
+    }
+    return performSingleCrate(backend, this);
+  }
+
+  get #hasManifest(): boolean {
+    return Object.hasOwn(this.texts, 'Cargo.toml');
+  }
+
+  /** `ok` means that Cargo would say so. */
+  #judge(planned: JobResult): JobResult {
+    if (planned.outcome === 'ok' && this.#omitted.size > 0) {
+      return { ...planned, outcome: 'incomplete', message: [...this.#omitted].join(' ') };
+    }
+    return this.#tests?.judge(planned, this.request.filter) ?? planned;
+  }
+
+  async #watch(
+    start: (observer: Observer) => Execution,
+    diagnostic: Observer['diagnostic'],
+    time?: DebugOptions,
+  ): Promise<JobResult> {
     if (this.#state === 'ended') return STOPPED;
-    this.#allow(this.#limits.compileMs, 'Compiling took');
-    this.#execution = backend.execute(invocation, {
+    const { compileMs, runMs, interactiveMs } = { ...this.#limits, ...time };
+    this.#allow(compileMs, 'Compiling took');
+    this.#execution = start({
       diagnostic,
       running: () => {
-        this.#allow(this.#limits.runMs, 'The program ran for');
-        for (const warning of this.#session?.warnings(this.#breakpoints) ?? []) {
-          this.#emit({ kind: 'diagnostic', diagnostic: warning });
-        }
+        this.#allow(this.request.interactive ? interactiveMs : runMs, 'The program ran for');
+        for (const warning of this.#session?.warnings(this.#breakpoints) ?? []) this.note(warning);
         this.#emit({ kind: 'state', state: 'running' });
+        // A moment later, since a backend may say this before it has returned its execution.
+        queueMicrotask(() => {
+          this.#isRunning = true;
+          for (const typed of this.#typedAhead.splice(0)) this.input(...typed);
+        });
       },
       output: (stream, bytes) => this.#output(stream, bytes),
       fault: (fault) => this.#emit({ kind: 'diagnostic', diagnostic: this.#session?.restore(fault) ?? fault }),
       debugger: (bytes) => this.#receive(bytes),
     });
-    return this.#execution.result;
+    const result = await this.#execution.result;
+    this.#isRunning = false;
+    this.#tests?.flush();
+    return result;
   }
 
   #allow(ms: number, subject: string): void {
@@ -115,16 +221,21 @@ export class Job implements EngineJob {
     this.#time.restart(ms, () => this.#end({ outcome: 'timeout', exitCode: null, message }));
   }
 
-  #report(raw: RustcDiagnostic, backend: Backend): void {
-    const explanation = raw.level === 'error' ? (backend.explain?.(raw) ?? explainMissingCrate(raw)) : undefined;
+  #report(raw: RustcDiagnostic): void {
+    const explain = () => this.#backend?.explain?.(raw) ?? (this.#hasCargo ? undefined : explainMissingCrate(raw));
+    const explanation = raw.level === 'error' ? explain() : undefined;
     this.#explanation ??= explanation;
-    const diagnostic = toDiagnostic(raw, this.#request.files, explanation);
-    if (this.#diagnosticsLeft[diagnostic.level]-- > 0) this.#emit({ kind: 'diagnostic', diagnostic });
+    this.note(toDiagnostic(raw, this.texts, explanation));
+  }
+
+  get #hasCargo(): boolean {
+    return this.#hasManifest && !!this.#backend?.cargo;
   }
 
   #output(kind: 'stdout' | 'stderr', bytes: Uint8Array): void {
     if (this.#state === 'ended') return;
     const text = this.#decoders[kind].decode(bytes.subarray(0, this.#outputLeft), { stream: true });
+    if (kind === 'stdout') this.#tests?.write(text);
     this.#print(kind, kind === 'stderr' && this.#session ? this.#session.restoreStderr(text) : text);
     this.#outputLeft -= bytes.length;
     if (this.#outputLeft >= 0) return;
@@ -169,13 +280,21 @@ export class Job implements EngineJob {
     if (result.exitCode !== null) {
       for (const kind of ['stdout', 'stderr'] as const) this.#print(kind, this.#decoders[kind].decode());
     }
+    this.#tests?.flush();
     if (this.#state === 'ended') return;
     this.#state = 'ended';
+    this.#ending.abort();
     this.#time.hold();
     this.#execution?.kill();
     const message = result.outcome === 'compile-error' ? this.#explanation : undefined;
     this.#settle({ ...result, ...(message && { message }) });
   }
+}
+
+function textsOf(files: readonly SourceFile[]): Record<string, string> {
+  const texts = files.filter(({ binary }) => !binary);
+  const getters = texts.map((file) => [file.path, { enumerable: true, get: () => file.text }]);
+  return Object.defineProperties({}, Object.fromEntries(getters));
 }
 
 function outputDecoder(): TextDecoder {

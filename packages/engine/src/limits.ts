@@ -3,6 +3,8 @@ export interface JobLimits {
   compileMs: number;
   /** Time spent paused does not count. */
   runMs: number;
+  /** In place of `runMs`, for a program that waits for someone's typing. */
+  interactiveMs: number;
   memoryBytes: number;
   /** Stdout and stderr together. */
   outputBytes: number;
@@ -15,6 +17,7 @@ export const MIB = 1024 * 1024;
 export const DEFAULT_JOB_LIMITS: JobLimits = {
   compileMs: 60_000,
   runMs: 30_000,
+  interactiveMs: 600_000,
   memoryBytes: 512 * MIB,
   outputBytes: MIB,
   scratchBytes: 16 * MIB,

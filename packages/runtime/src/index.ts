@@ -4,10 +4,12 @@ export { covers, type Grant, type GrantRequest, type Grants } from './host/grant
 export { Host } from './host/host.ts';
 export type { LocalJob } from './host/local-job.ts';
 export { type Preview, Previews } from './host/previews.ts';
-export { fitting, sliceWhole } from './jobs/clip.ts';
+export { clipMiddle, fitting, sliceWhole } from './jobs/clip.ts';
 export { ENDINGS, type Ending } from './jobs/ending.ts';
 export * from './jobs/engine.ts';
-export { Job, type Order } from './jobs/job.ts';
+export { Job } from './jobs/job.ts';
+export type { Order } from './jobs/order.ts';
+export { sourceFile } from './jobs/source.ts';
 export * from './limits.ts';
 export { OWN, type Peer, parseFingerprint } from './rpc/identity.ts';
 export type { Access, Chunk, Command, Download, Offer, Progress } from './rpc/messages.ts';

@@ -12,5 +12,12 @@ export const KEPT_JOBS = 16;
 
 /** In UTF-16 code units, as are the other lengths of text. */
 export const MAX_STDIN_LENGTH = 64 * 1024;
+/** All that `input` gives one job. */
+export const MAX_INPUT_LENGTH = 4 * 1024 * 1024;
+/** Of `args`, and of `features`. */
+export const MAX_ARGUMENTS = 64;
+export const MAX_ARGUMENT_LENGTH = 4096;
+/** Tests that a job lists. The counts go on beyond it. */
+export const MAX_LISTED_TESTS = { failed: 200, all: 20_000 };
 export const MAX_BREAKPOINTS = 128;
 export const MAX_PATH_LENGTH = 1024;

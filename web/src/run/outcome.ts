@@ -2,6 +2,8 @@ import type { Outcome } from '@crabrix/runtime';
 
 const WORDS: Record<Outcome, string> = {
   ok: 'Finished',
+  'no-tests': 'No tests ran',
+  incomplete: 'Only partly checked',
   'compile-error': 'Did not compile',
   failed: 'Failed',
   timeout: 'Ran out of time',

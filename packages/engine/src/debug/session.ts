@@ -17,13 +17,14 @@ export class DebugSession {
   readonly #objections: Objections;
   #unfinishedLine = '';
 
-  constructor(files: Record<string, string>) {
+  constructor(files: Record<string, string>, paths = Object.keys(files)) {
+    const sources = paths.filter((path) => path.endsWith('.rs')).map((path) => [path, files[path] ?? ''] as const);
     this.#texts = files;
     this.#objections = new Objections(this.#files, files);
     // A file that is embedded as data must stay as it is.
-    const embedded = Object.values(files).flatMap((text) => Array.from(text.matchAll(INCLUDED), (match) => match[1]));
-    for (const [path, text] of Object.entries(files)) {
-      if (!path.endsWith('.rs') || embedded.includes(path.split('/').pop())) continue;
+    const embedded = sources.flatMap(([, text]) => Array.from(text.matchAll(INCLUDED), (match) => match[1]));
+    for (const [path, text] of sources) {
+      if (embedded.includes(path.split('/').pop())) continue;
       const file = new InstrumentedFile(path, text, this.#checkpoints.length);
       this.#files.set(path, file);
       for (const checkpoint of file.checkpoints) this.#checkpoints.push(checkpoint);

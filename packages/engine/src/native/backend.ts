@@ -1,4 +1,4 @@
-import type { Engine } from '@crabrix/runtime';
+import { type Engine, sourceFile } from '@crabrix/runtime';
 import type { Backend } from '../backend.ts';
 import { LazyEngine } from '../engine.ts';
 import { DEFAULT_JOB_LIMITS, type EngineOptions } from '../limits.ts';
@@ -24,7 +24,7 @@ export async function nativeEngine(options: EngineOptions): Promise<Engine> {
 async function tryOut(engine: Engine): Promise<void> {
   let complaint = '';
   const job = engine.start(
-    { files: { 'main.rs': 'fn main() {}' }, entryFile: 'main.rs', edition: '2021', operation: 'run' },
+    { files: [sourceFile('main.rs', 'fn main() {}')], entryFile: 'main.rs', edition: '2021', operation: 'run' },
     (event) => {
       if (event.kind === 'stderr') complaint += event.text;
       if (event.kind === 'diagnostic') complaint += event.diagnostic.message;

@@ -1,11 +1,12 @@
+import type { ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
 import { type Room, SerialQueue } from '@crabrix/room';
-import type { Operation } from '../jobs/engine.ts';
-import { Job } from '../jobs/job.ts';
+import { Job, type JobTerms } from '../jobs/job.ts';
+import { MAX_LISTED_TESTS } from '../limits.ts';
 import type { Answer, Call, Command } from '../rpc/messages.ts';
 
 /** Well above any engine's own caps: they only bound what a host can make its controller hold. */
-const MAX_OUTPUT_LENGTH = 2 * 1024 * 1024;
+const MAX_OUTPUT_LENGTH = 16 * 1024 * 1024;
 const MAX_DIAGNOSTICS = 512;
 const EFFECT_MS = 5000;
 
@@ -17,18 +18,23 @@ export interface HostConnection {
 
 /** A copy of a job on another participant's host, kept up to date by asking for what it lacks. */
 export class RemoteJob extends Job {
-  private readonly has = { version: 0, chunks: 0, diagnostics: 0 };
+  private readonly has = { version: 0, chunks: 0, diagnostics: 0, tests: 0, formatted: 0 };
+  private heldLength = 0;
   private readonly commands = new SerialQueue();
 
   constructor(
     room: Room,
     private readonly host: HostConnection,
-    terms: { id: string; operation: Operation; revision: string },
+    terms: JobTerms,
+    /** Views that may be the one which the host runs. */
+    private readonly bases: ProjectView[],
   ) {
-    super(room, terms.id, terms.operation, terms.revision);
+    super(room, terms);
     this.follow().catch((cause) => {
-      if (host.signal.aborted) this.endEarly('left');
-      else this.end({ outcome: 'engine-error', exitCode: null, message: CrabrixError.from(cause).message });
+      if (host.signal.aborted) return this.endEarly('left');
+      // Nobody could stop it once this copy has ended.
+      this.stop().catch(() => {});
+      this.end({ outcome: 'engine-error', exitCode: null, message: CrabrixError.from(cause).message });
     });
   }
 
@@ -51,16 +57,25 @@ export class RemoteJob extends Job {
   private async follow(): Promise<void> {
     while (!this.ended) {
       const call = { type: 'follow', job: this.id, ...this.has } as const;
-      const { chunks, diagnostics, now } = await this.host.call(call, Number.POSITIVE_INFINITY);
+      const { chunks, diagnostics, tests, formatted, now } = await this.host.call(call, Number.POSITIVE_INFINITY);
       for (const chunk of chunks) this.print(chunk);
       for (const diagnostic of diagnostics) this.diagnostics.push(diagnostic);
-      if (this.stdout.length + this.stderr.length > MAX_OUTPUT_LENGTH || this.diagnostics.length > MAX_DIAGNOSTICS) {
+      for (const test of tests) this.tests.push(test);
+      for (const piece of formatted) this.formatted.push(piece);
+      this.heldLength += JSON.stringify([chunks.map(({ text }) => text), tests, formatted]).length;
+      const isTooMany = this.diagnostics.length > MAX_DIAGNOSTICS || this.tests.length > MAX_LISTED_TESTS.all;
+      if (this.heldLength > MAX_OUTPUT_LENGTH || isTooMany) {
         this.stop().catch(() => {});
         this.end({ outcome: 'output-limit', exitCode: null, message: 'The host sent more output than a job holds.' });
         return;
       }
       this.has.chunks += chunks.length;
       this.has.diagnostics += diagnostics.length;
+      this.has.tests += tests.length;
+      this.has.formatted += formatted.length;
+      if (now?.progress.outcome === 'ok' && this.operation === 'format') {
+        return this.conclude({ outcome: 'ok', exitCode: null }, this.bases);
+      }
       if (now) [this.has.version, this.progress] = [now.version, now.progress];
       this.changed();
     }

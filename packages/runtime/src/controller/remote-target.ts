@@ -2,7 +2,8 @@ import { type Cancel, CrabrixError } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import { ENDINGS } from '../jobs/ending.ts';
 import type { Operation } from '../jobs/engine.ts';
-import { checkOrder, type Job, type Order } from '../jobs/job.ts';
+import type { Job } from '../jobs/job.ts';
+import { checkOrder, type Order } from '../jobs/order.ts';
 import { CATCH_UP_MS, GRACE_MS } from '../limits.ts';
 import { NoAnswer, type RpcClient } from '../rpc/client.ts';
 import { newId, type Peer } from '../rpc/identity.ts';
@@ -41,9 +42,9 @@ export class RemoteTarget extends Target {
   }
 
   async start(order: Order): Promise<Job> {
-    checkOrder(order);
     const { room, host } = this;
-    const { operation, revision = 'latest', stdin, breakpoints } = order;
+    const options = checkOrder(room, order);
+    const { operation, revision = 'latest' } = order;
     if (!order.revision && !(await room.watch.until(() => !room.hasUnsaved, CATCH_UP_MS))) {
       throw new CrabrixError(
         'RUNTIME_UNAVAILABLE',
@@ -54,15 +55,15 @@ export class RemoteTarget extends Target {
       );
     }
     const id = newId();
-    const started = await host
-      .call({ type: 'start', job: id, operation, revision, stdin, breakpoints })
-      .catch((error) => {
-        // If only the answer was lost, the host is running a job that nobody will read.
-        if (error instanceof NoAnswer)
-          host.call({ type: 'command', job: id, pauses: 0, command: { kind: 'stop' } }).catch(() => {});
-        throw error;
-      });
-    const job = new RemoteJob(room, host, { id, operation, revision: started.revision });
+    const before = room.view();
+    const started = await host.call({ type: 'start', job: id, operation, revision, ...options }).catch((error) => {
+      // If only the answer was lost, the host is running a job that nobody will read.
+      if (error instanceof NoAnswer)
+        host.call({ type: 'command', job: id, pauses: 0, command: { kind: 'stop' } }).catch(() => {});
+      throw error;
+    });
+    const terms = { id, operation, revision: started.revision, interactive: options.interactive };
+    const job = new RemoteJob(room, host, terms, operation === 'format' ? [before, room.view()] : []);
     await job.reach(started.version);
     return job;
   }

@@ -1,7 +1,8 @@
 import type { Room } from '@crabrix/room';
 import { covers } from '../host/grants.ts';
 import type { Operation } from '../jobs/engine.ts';
-import type { Job, Order } from '../jobs/job.ts';
+import type { Job } from '../jobs/job.ts';
+import type { Order } from '../jobs/order.ts';
 import type { Access } from '../rpc/messages.ts';
 
 export interface Wait {

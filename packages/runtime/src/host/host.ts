@@ -2,7 +2,7 @@ import type { ProjectView } from '@crabrix/project';
 import type { Cancel } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
 import type { Engine } from '../jobs/engine.ts';
-import { checkOrder, type Order } from '../jobs/job.ts';
+import { checkOrder, type Order } from '../jobs/order.ts';
 import { announce } from '../rpc/announcement.ts';
 import { newId } from '../rpc/identity.ts';
 import type { Offer } from '../rpc/messages.ts';
@@ -35,6 +35,10 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
     });
     // A moment later, when the live document has the change too.
     const review = (): void => void (this.job?.progress.pause && queueMicrotask(() => this.job?.review()));
+    const forget = (state: Room['connectionState']): void => {
+      if (state.name === 'closed' && state.cause.code === 'ROOM_EXPIRED') engine.forget(room.link.roomId);
+    };
+    room.on('connectionState', forget);
     this.subscriptions = [room.on('change', review), room.on('save', review), engine.onReadiness(() => this.changed())];
   }
 
@@ -44,7 +48,7 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
 
   /** What this host offers, or would. */
   get terms(): Offer {
-    const { name, version, operations, readiness } = this.engine;
+    const { name, version, operations, cargo, sandboxed, readiness } = this.engine;
     const download = downloadOf(readiness);
     if (download)
       download.loaded -= download.loaded % (Math.ceil(download.total / PROGRESS_STEPS) || Number.POSITIVE_INFINITY);
@@ -52,6 +56,8 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
       engine: name,
       version: /^[\w.+-]{0,40}/.exec(version)?.[0] ?? '',
       operations: [...operations],
+      cargo,
+      sandboxed,
       ready: readiness.state === 'ready',
       busy: this.busy,
       download,
@@ -69,10 +75,10 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
   run(order: Order, grant?: Grant, id = newId()): LocalJob {
     const { room } = this;
     const source = (): ProjectView => (order.revision ? room.view() : room.live.project.view());
-    checkOrder(order);
+    const options = checkOrder(room, order);
     checkSource(source(), order);
     this.checkFree(grant);
-    const job = new LocalJob(room, this.engine, { ...order, id, source, grant });
+    const job = new LocalJob(room, this.engine, { id, operation: order.operation, options, source, grant });
     this.job = job;
     let state = job.progress.state;
     job.on('change', () => {
@@ -122,5 +128,8 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
 function checkSource(view: ProjectView, { revision = 'latest' }: Order): void {
   if (revision !== 'latest' && revision !== view.revision)
     throw new Refused({ reason: 'stale', revision: view.revision });
-  if (view.blocked[0]) throw new Refused({ reason: 'blocked', blocker: view.blocked[0].reason });
+  // With a manifest, Cargo finds the targets.
+  const needsEntry = !view.files.some(({ path }) => path === 'Cargo.toml');
+  const blocker = view.blocked.find(({ reason }) => needsEntry || reason !== 'no-entry');
+  if (blocker) throw new Refused({ reason: 'blocked', blocker: blocker.reason });
 }

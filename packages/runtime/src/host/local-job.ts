@@ -1,14 +1,17 @@
 import type { ProjectView } from '@crabrix/project';
 import type { Room } from '@crabrix/room';
-import { clip, clipDiagnostic, clipPause, fitting } from '../jobs/clip.ts';
+import { clip, clipDiagnostic, clipPause, clipTest, fitting, piecesOf } from '../jobs/clip.ts';
 import type { Ending } from '../jobs/ending.ts';
-import type { Engine, EngineJob, JobEvent, Readiness } from '../jobs/engine.ts';
-import { Job, type Order } from '../jobs/job.ts';
+import type { Engine, EngineJob, JobEvent, JobOptions, JobResult, Readiness, TestCase } from '../jobs/engine.ts';
+import { Job, type JobTerms } from '../jobs/job.ts';
+import { sourceOf } from '../jobs/source.ts';
+import { MAX_INPUT_LENGTH, MAX_LISTED_TESTS } from '../limits.ts';
+import { OWN } from '../rpc/identity.ts';
 import { type Answer, type CallOf, type Command, type Download, LENGTHS } from '../rpc/messages.ts';
 import type { Grant } from './grants.ts';
 
-export interface LocalOrder extends Order {
-  id: string;
+export interface LocalOrder extends Pick<JobTerms, 'id' | 'operation'> {
+  options: JobOptions;
   /** Gives the source as it is now. */
   source(): ProjectView;
   /** Absent for a person's own run. */
@@ -26,23 +29,25 @@ export class LocalJob extends Job {
   private readonly source: () => ProjectView;
   private readonly view: ProjectView;
   private readonly running: EngineJob;
+  private readonly fed = { serial: 0, length: 0 };
+  private listedFailures = 0;
 
-  constructor(room: Room, engine: Engine, { id, operation, stdin, breakpoints, source, grant }: LocalOrder) {
+  constructor(room: Room, engine: Engine, { id, operation, options, source, grant }: LocalOrder) {
     const view = source();
-    super(room, id, operation, view.revision);
+    super(room, { id, operation, revision: view.revision, interactive: options.interactive });
     [this.grant, this.source, this.view] = [grant, source, view];
     const { readiness } = engine;
     const state = readiness.state === 'ready' ? 'compiling' : 'preparing';
     this.progress = { ...this.progress, state, download: downloadOf(readiness) };
     this.version = 1;
-    const files = Object.fromEntries(view.files.map(({ path, text }) => [path, text]));
+    const expiresAt = Date.now() + room.link.expiresAt - room.now();
     const request = {
-      files,
-      entryFile: view.entryFile as string,
+      ...options,
+      files: view.files.map(sourceOf),
+      entryFile: view.entryFile,
       edition: view.edition,
       operation,
-      stdin,
-      breakpoints,
+      room: { id: room.link.roomId, expiresAt },
     };
     this.running = engine.start(request, (event) => this.hear(event));
     const unsubscribe = engine.onReadiness((readiness) => {
@@ -50,9 +55,9 @@ export class LocalJob extends Job {
       this.progress = { ...this.progress, download: downloadOf(readiness) };
       this.changed();
     });
-    void this.running.result.then(({ outcome, exitCode, message }) => {
+    void this.running.result.then((result) => {
       unsubscribe();
-      this.end({ outcome, exitCode, ...(message && { message: clip(message, LENGTHS.message) }) });
+      this.finish(result);
     });
   }
 
@@ -72,6 +77,7 @@ export class LocalJob extends Job {
     if (this.ended) return;
     if (command.kind === 'stop') this.halt('stopped');
     else if (command.kind === 'breakpoints') this.running.setBreakpoints(command.breakpoints);
+    else if (command.kind === 'input') this.feed(command);
     else if (this.progress.state === 'paused' && this.progress.pauses === pauses) {
       this.hear({ kind: 'state', state: 'running' });
       if (command.kind === 'step') this.running.step(command.mode);
@@ -81,31 +87,90 @@ export class LocalJob extends Job {
 
   /** What a follower lacks, as far as one message holds it. */
   after(has: CallOf<'follow'>): Answer<'follow'> {
-    const bytes = this.room.limits.maxSignalBytes / 4;
-    const chunks = fitting(this.output, has.chunks, bytes);
-    const diagnostics = fitting(this.diagnostics, has.diagnostics, bytes / 2);
-    const [sentChunks, sentDiagnostics] = [has.chunks + chunks.length, has.diagnostics + diagnostics.length];
-    this.sealedChunks = Math.max(this.sealedChunks, Math.min(sentChunks, this.output.length));
-    const isAll = sentChunks >= this.output.length && sentDiagnostics >= this.diagnostics.length;
-    return { chunks, diagnostics, now: isAll ? { version: this.version, progress: this.progress } : undefined };
+    const { output, diagnostics, tests, formatted, version, progress } = this;
+    const bytes = this.messageBytes;
+    const answer: Answer<'follow'> = { chunks: [], diagnostics: [], tests: [], formatted: [] };
+    answer.chunks = fitting(output, has.chunks, bytes / 4);
+    answer.diagnostics = fitting(diagnostics, has.diagnostics, bytes / 8);
+    // No job has both of these.
+    answer.tests = fitting(tests, has.tests, bytes / 8);
+    answer.formatted = fitting(formatted, has.formatted, bytes / 4);
+    this.sealedChunks = Math.max(this.sealedChunks, Math.min(has.chunks + answer.chunks.length, output.length));
+    const isAll = Object.entries({ chunks: output, diagnostics, tests, formatted }).every(([name, all]) => {
+      const list = name as Exclude<keyof typeof answer, 'now'>;
+      return has[list] + answer[list].length >= all.length;
+    });
+    return isAll ? { ...answer, now: { version, progress } } : answer;
   }
 
   protected async deliver(command: Command): Promise<void> {
     this.obey(command, this.progress.pauses);
   }
 
+  private get messageBytes(): number {
+    return this.room.limits.maxSignalBytes;
+  }
+
+  private feed({ serial, text, close }: Extract<Command, { kind: 'input' }>): void {
+    if (serial <= this.fed.serial || this.fed.length + text.length > MAX_INPUT_LENGTH) return;
+    this.fed.serial = serial;
+    this.fed.length += text.length;
+    this.running.input(text, close);
+  }
+
+  private finish({ outcome, exitCode, message }: JobResult): void {
+    const length = Math.min(LENGTHS.message, this.pieceLength);
+    const result = { outcome, exitCode, ...(message && { message: clip(message, length) }) };
+    if (this.grant && this.grant.controller !== OWN) this.end(result);
+    else void this.conclude(result, [this.view]);
+  }
+
   private hear(event: JobEvent): void {
     if (this.ended) return;
-    const base = { outcome: null, exitCode: null, pauses: this.progress.pauses };
-    if (event.kind === 'state') {
-      if (event.state === this.progress.state) return;
-      this.progress = { ...base, state: event.state };
-    } else if (event.kind === 'paused') {
-      this.progress = { ...base, state: 'paused', pause: clipPause(event.pause), pauses: base.pauses + 1 };
-      this.review();
-    } else if (event.kind === 'diagnostic') this.diagnostics.push(clipDiagnostic(event.diagnostic));
-    else this.print({ stream: event.kind, text: event.text });
+    const { pauses, tests } = this.progress;
+    const base = { outcome: null, exitCode: null, pauses, ...(tests && { tests }) };
+    switch (event.kind) {
+      case 'state':
+        if (event.state === this.progress.state) return;
+        this.progress = { ...base, state: event.state };
+        break;
+      case 'paused': {
+        const pause = clipPause(event.pause, this.messageBytes * 0.4);
+        this.progress = { ...base, state: 'paused', pause, pauses: pauses + 1 };
+        this.review();
+        break;
+      }
+      case 'build':
+        this.progress = { ...this.progress, build: { ...event.build, name: clip(event.build.name, LENGTHS.name) } };
+        break;
+      case 'diagnostic':
+        this.diagnostics.push(clipDiagnostic(event.diagnostic, this.messageBytes / 8));
+        break;
+      case 'test':
+        this.progress = { ...this.progress, tests: event.counts };
+        if (event.test) this.list(event.test);
+        break;
+      case 'formatted':
+        this.keepFormatted(event.path, event.text);
+        break;
+      default:
+        this.print({ stream: event.kind, text: event.text });
+    }
     if (!this.ended) this.changed();
+  }
+
+  private list(test: TestCase): void {
+    const { failed, all } = MAX_LISTED_TESTS;
+    const hasRoom = test.status === 'failed' ? this.listedFailures++ < failed : this.tests.length < all - failed;
+    if (hasRoom) this.tests.push(clipTest(test, this.messageBytes / 8));
+  }
+
+  private keepFormatted(path: string, formatted: string): void {
+    const file = this.view.files.find((each) => each.path === path);
+    if (!file) return;
+    const { hash } = sourceOf(file);
+    for (const text of formatted ? piecesOf(formatted, this.pieceLength) : [''])
+      this.formatted.push({ path, hash, text });
   }
 }
 

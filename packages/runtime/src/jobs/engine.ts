@@ -1,13 +1,18 @@
 /** What a host needs from something that runs Rust. Everything but the functions is plain JSON. */
 
-export const OPERATIONS = ['check', 'build', 'run', 'test', 'debug'] as const;
+export const OPERATIONS = ['check', 'build', 'run', 'test', 'debug', 'clippy', 'format'] as const;
 export type Operation = (typeof OPERATIONS)[number];
 
 export const STEP_MODES = ['into', 'over', 'out'] as const;
 export type StepMode = (typeof STEP_MODES)[number];
 
 export const OUTCOMES = [
+  /** Cargo would say so too. */
   'ok',
+  /** A test job in which no test ran. */
+  'no-tests',
+  /** What ran passed, but Cargo would have done more; the result's `message` says what. */
+  'incomplete',
   'compile-error',
   /** A non-zero exit code: a panic, a failed test, an abort, or undefined behaviour that the engine caught. */
   'failed',
@@ -65,15 +70,77 @@ export interface Pause {
   locals: Local[];
 }
 
-export interface JobRequest {
-  /** Path → text. */
-  files: Record<string, string>;
-  entryFile: string;
-  edition: '2021' | '2024';
-  operation: Operation;
+export interface TestCounts {
+  passed: number;
+  failed: number;
+  ignored: number;
+}
+
+export interface TestCase {
+  /** As libtest prints it, and as `filter` with `exact` takes it. */
+  name: string;
+  status: keyof TestCounts;
+  /** The target that holds it, such as `tests/cli.rs`. */
+  suite?: string;
+  /** What a failed test printed, its panic included. */
+  output?: string;
+  /** Where it failed, or where a documentation test stands. */
+  path?: string;
+  line?: number;
+}
+
+/** Crates fetched or compiled so far. `total` is 0 while unknown. */
+export interface BuildProgress {
+  step: 'fetching' | 'compiling';
+  done: number;
+  total: number;
+  /** The crate in hand. */
+  name: string;
+}
+
+/** A file of the project. A loaded `FileView` is one. Never spread it: `text` is a getter. */
+export interface SourceFile {
+  readonly path: string;
+  /** Equal hashes mean equal content. */
+  readonly hash: string;
+  readonly binary: boolean;
+  readonly executable: boolean;
+  /** With LF line ends. Throws if binary. */
+  readonly text: string;
+  /** Exactly what goes to disk or to a compiler. */
+  data(): Uint8Array;
+}
+
+/** What a caller may choose about a job. The first five are Cargo's flags of the same names. */
+export interface JobOptions {
+  package?: string;
+  bin?: string;
+  example?: string;
+  features?: string[];
+  release?: boolean;
+  /** For the program, or for the test harness. */
+  args?: string[];
+  /** Only the tests whose names contain this. With `debug`, the test to debug. */
+  filter?: string;
+  /** `filter` is a whole name. */
+  exact?: boolean;
+  includeIgnored?: boolean;
+  /** Stdin stays open after `stdin`, for `input`. */
+  interactive?: boolean;
   stdin?: string;
   /** For `debug`. One on a line with no statement moves down to the next. With none, it pauses at the first statement. */
   breakpoints?: SourceLocation[];
+}
+
+export interface JobRequest extends JobOptions {
+  files: readonly SourceFile[];
+  /** Picks the program to run. A Cargo project can be checked and tested without one. */
+  entryFile: string | null;
+  /** For a project without a manifest. */
+  edition: '2015' | '2018' | '2021' | '2024';
+  operation: Operation;
+  /** Whose warm build folder to use, and when that may go, on this device's clock. Without it nothing is kept. */
+  room?: { id: string; expiresAt: number };
 }
 
 export interface JobResult {
@@ -89,6 +156,11 @@ export type JobEvent =
   | { kind: 'state'; state: 'preparing' | 'compiling' | 'running' }
   | { kind: 'stdout' | 'stderr'; text: string }
   | { kind: 'diagnostic'; diagnostic: Diagnostic }
+  | { kind: 'build'; build: BuildProgress }
+  /** `test` is absent when only the counts changed. A failed test comes once its output is known. */
+  | { kind: 'test'; counts: TestCounts; test?: TestCase }
+  /** For `format`: the new text of a file that changes. */
+  | { kind: 'formatted'; path: string; text: string }
   | { kind: 'paused'; pause: Pause };
 
 export interface EngineJob {
@@ -102,6 +174,8 @@ export interface EngineJob {
   continue(): void;
   /** Replaces them all, whether paused or running. */
   setBreakpoints(breakpoints: SourceLocation[]): void;
+  /** Feeds an interactive job's stdin. What comes before the program runs waits for it. */
+  input(text: string, close: boolean): void;
 }
 
 export type Readiness =
@@ -118,6 +192,12 @@ export interface Engine {
   /** The version of rustc, such as `1.78.0-dev`. */
   readonly version: string;
   readonly operations: readonly Operation[];
+  /** Whether a project with a `Cargo.toml` goes to the machine's real Cargo. */
+  readonly cargo: boolean;
+  /** False only under `--no-sandbox`: the room's code can then do whatever this user can. */
+  readonly sandboxed: boolean;
+  /** Set on a wasm engine that stands in for the native one: why, and what to do about it. */
+  readonly fallback?: string;
   readonly readiness: Readiness;
   /** Returns a function that unsubscribes. */
   onReadiness(listener: (readiness: Readiness) => void): () => void;
@@ -125,6 +205,8 @@ export interface Engine {
   prepare(): Promise<void>;
   /** Events begin after this returns. Jobs may overlap; keeping to one at a time is the host's rule. */
   start(request: JobRequest, listener: (event: JobEvent) => void): EngineJob;
+  /** Deletes what was kept for a room that has ended. */
+  forget(roomId: string): void;
   /** Stops every job and frees what was loaded. */
   close(): void;
 }

@@ -2,7 +2,7 @@ import { MAX_TIME } from '@crabrix/protocol';
 import * as z from 'zod/mini';
 import { ENDINGS, type Ending } from '../jobs/ending.ts';
 import { OPERATIONS, OUTCOMES, STEP_MODES } from '../jobs/engine.ts';
-import { MAX_BREAKPOINTS, MAX_PATH_LENGTH, MAX_STDIN_LENGTH } from '../limits.ts';
+import { MAX_ARGUMENT_LENGTH, MAX_ARGUMENTS, MAX_BREAKPOINTS, MAX_PATH_LENGTH, MAX_STDIN_LENGTH } from '../limits.ts';
 
 // Everything that one participant's runtime says to another's. Nothing from a peer is used before it passes here.
 
@@ -29,6 +29,37 @@ const position = z.nullable(count);
 const download = z.object({ step: z.enum(['fetching', 'downloading', 'starting']), loaded: count, total: count });
 const chunk = z.object({ stream: z.enum(['stdout', 'stderr']), text: text(LENGTHS.chunk).check(z.minLength(1)) });
 
+const argument = text(MAX_ARGUMENT_LENGTH).check(z.regex(/^[^\0]*$/));
+/** A package, target or feature. None begins with a dash, so none can pass for one of Cargo's flags. */
+const cargoName = name.check(z.regex(/^[\p{L}\p{N}_][\p{L}\p{N}_+./@:?-]*$/u));
+
+export const jobOptions = z.object({
+  package: z.optional(cargoName),
+  bin: z.optional(cargoName),
+  example: z.optional(cargoName),
+  features: z.optional(list(cargoName, MAX_ARGUMENTS)),
+  release: z.optional(z.boolean()),
+  args: z.optional(list(argument, MAX_ARGUMENTS)),
+  filter: z.optional(argument.check(z.regex(/^(?!-)/))),
+  exact: z.optional(z.boolean()),
+  includeIgnored: z.optional(z.boolean()),
+  interactive: z.optional(z.boolean()),
+  stdin: z.optional(text(MAX_STDIN_LENGTH)),
+  breakpoints: z.optional(breakpoints),
+});
+
+const test = z.object({
+  name: path,
+  status: z.enum(['passed', 'failed', 'ignored']),
+  suite: z.optional(path),
+  output: z.optional(text(LENGTHS.value)),
+  path: z.optional(path),
+  line: z.optional(count),
+});
+
+/** A piece of a file's formatted text. `hash` is that of the text which was formatted. */
+const formatted = z.object({ path, hash: name, text: text(LENGTHS.chunk) });
+
 const diagnostic = z.object({
   level: z.enum(['error', 'warning']),
   code: z.nullable(name),
@@ -54,6 +85,8 @@ const progress = z.object({
   message: z.optional(message),
   ending: z.optional(ending),
   download: z.optional(download),
+  build: z.optional(z.object({ step: z.enum(['fetching', 'compiling']), done: count, total: count, name })),
+  tests: z.optional(z.object({ passed: count, failed: count, ignored: count })),
   pause: z.optional(pause),
   /** How often the job has paused. A step names the pause that it ends, so a repeat does nothing. */
   pauses: count,
@@ -64,6 +97,8 @@ const command = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('step'), mode: z.enum(STEP_MODES) }),
   z.object({ kind: z.literal('continue') }),
   z.object({ kind: z.literal('breakpoints'), breakpoints }),
+  /** `serial` counts a job's inputs from 1, so a repeat does nothing. */
+  z.object({ kind: z.literal('input'), serial: count, text: text(MAX_STDIN_LENGTH), close: z.boolean() }),
 ]);
 
 /** Where one controller stands with one host. `expiresAt` is on the relay's clock. */
@@ -86,11 +121,18 @@ const call = z.discriminatedUnion('type', [
     job: id,
     operation,
     revision: z.union([revision, z.literal('latest')]),
-    stdin: z.optional(text(MAX_STDIN_LENGTH)),
-    breakpoints: z.optional(breakpoints),
+    ...jobOptions.shape,
   }),
-  /** Answered once the job is past `version`, with the output and diagnostics after the given counts. */
-  z.object({ type: z.literal('follow'), job: id, version: count, chunks: count, diagnostics: count }),
+  /** Answered once the job is past `version`, with the items of each list after the given counts. */
+  z.object({
+    type: z.literal('follow'),
+    job: id,
+    version: count,
+    chunks: count,
+    diagnostics: count,
+    tests: count,
+    formatted: count,
+  }),
   z.object({ type: z.literal('command'), job: id, pauses: count, command }),
 ]);
 
@@ -100,10 +142,12 @@ export const ANSWERS = {
   access,
   release: access,
   start: z.object({ revision, version: count }),
-  /** `now` is left out until the output and diagnostics before it have all been sent. */
+  /** `now` is left out until every list before it has been sent whole. */
   follow: z.object({
     chunks: z.array(chunk),
     diagnostics: z.array(diagnostic),
+    tests: z.array(test),
+    formatted: z.array(formatted),
     now: z.optional(z.object({ version: count, progress })),
   }),
   command: z.object({ version: count }),
@@ -143,6 +187,8 @@ export const ANNOUNCEMENTS = {
     engine: z.enum(['wasm', 'native']),
     version: z.string().check(z.regex(/^[\w.+-]{0,40}$/)),
     operations,
+    cargo: z.boolean(),
+    sandboxed: z.boolean(),
     ready: z.boolean(),
     busy: z.boolean(),
     download: z.optional(download),
@@ -170,4 +216,5 @@ export type Access = z.infer<typeof access>;
 export type Chunk = z.infer<typeof chunk>;
 export type Command = z.infer<typeof command>;
 export type Download = z.infer<typeof download>;
+export type Formatted = z.infer<typeof formatted>;
 export type Progress = z.infer<typeof progress>;

@@ -21,6 +21,9 @@ import { OwnTarget } from './own-target.ts';
 import { contentOf, jobPage, jobStatus } from './paging.ts';
 
 const SELF = OWN.fingerprint;
+const MAX_PATHS = 16;
+/** An interactive program that has printed nothing for this long is taken to wait for input. */
+const QUIET_MS = 250;
 
 const NO_CLIENTS =
   'Nobody offers to run code. Ask a person to open the edit link in a browser or to run `crabrix runner LINK`, or to start this client with --allow-run (in the library, allowRun: true).';
@@ -33,6 +36,8 @@ const VERDICT_ACTIONS = {
 };
 
 const targetName = (given: string): string => (given === SELF ? SELF : parseFingerprint(given));
+
+const printedBy = ({ stdout, stderr }: Job): number => stdout.length + stderr.length;
 
 function publicGrant({ grant }: Access): RuntimeGrant | null {
   return (
@@ -66,8 +71,10 @@ export class JobClient {
       ...(own ? [{ ...own.host.terms, ...own.access, fingerprint: SELF, name: 'This machine' }] : []),
       ...(isEditor ? controller.hosts : []),
     ];
+    const fallback = own?.host.engine.fallback;
     const clients = listings.map((listing): RuntimeClient => {
-      const { fingerprint, name, engine, version, operations, ready, busy, pending, download } = listing;
+      const { fingerprint, name, engine, version, operations, cargo, sandboxed, ready, busy, pending, download } =
+        listing;
       const grant = publicGrant(listing);
       return {
         fingerprint,
@@ -75,17 +82,24 @@ export class JobClient {
         engine,
         version,
         operations,
+        cargo,
+        sandboxed,
         ready,
         busy,
         grant,
         pending,
         ...(download && { download }),
+        ...(fingerprint === SELF && fallback && { fallback }),
       };
     });
     const { revision, files } = this.session.handOut();
     return {
       controller: fingerprint,
-      source: { revision, paths: files.map(({ path }) => path) },
+      source: {
+        revision,
+        paths: files.slice(0, MAX_PATHS).map(({ path }) => path),
+        ...(files.length > MAX_PATHS && { fileCount: files.length }),
+      },
       clients,
       ...(clients.length === 0 && { action: isEditor ? NO_CLIENTS : NO_CLIENTS_FOR_VIEWER }),
     };
@@ -106,7 +120,7 @@ export class JobClient {
   }
 
   async start(input: z.output<typeof startArguments>, signal?: AbortSignal): Promise<JobStatus> {
-    const { operation, sourceRevision: revision, stdin } = input;
+    const { operation, sourceRevision: revision } = input;
     const left = this.countdown(input.waitMs);
     const breakpoints = this.located(input.breakpoints);
     const target = await this.target(input.target, signal);
@@ -122,15 +136,15 @@ export class JobClient {
     }
     // Another participant's host does this for itself.
     if (target === this.own && revision !== 'latest') await this.session.catchUp(revision, signal);
-    const job = await target.start({ operation, revision, stdin, breakpoints });
+    const job = await target.start({ ...input, revision, breakpoints });
     if (job.sourceRevision === this.session.room.view().revision) this.session.handOut();
     this.jobs.set(job.id, { job, target: targetName(input.target) });
     this.forgetOldJobs();
-    await job.rest(left(), signal);
+    await this.settle(job, 0, left, signal);
     // The caller will never learn this job's ID, so nobody else could stop it.
     if (signal?.aborted) job.stop().catch(() => {});
     this.checkOpen(signal);
-    return jobStatus(job, targetName(input.target));
+    return this.status(job, targetName(input.target));
   }
 
   async job(input: z.output<typeof jobArguments>, signal?: AbortSignal): Promise<JobStatus | JobPage> {
@@ -152,10 +166,30 @@ export class JobClient {
     if (operation === 'breakpoints' || (resumes && input.breakpoints)) {
       await job.setBreakpoints(this.located(input.breakpoints) ?? []);
     }
-    if (operation === 'step') await job.step(mode);
+    const printed = operation === 'input' ? printedBy(job) : undefined;
+    if (operation === 'input') await job.input(input.text ?? '', input.close);
+    else if (operation === 'step') await job.step(mode);
     else if (operation === 'continue' || operation === 'stop') await job[operation]();
-    await job.rest(left(), signal);
+    await this.settle(job, input.close ? undefined : printed, left, signal);
     this.checkOpen(signal);
+    return this.status(job, target);
+  }
+
+  /** Waits for the job to rest or, given how much an interactive one had `printed`, for it to answer and fall quiet. */
+  private async settle(job: Job, printed: number | undefined, left: () => number, signal?: AbortSignal): Promise<void> {
+    if (!job.interactive || printed === undefined) return void (await job.rest(left(), signal));
+    const { watch } = this.session.room;
+    await watch.until(() => job.atRest || job.progress.state === 'running', left(), signal);
+    // A program may well read before it has printed anything.
+    let ms = printed === 0 ? 4 * QUIET_MS : 8 * QUIET_MS;
+    for (let seen = printed; !job.atRest; seen = printedBy(job), ms = QUIET_MS) {
+      if (!(await watch.until(() => job.atRest || printedBy(job) > seen, Math.min(ms, left()), signal)) || left() <= 0)
+        return;
+    }
+  }
+
+  private status(job: Job, target: string): JobStatus {
+    if (job.formatting) this.session.handOut(job.formatting.view);
     return jobStatus(job, target);
   }
 

@@ -6,7 +6,6 @@ import {
   type GrantRequest,
   Host,
   type Job,
-  OPERATIONS,
   type Operation,
   type Order,
   OWN,
@@ -29,7 +28,7 @@ export class OwnTarget extends Target {
     super(room);
     this.host = new Host(room, engine);
     this.preapproved = options.allowRun === true;
-    if (this.preapproved) this.learn({ grant: { id: '', operations: [...OPERATIONS], expiresAt: 0 }, pending: false });
+    if (this.preapproved) this.learn({ grant: { id: '', operations: [...engine.operations], expiresAt: 0 }, pending: false });
     this.host.grants.on('request', (request) => void this.consult(request));
     this.host.grants.on('change', () => this.learn(this.host.grants.accessOf(OWN.fingerprint)));
   }
@@ -55,7 +54,12 @@ export class OwnTarget extends Target {
         lapse.abort(new CrabrixError('RUNTIME_GRANT_REQUIRED', 'The request has lapsed.'));
       }
     });
-    const request = { controller: this.controller, operations: [...operations], engine: engine.name };
+    const request = {
+      controller: this.controller,
+      operations: [...operations],
+      engine: engine.name,
+      sandboxed: engine.sandboxed,
+    };
     const ask = async () => this.options.approveRun?.({ ...request, minutes: GRANT_MS / 60_000, signal: lapse.signal });
     // Anything but a clear yes, a failure to ask included, is a no.
     const answer = await ask().catch(() => false);

@@ -1,12 +1,14 @@
 import { splitsPair } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { fitting, type Job, sliceWhole } from '@crabrix/runtime';
-import type { JobPage, JobStatus, JobSummary } from '../types/jobs.ts';
+import { clipMiddle, fitting, type Job, sliceWhole } from '@crabrix/runtime';
+import type { JobPage, JobStatus, JobSummary, TestResults } from '../types/jobs.ts';
 
 /** In code units of output, and bytes of a list's JSON. A status holds four pages, and hosts cut long results. */
 const FIRST_PAGE = 8000;
 const PAGE = 24_000;
 const MAX_FRAMES = 32;
+const FAILURE_LENGTH = 1500;
+const MAX_FORMATTED = 50;
 
 const PARTS = ['stdout', 'stderr', 'diagnostics', 'locals'] as const;
 
@@ -28,8 +30,21 @@ function summary(job: Job, target: string): JobSummary {
   return { job: job.id, target, sourceRevision: job.sourceRevision, state, outcome, exitCode };
 }
 
+function testResults({ progress, tests }: Job): TestResults | undefined {
+  const failures = tests
+    .filter(({ status }) => status === 'failed')
+    .map(({ name, output = '', path, line }) => ({
+      name,
+      output: clipMiddle(output, FAILURE_LENGTH),
+      ...(path && { path, line }),
+    }));
+  return progress.tests && { ...progress.tests, failures: fitting(failures, 0, FIRST_PAGE) };
+}
+
 export function jobStatus(job: Job, target: string): JobStatus {
-  const { message, download, pause } = job.progress;
+  const { message, download, build, pause } = job.progress;
+  const { formatting } = job;
+  const tests = testResults(job);
   const pages = PARTS.filter((part) => pause || part !== 'locals').map(
     (part) => [part, slice(job, part, 0, FIRST_PAGE)] as const,
   );
@@ -40,6 +55,9 @@ export function jobStatus(job: Job, target: string): JobStatus {
     ...(!job.atRest && { action: 'This is not a result yet. Inspect its status with waitMs, or stop it.' }),
     nextCursors: Object.fromEntries(longer.map(([part, page]) => [part, page.length])),
     ...(message && { message }),
+    ...(tests && { tests }),
+    ...(formatting && { formatted: formatting.paths.slice(0, MAX_FORMATTED), revision: formatting.view.revision }),
+    ...(build && { build: { ...build } }),
     ...(download && { download: { ...download } }),
     ...(pause && structuredClone({ location: pause.location, frames: pause.frames.slice(0, MAX_FRAMES) })),
     ...(Object.fromEntries(pages) as Pick<JobStatus, Part>),

@@ -1,10 +1,18 @@
-import type { Diagnostic, Frame, Local, Outcome, SourceLocation, StepMode } from '@crabrix/runtime/engine';
+import type {
+  BuildProgress,
+  Diagnostic,
+  Frame,
+  Local,
+  Outcome,
+  SourceLocation,
+  StepMode,
+} from '@crabrix/runtime/engine';
 
-export type { Diagnostic, Frame, Local, Outcome, SourceLocation, StepMode };
+export type { BuildProgress, Diagnostic, Frame, Local, Outcome, SourceLocation, StepMode };
 
-export type RuntimeOperation = 'check' | 'build' | 'run' | 'test' | 'debug';
+export type RuntimeOperation = 'check' | 'build' | 'run' | 'test' | 'debug' | 'clippy' | 'format';
 export type InspectOperation = 'status' | 'stdout' | 'stderr' | 'diagnostics' | 'locals';
-export type ControlOperation = 'stop' | 'step' | 'continue' | 'breakpoints';
+export type ControlOperation = 'stop' | 'step' | 'continue' | 'breakpoints' | 'input';
 
 export interface WaitOptions {
   /** At most 25,000. The default is not to wait. */
@@ -14,6 +22,21 @@ export interface WaitOptions {
 }
 
 export interface StartOptions extends WaitOptions {
+  /** Cargo's flags of the same names. */
+  package?: string;
+  bin?: string;
+  example?: string;
+  features?: string[];
+  release?: boolean;
+  /** For the program, or for the test harness. */
+  args?: string[];
+  /** Only the tests whose names contain this. With `debug`, the test to debug. */
+  filter?: string;
+  /** `filter` is a whole name. */
+  exact?: boolean;
+  includeIgnored?: boolean;
+  /** Keeps stdin open after `stdin`, for `input`. A wait then also ends once the program has printed something. */
+  interactive?: boolean;
   stdin?: string;
   /** For `debug`. With none, the job pauses at its first statement. */
   breakpoints?: SourceLocation[];
@@ -29,6 +52,9 @@ export interface ControlOptions extends WaitOptions {
   mode?: StepMode;
   /** Replaces all of them. With `step` or `continue`, they are set first. */
   breakpoints?: SourceLocation[];
+  /** For `input`: what to type, with its newline, and whether stdin then ends. */
+  text?: string;
+  close?: boolean;
 }
 
 export interface RuntimeGrant {
@@ -54,6 +80,12 @@ export interface RuntimeClient {
   /** Of rustc. */
   version: string;
   operations: RuntimeOperation[];
+  /** Whether a project with a `Cargo.toml` goes to that machine's real Cargo. */
+  cargo: boolean;
+  /** False when the room's code runs there with all of its user's rights. */
+  sandboxed: boolean;
+  /** For `self`: why the wasm engine stands in for the native one. */
+  fallback?: string;
   /** Whether the engine is loaded. If it is not, the first job loads it. */
   ready: boolean;
   busy: boolean;
@@ -66,7 +98,8 @@ export interface RuntimeClient {
 export interface RuntimeClients {
   /** Your own fingerprint, which a person sees when you ask. */
   controller: string;
-  source: { revision: string; paths: string[] };
+  /** `paths` holds the first 16 of the project's `fileCount` files. */
+  source: { revision: string; paths: string[]; fileCount?: number };
   clients: RuntimeClient[];
   /** When there are no clients: how to get one. */
   action?: string;
@@ -92,6 +125,24 @@ export interface JobSummary {
   exitCode: number | null;
 }
 
+export interface TestFailure {
+  name: string;
+  /** What it printed, its panic included. The middle of a long output is left out; `stdout` has all. */
+  output: string;
+  /** Where it panicked, or where a documentation test stands. */
+  path?: string;
+  line?: number;
+}
+
+/** Documentation tests included. */
+export interface TestResults {
+  passed: number;
+  failed: number;
+  ignored: number;
+  /** The first of them, when there are very many. */
+  failures: TestFailure[];
+}
+
 export interface JobStatus extends JobSummary {
   operation: RuntimeOperation;
   /** Why it ended, where the outcome and the output do not say. */
@@ -102,6 +153,13 @@ export interface JobStatus extends JobSummary {
   diagnostics: Diagnostic[];
   /** For each part that has more than its first page: the `cursor` with which `inspect` gives the next. */
   nextCursors: { stdout?: number; stderr?: number; diagnostics?: number; locals?: number };
+  /** For a job that runs tests. */
+  tests?: TestResults;
+  /** After `format`: the files that changed, and the room's revision with them. */
+  formatted?: string[];
+  revision?: string;
+  /** While Cargo fetches or compiles. */
+  build?: BuildProgress;
   /** While preparing. */
   download?: EngineDownload;
   /** While paused: the line about to run, the frames from the innermost out, and the innermost one's locals. */
@@ -142,6 +200,8 @@ export interface RunApproval {
   controller: string;
   operations: RuntimeOperation[];
   engine: 'wasm' | 'native';
+  /** False under `sandbox: false`. Say so to the person. */
+  sandboxed: boolean;
   minutes: number;
   /** Fires when the request has lapsed or was replaced. */
   signal: AbortSignal;

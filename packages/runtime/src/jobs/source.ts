@@ -1,0 +1,13 @@
+import type { FileView } from '@crabrix/project';
+import { sha256, toHex } from '@crabrix/protocol';
+import type { SourceFile } from './engine.ts';
+
+/** A file for a job that no room holds. */
+export function sourceFile(path: string, text: string): SourceFile {
+  const data = (): Uint8Array => new TextEncoder().encode(text);
+  return { path, hash: toHex(sha256(text)), binary: false, executable: false, text, data };
+}
+
+export function sourceOf({ path, text }: FileView): SourceFile {
+  return sourceFile(path, text);
+}

@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { createWasmEngine } from '@crabrix/engine/node';
-import { sourceFile } from '@crabrix/runtime';
 import { fetchToolchain } from '@crabrix/engine/toolchain';
+import { sourceFile } from '@crabrix/runtime';
 import { median, timed } from './figures.ts';
 import { withProcesses } from './processes.ts';
 
@@ -42,7 +42,12 @@ async function crabrix(): Promise<Runner> {
     downloadBytes,
     async run(source) {
       let stdout = '';
-      const job = { files: [sourceFile('main.rs', source)], entryFile: 'main.rs', edition: '2021', operation: 'run' } as const;
+      const job = {
+        files: [sourceFile('main.rs', source)],
+        entryFile: 'main.rs',
+        edition: '2021',
+        operation: 'run',
+      } as const;
       await engine.start(job, (event) => (stdout += event.kind === 'stdout' ? event.text : '')).result;
       return stdout;
     },

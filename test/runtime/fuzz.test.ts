@@ -15,7 +15,15 @@ const seed = Number(process.env.SEED ?? 20_270_102);
 const ID = '0123456789abcdef';
 const REVISION = ID + ID;
 const ACCESS = { grant: { id: ID, operations: ['run'], expiresAt: 1 }, pending: false };
-const OFFER = { engine: 'wasm', version: '1', operations: ['run'], ready: true, busy: false };
+const OFFER = {
+  engine: 'wasm',
+  version: '1',
+  operations: ['run'],
+  cargo: false,
+  sandboxed: true,
+  ready: true,
+  busy: false,
+};
 const PROGRESS = { state: 'running', outcome: null, exitCode: null, pauses: 0 };
 
 const ODD = [-1, 1e300, 2 ** 53, 0.5, '', '\ud800', '__proto__', 'x'.repeat(70_000), [], {}, null, { toString: 1 }];
@@ -56,15 +64,17 @@ test('a host outlives any calls from a controller, holds little for it, and runs
       stdin: 'in',
       breakpoints,
     },
-    { type: 'follow', job, version: fc.nat(), chunks: fc.nat(), diagnostics: fc.nat() },
+    { type: 'follow', job, version: fc.nat(), chunks: fc.nat(), diagnostics: fc.nat(), tests: fc.nat(), formatted: 0 },
     { type: 'command', job, pauses: 0, command: { kind: 'breakpoints', breakpoints } },
+    { type: 'command', job, pauses: 0, command: { kind: 'input', serial: fc.nat(), text: 'in', close: false } },
     { type: 'command', job, pauses: 0, command: { kind: 'step', mode: 'into' } },
   ];
   const reasons = new Set<string>();
   raw.line.on('message', ({ message }) => reasons.add(message.refusal?.reason ?? 'answer'));
   const noise = fc.sample(fc.uint8Array({ maxLength: 200, size: 'max' }), { seed, numRuns: 100 });
-  const drained = () => raw.call(seat, { type: 'follow', job: newId(), version: 0, chunks: 0, diagnostics: 0 });
-  for (const [index, call] of samples(calls, 1200).entries()) {
+  const drained = () =>
+    raw.call(seat, { type: 'follow', job: newId(), version: 0, chunks: 0, diagnostics: 0, tests: 0, formatted: 0 });
+  for (const [index, call] of samples(calls, 1600).entries()) {
     await raw.line.send({ seat, key: '', fingerprint: target }, { id: newId(), call: call as never });
     await raw.room.signals.send(seat, new Uint8Array(noise[index] ?? []));
     if (index % 40 === 0) await drained();
@@ -112,6 +122,8 @@ test('a controller outlives any answers from a host, and shows none of its words
         {
           chunks: [{ stream: 'stdout', text: 'out' }],
           diagnostics: [],
+          tests: [{ name: 'adds', status: 'failed', output: 'no' }],
+          formatted: [],
           now: { version: 1, progress: { ...PROGRESS, state, pause } },
         },
       ],
@@ -145,7 +157,10 @@ test('a controller outlives any answers from a host, and shows none of its words
 
 test('a host that never stops printing cannot fill its controller', async () => {
   const chunks = Array(64).fill({ stream: 'stdout', text: 'x'.repeat(8192) });
-  const answers = { start: { revision: REVISION, version: 1 }, follow: { chunks, diagnostics: [] } };
+  const answers = {
+    start: { revision: REVISION, version: 1 },
+    follow: { chunks, diagnostics: [], tests: [], formatted: [] },
+  };
   const { ada, target } = await hostileHost((type) => ({ answer: answers[type as 'start'] }));
   const { job, outcome } = await ada.start(target, 'run', 'latest', WAIT);
   expect(outcome).toBe('output-limit');

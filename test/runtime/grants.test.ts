@@ -91,7 +91,15 @@ describe('messages', () => {
     const replay = async (data: typeof request) => {
       for (const sender of [raw, other]) {
         await sender.room.signals.send(seat, data!);
-        await sender.call(seat, { type: 'follow', job: newId(), version: 0, chunks: 0, diagnostics: 0 });
+        await sender.call(seat, {
+          type: 'follow',
+          job: newId(),
+          version: 0,
+          chunks: 0,
+          diagnostics: 0,
+          tests: 0,
+          formatted: 0,
+        });
       }
     };
     await pat.approve();
@@ -148,7 +156,7 @@ describe('messages', () => {
   });
 
   test.each([
-    ['inspect', 'status', { type: 'follow', version: 0, chunks: 0, diagnostics: 0 }],
+    ['inspect', 'status', { type: 'follow', version: 0, chunks: 0, diagnostics: 0, tests: 0, formatted: 0 }],
     ['step', 'step', { type: 'command', pauses: 1, command: { kind: 'step', mode: 'over' } }],
     ['stop', 'stop', { type: 'command', pauses: 1, command: { kind: 'stop' } }],
     ['start under the same ID', 'stdout', { type: 'start', operation: 'debug', revision: 'latest' }],

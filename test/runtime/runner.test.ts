@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createWasmEngine } from '@crabrix/engine/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Dialogue } from '../../packages/cli/src/commands/runner/prompt.ts';
+import { GrantPrompt } from '../../packages/cli/src/commands/runner/prompt.ts';
 import { clientAt, ENDLESS, HELLO, hostedRoom, WAIT } from '../support/hosts.ts';
 import { CLI } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
@@ -91,7 +91,7 @@ test('a yes meant for one request does not approve the larger one that replaced 
   const { ada, pat, host, target } = await hostedRoom(createWasmEngine());
   const printed = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => printed.mockRestore());
-  const dialogue = new Dialogue(pat.room, host, () => {});
+  const dialogue = new GrantPrompt(pat.room, host, () => {});
   await ada.requestRuntime(target, ['check']);
   const stopAnswering = host.grants.on('change', () => dialogue.hear('y'));
   expect((await ada.requestRuntime(target, ['run'])).state).toBe('pending');

@@ -1,4 +1,14 @@
-import type { EngineDownload, JobPage, JobStatus, JobSummary, Local, RuntimeClients, RuntimeGrant } from '@crabrix/sdk';
+import type {
+  BuildProgress,
+  EngineDownload,
+  JobPage,
+  JobStatus,
+  JobSummary,
+  Local,
+  RuntimeClients,
+  RuntimeGrant,
+  TestResults,
+} from '@crabrix/sdk';
 import { lines, untrusted } from './text.ts';
 
 function downloadText({ step, loaded, total }: EngineDownload): string {
@@ -12,17 +22,40 @@ export function grantText(grant: RuntimeGrant | null): string {
 
 export function clientsText({ controller, source, clients, action }: RuntimeClients): string {
   const rows = clients.map(
-    ({ fingerprint, name, engine, version, operations, ready, busy, grant, pending, download }) => {
+    ({
+      fingerprint,
+      name,
+      engine,
+      version,
+      operations,
+      cargo,
+      sandboxed,
+      fallback,
+      ready,
+      busy,
+      grant,
+      pending,
+      download,
+    }) => {
       const loading = download ? downloadText(download) : 'loads its engine at the first job';
-      const traits = [ready ? 'ready' : loading, busy && 'busy', grantText(grant), pending && 'request pending'];
-      return `${fingerprint}: ${name} (${engine}, rustc ${version}); offers ${operations.join(', ')}; ${traits.filter(Boolean).join('; ')}`;
+      const traits = [
+        ready ? 'ready' : loading,
+        !sandboxed && 'no sandbox',
+        busy && 'busy',
+        grantText(grant),
+        pending && 'request pending',
+        fallback,
+      ];
+      return `${fingerprint}: ${name} (${engine}, ${cargo ? 'Cargo' : 'rustc'} ${version}); offers ${operations.join(', ')}; ${traits.filter(Boolean).join('; ')}`;
     },
   );
   return lines(
     `revision ${source.revision}`,
     `your fingerprint ${controller}`,
     `Next: ${action ?? 'crabrix_runtime_start on a target that has granted the operation, else crabrix_runtime_request.'}`,
-    untrusted(lines(...rows, `files: ${source.paths.join(', ')}`)),
+    untrusted(
+      lines(...rows, `files: ${source.paths.join(', ')}${source.fileCount ? `, … (${source.fileCount} in all)` : ''}`),
+    ),
   );
 }
 
@@ -45,16 +78,29 @@ const diagnosticsText = (diagnostics: JobStatus['diagnostics'] = []): string =>
 const localsText = (locals: Local[] = []): string =>
   lines(...locals.map(({ name, type, value }) => `${name}: ${type} = ${value}`));
 
+function buildText({ step, done, total }: BuildProgress): string {
+  return `${step}: ${done}${total > 0 ? ` of ${total}` : ''} crates`;
+}
+
+const failuresText = ({ failures }: TestResults): string =>
+  failures.map(({ name, path, line, output }) => lines(path ? `${name} (${path}:${line})` : name, output)).join('\n\n');
+
 function statusText(status: JobStatus): string {
-  const { job, location, frames = [], download } = status;
+  const { job, location, frames = [], download, build, tests, formatted } = status;
   const callers = frames.map(({ name, path, line }) => `  in ${name} (${path}:${line})`);
   return lines(
     heading(status),
     download && downloadText(download),
+    build && buildText(build),
+    tests && `tests: ${tests.passed} passed, ${tests.failed} failed, ${tests.ignored} ignored`,
+    formatted &&
+      `${formatted.length === 0 ? 'Nothing needed formatting' : 'Formatted'}; the room is at revision ${status.revision}`,
     status.action && `Next: ${status.action}`,
     ...Object.entries(status.nextCursors).map(([part, cursor]) => more(job, part, cursor)),
     fenced('why', status.message),
     location && fenced('paused before', lines(`${location.path}:${location.line}`, ...callers)),
+    fenced('formatted', formatted?.join('\n')),
+    tests && fenced('failures', failuresText(tests)),
     fenced('locals', localsText(status.locals)),
     fenced('diagnostics', diagnosticsText(status.diagnostics)),
     fenced('stdout', status.stdout),

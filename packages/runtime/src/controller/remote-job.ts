@@ -6,7 +6,8 @@ import { MAX_LISTED_TESTS } from '../limits.ts';
 import type { Answer, Call, Command } from '../rpc/messages.ts';
 
 /** Well above any engine's own caps: they only bound what a host can make its controller hold. */
-const MAX_OUTPUT_LENGTH = 16 * 1024 * 1024;
+const MAX_OUTPUT_LENGTH = 2 * 1024 * 1024;
+const MAX_LISTS_LENGTH = 64 * 1024 * 1024;
 const MAX_DIAGNOSTICS = 512;
 const EFFECT_MS = 5000;
 
@@ -62,9 +63,13 @@ export class RemoteJob extends Job {
       for (const diagnostic of diagnostics) this.diagnostics.push(diagnostic);
       for (const test of tests) this.tests.push(test);
       for (const piece of formatted) this.formatted.push(piece);
-      this.heldLength += JSON.stringify([chunks.map(({ text }) => text), tests, formatted]).length;
+      this.heldLength += JSON.stringify([tests, formatted]).length;
       const isTooMany = this.diagnostics.length > MAX_DIAGNOSTICS || this.tests.length > MAX_LISTED_TESTS.all;
-      if (this.heldLength > MAX_OUTPUT_LENGTH || isTooMany) {
+      if (
+        this.stdout.length + this.stderr.length > MAX_OUTPUT_LENGTH ||
+        this.heldLength > MAX_LISTS_LENGTH ||
+        isTooMany
+      ) {
         this.stop().catch(() => {});
         this.end({ outcome: 'output-limit', exitCode: null, message: 'The host sent more output than a job holds.' });
         return;

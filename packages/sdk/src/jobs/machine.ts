@@ -2,8 +2,11 @@ import { CrabrixError } from '@crabrix/protocol';
 import type { Engine } from '@crabrix/runtime';
 import type { CrabrixOptions } from '../types/rooms.ts';
 
+export type EngineChoice = Pick<CrabrixOptions, 'engine' | 'sandbox' | 'allowGit'>;
+
 /** The engine asked for, or else the native one where its sandbox works: it is far faster, and downloads nothing. */
-export async function openEngine(name = process.env.CRABRIX_ENGINE): Promise<Engine> {
+export async function openEngine(choice: EngineChoice = {}): Promise<Engine> {
+  const { engine: name = process.env.CRABRIX_ENGINE } = choice;
   if (name && name !== 'wasm' && name !== 'native') {
     throw new CrabrixError('INVALID_ARGUMENT', 'The engine is wasm or native.', {
       action: 'Correct the engine option or CRABRIX_ENGINE.',
@@ -19,7 +22,7 @@ export class Machine {
   #engine: Promise<Engine> | undefined;
 
   constructor(
-    readonly options: Pick<CrabrixOptions, 'allowRun' | 'approveRun' | 'engine'>,
+    readonly options: EngineChoice & Pick<CrabrixOptions, 'allowRun' | 'approveRun'>,
     private readonly closing: AbortSignal,
   ) {
     closing.addEventListener('abort', () => this.#engine?.then((engine) => engine.close()).catch(() => {}));
@@ -37,7 +40,7 @@ export class Machine {
           'Ask your user to start Crabrix with --allow-run (in the library, allowRun: true), or use another target.',
       });
     }
-    this.#engine ??= openEngine(this.options.engine).catch((error) => {
+    this.#engine ??= openEngine(this.options).catch((error) => {
       this.#engine = undefined;
       throw error;
     });

@@ -28,7 +28,8 @@ export class OwnTarget extends Target {
     super(room);
     this.host = new Host(room, engine);
     this.preapproved = options.allowRun === true;
-    if (this.preapproved) this.learn({ grant: { id: '', operations: [...engine.operations], expiresAt: 0 }, pending: false });
+    if (this.preapproved)
+      this.learn({ grant: { id: '', operations: [...engine.operations], expiresAt: 0 }, pending: false });
     this.host.grants.on('request', (request) => void this.consult(request));
     this.host.grants.on('change', () => this.learn(this.host.grants.accessOf(OWN.fingerprint)));
   }

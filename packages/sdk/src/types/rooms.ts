@@ -15,6 +15,10 @@ export interface CrabrixOptions {
   approveRun?(request: RunApproval): boolean | Promise<boolean>;
   /** For `'self'`. Falls back to `CRABRIX_ENGINE`, then to native where its sandbox works, else wasm. */
   engine?: 'wasm' | 'native';
+  /** False runs Cargo unconfined, with all of this user's rights. For machines that have no sandbox. */
+  sandbox?: boolean;
+  /** Lets a project fetch dependencies from public Git repositories. */
+  allowGit?: boolean;
 }
 
 export interface Abortable {

@@ -18,9 +18,30 @@ const AFTER_REQUEST: Partial<Record<RuntimeRequest['state'], string>> = {
     'The person has not answered yet. Call crabrix_runtime_request again with the same arguments to keep waiting.',
 };
 
+/** A list of passes and Cargo's steps says nothing that `tests` does not. A run that broke off keeps its log. */
+function withoutTestLog(status: JobStatus): JobStatus {
+  const { job, outcome, tests, stdout, stderr, nextCursors } = status;
+  if (!tests || !(outcome === 'ok' || (outcome === 'failed' && tests.failures.length > 0))) return status;
+  const action = `The full log, seldom needed: crabrix_runtime_inspect {"job":"${job}","operation":"stdout"}`;
+  const { stdout: _, ...cursors } = nextCursors;
+  const summaries = stdout.match(/^test result: .* (?:[1-9]\d* passed|[1-9]\d* failed);.*\n/gm) ?? [];
+  const complaints = stderr.replace(
+    /^(?: +(?:Running|Doc-tests) |error: (?:(?:doc)?test|\d+ targets?) failed| {4}`).*\n/gm,
+    '',
+  );
+  return {
+    ...status,
+    stdout: nextCursors.stdout || summaries.length > 3 ? '' : summaries.join(''),
+    stderr: complaints,
+    nextCursors: cursors,
+    action,
+  };
+}
+
 /** Names the tool to call next, where the library names only the deed. */
 function withNextCall<Answer extends JobStatus | JobPage>(answer: Answer): Answer {
-  if ('part' in answer || answer.outcome) return answer;
+  if ('part' in answer) return answer;
+  if (answer.outcome) return answer.operation === 'test' ? (withoutTestLog(answer) as Answer) : answer;
   const action =
     answer.state === 'paused'
       ? `Call crabrix_runtime_control with job ${answer.job} to step, continue or stop. An edit ends the job.`
@@ -65,7 +86,7 @@ export const runtimeRequest = defineTool({
 export const runtimeStart = defineTool({
   name: 'crabrix_runtime_start',
   description:
-    'Check, build, run, test or debug the project on a granted target, and wait for its output and diagnostics. Standard library only. debug pauses at breakpoints, or with none at the first statement. Next: crabrix_runtime_inspect if unfinished, crabrix_runtime_control if paused.',
+    'Check, build, run, test, debug, clippy or format the project on a granted target, as Cargo would, and wait for the result. Only the outcome ok is a pass. debug pauses at breakpoints, or with none at the first statement; with filter it debugs that test. Next: crabrix_runtime_inspect if unfinished, crabrix_runtime_control if paused.',
   input: startArguments,
   effect: 'adds',
   untrusted: true,
@@ -88,7 +109,7 @@ export const runtimeInspect = defineTool({
 export const runtimeControl = defineTool({
   name: 'crabrix_runtime_control',
   description:
-    'Stop your job, or step, continue or replace the breakpoints of a debug job. Waits for the next pause, with its locals, or the end. Next: step again, or stop.',
+    'Stop your job, type input to an interactive one, or step, continue or replace the breakpoints of a debug job. Waits for the next pause, with its locals, or the end. Next: step again, or stop.',
   input: controlArguments,
   effect: 'overwrites',
   untrusted: true,

@@ -8,10 +8,10 @@ import { dial } from '@crabrix/sdk/dial';
 import { openEngine } from '@crabrix/sdk/machine';
 import { readLink } from '../../terminal/input.ts';
 import { narrate, say } from './log.ts';
+import type { EngineOptions } from './options.ts';
 import { GrantPrompt } from './prompt.ts';
 
-export interface RunnerOptions {
-  engine?: 'wasm' | 'native';
+export interface RunnerOptions extends EngineOptions {
   allow?: string;
   name: string;
 }
@@ -57,7 +57,7 @@ export async function serve(argument: string | undefined, options: RunnerOptions
   if (link.mode !== 'edit') {
     throw new CrabrixError('READ_ONLY', 'A runner needs an edit link.', { action: 'Ask for the edit link.' });
   }
-  const engine = await openEngine(options.engine);
+  const engine = await openEngine(options);
   const environment = { dial, clock: systemClock, random: Math.random };
   try {
     const room = await joinRoom(link, { environment, presence: { name: options.name, kind: 'person' } });

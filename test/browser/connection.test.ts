@@ -80,12 +80,14 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     await cy.disconnect();
     const twin = playground(await opened);
     await twin.button('Try again').click();
-    await expect.poll(bo.people).toEqual(expect.arrayContaining(['Bo', 'Di', 'Pat']));
+    await expect.poll(bo.people).toEqual(expect.arrayContaining(['Bo', 'Di', 'Pat', 'Pat 2']));
     await expect.poll(pat.people).toHaveLength(4);
 
+    await bo.button('Share').click();
     await pat.menu('End the room…');
     await pat.button('End room').click();
     await bo.page.getByText('The creator ended the room.').waitFor();
+    await bo.page.getByRole('dialog').getByText('there is no link to share').waitFor();
     expect(await bo.text()).toMatch(/Hello, world.*\/{5}$/s);
     await bo.page.reload();
     await bo.page.getByRole('heading', { name: 'This room was ended' }).waitFor();

@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Crabrix } from '@crabrix/sdk';
 import type { Route } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { PLAYGROUND, useChromium } from '../support/browser.ts';
+import { PHONE, PLAYGROUND, useChromium } from '../support/browser.ts';
+import { scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, joined, startRoom, typist } from '../support/rooms.ts';
 
@@ -17,14 +20,9 @@ describeWith('chromium', 'the editor', (executablePath) => {
   async function open(files: Record<string, string> = FILES, options: Parameters<typeof visit>[1] = {}) {
     const room = await startRoom({ files }, PLAYGROUND);
     const pat = await visit(room.link, options);
-    const paste = (text: string) =>
-      pat.editor.evaluate((element, text) => {
-        const clipboardData = new DataTransfer();
-        clipboardData.setData('text/plain', text);
-        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
-      }, text);
     await pat.editor.waitFor();
-    return { ...room, pat, paste, keyboard: pat.page.keyboard, main: textOf(room.ada, 'main.rs') };
+    await pat.whole();
+    return { ...room, pat, paste: pat.paste, keyboard: pat.page.keyboard, main: textOf(room.ada, 'main.rs') };
   }
 
   test('CRLF, a byte order mark and emoji never shift where typing lands', async () => {
@@ -50,8 +48,8 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(main).toBe(`${FILES['main.rs']}// fine`);
   });
 
-  test('an undo that would pass a limit is refused too', async () => {
-    const { ada, pat, keyboard, main } = await open({ 'main.rs': '// mine\n'.repeat(5000) });
+  test('an undo that would pass a limit in bytes is refused too', async () => {
+    const { ada, pat, keyboard, main } = await open({ 'main.rs': '// 日本\n'.repeat(4000) });
     await pat.editor.press('ControlOrMeta+a');
     await keyboard.press('Delete');
     await expect.poll(main).toBe('');
@@ -127,6 +125,58 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(() => pat.page.locator('.cm-searchMatch').count()).toBe(2);
   });
 
+  test('Enter after a whole word, undo in the search panel, a bad pattern and comments in TOML do as expected', async () => {
+    const { pat, keyboard } = await open({
+      'main.rs': '',
+      'Cargo.toml': '[package]\nname = "a"',
+      'README.md': '# Title',
+    });
+    await pat.type('else');
+    await pat.page.getByRole('option', { name: 'else', exact: true }).waitFor();
+    // The list ignores keys in its first moments.
+    await keyboard.press('Shift', { delay: 100 });
+    await keyboard.press('Enter');
+    await expect.poll(pat.text).toBe('else\n');
+
+    await pat.button('Cargo.toml').click();
+    await expect.poll(() => pat.page.locator('.syntax-string').allTextContents()).toEqual(['"a"']);
+    await keyboard.press('ControlOrMeta+f');
+    await pat.page.getByRole('textbox', { name: 'Find' }).pressSequentially('a');
+    const replacement = pat.page.getByRole('textbox', { name: 'Replace' });
+    await replacement.pressSequentially('o');
+    await pat.button('Replace all').click();
+    await expect.poll(pat.text).toBe('[pockoge]\nnome = "o"');
+    await keyboard.press('ControlOrMeta+z');
+    await expect.poll(pat.text).toBe('[package]\nname = "a"');
+    expect(await replacement.inputValue()).toBe('o');
+    await pat.page.getByLabel('Regexp').check();
+    await pat.page.getByRole('textbox', { name: 'Find' }).pressSequentially('(');
+    await pat.page.getByRole('alert').getByText('not a valid regular expression').waitFor();
+    await pat.editor.press('ControlOrMeta+End');
+    await keyboard.press('ControlOrMeta+/');
+    await expect.poll(pat.text).toBe('[package]\n# name = "a"');
+
+    await pat.button('README.md').click();
+    await expect
+      .poll(async () => (await pat.page.locator('.syntax-heading').allTextContents()).join(''))
+      .toContain('Title');
+  });
+
+  test('a new file shows in a closed folder, deleted namesakes can be told apart, and a drop on the header adds', async () => {
+    const { ada, pat } = await open({ ...FILES, 'a/mod.rs': '', 'b/mod.rs': '// b', 'b/keep.rs': '' });
+    await pat.button('b/').click();
+    await pat.menu('New file here…', 'b/');
+    await pat.answer('b/new.rs');
+    await pat.button('b/new.rs').waitFor();
+    await change(ada, { path: 'a/mod.rs', delete: true }, { path: 'b/mod.rs', delete: true });
+    const told = () => pat.button(/^Deleted /).evaluateAll((rows) => rows.map((row) => row.ariaDescription));
+    await expect.poll(told).toEqual(['0 B · a/', '4 B · b/']);
+    const file = join(scratchFolder(), 'dropped.rs');
+    writeFileSync(file, '// dropped');
+    await pat.drop([file], 300, 20);
+    await expect.poll(textOf(ada, 'dropped.rs')).toBe('// dropped');
+  });
+
   test('files are created, copied, moved, purged and set as the entry, and a clash is explained', async () => {
     const { ada, pat, keyboard } = await open();
     await pat.button('New file').click();
@@ -173,18 +223,6 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(async () => (await ada.status()).files.map(({ path }) => path)).toEqual(['main.rs', 'other.rs']);
   });
 
-  test("Follow goes to a peer's file and line, and ends with one's own next move", async () => {
-    const long = `${'// filler\n'.repeat(300)}// the spot\n`;
-    const { ada, pat } = await open({ ...FILES, 'long.rs': long });
-    await pat.button('Follow Ada').click();
-    await ada.select('long.rs', long.length - 2, long.length - 1, (await ada.status()).revision);
-    await pat.page.getByText('// the spot').waitFor();
-    await change(ada, { path: 'util.rs', text: `${FILES['util.rs']}// added\n` });
-    await pat.page.getByText('// added').waitFor();
-    await pat.type('x');
-    await expect.poll(() => pat.button('Follow Ada').getAttribute('aria-pressed')).toBe('false');
-  });
-
   test("peers' names and messages stay text, and one's own name can change", async () => {
     const { ada, link, pat } = await open();
     const markup = '<img src=x><b>hi</b>';
@@ -198,10 +236,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
   });
 
   test('a 360 px phone shows one pane at a time, and types symbols from their own row', async () => {
-    const { pat, main } = await open(
-      { ...FILES, 'main.rs': '' },
-      { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true },
-    );
+    const { pat, main } = await open({ ...FILES, 'main.rs': '' }, PHONE);
     for (const symbol of ['&', '::', '{', ';']) await pat.button(symbol).tap();
     await expect.poll(main).toBe('&::{;}');
     for (const pane of ['People', 'Output', 'Files']) {
@@ -211,5 +246,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     }
     await pat.button('util.rs').tap();
     await expect.poll(pat.text).toBe(FILES['util.rs']);
+    await pat.button('Find in file').tap();
+    for (const name of ['Match case', 'Regexp', 'By word']) await pat.page.getByLabel(name).tap();
   });
 });

@@ -31,15 +31,10 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
       'blob.dat': Uint8Array.of(255, 0),
       'target/debug/a.d': 'x',
     });
-    const { page, button, editor } = await visit(relay.url);
+    const { page, button, editor, drop } = await visit(relay.url);
     await page.getByLabel('Room lasts').selectOption('15 minutes');
-    if (how === 'dropped') {
-      const cdp = await page.context().newCDPSession(page);
-      const data = { items: [], files: [folder], dragOperationsMask: 1 };
-      for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
-        await cdp.send('Input.dispatchDragEvent', { type, x: 640, y: 400, data });
-      }
-    } else {
+    if (how === 'dropped') await drop([folder]);
+    else {
       const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose a folder').click()]);
       await chooser.setFiles(folder);
     }
@@ -60,8 +55,11 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
     await chooser.setFiles({ name: 'main.rs', mimeType: 'text/plain', buffer: Buffer.alloc(1001, '/') });
     await page.getByRole('alert').getByText('The limit for a file is 1000 bytes').waitFor();
     await button(/^Hello/).click();
+    await page.getByLabel('Create token').fill('a-guess');
+    await page.keyboard.press('Enter');
+    await page.getByRole('alert').getByText('did not accept that create token').waitFor();
     await page.getByLabel('Create token').fill(createToken);
-    await button(/^Hello/).click();
+    await page.keyboard.press('Enter');
     await editor.waitFor();
   });
 
@@ -86,6 +84,14 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
     await page.evaluate(() => location.assign(`${location.hash}.`));
     await expect.poll(heading).toBe('The relay cannot be reached');
     await page.getByText('WebSocket upgrades').waitFor();
+  });
+
+  test('a link whose # was escaped opens the room, and says that the relay saw its key', async () => {
+    const { link } = await startRoom({}, PLAYGROUND);
+    const { page, text } = await visit(link.replace('#', '%23'));
+    await expect.poll(text).toBe(FILES['main.rs']);
+    await page.getByText('the relay has seen the room’s key').waitFor();
+    expect(page.url()).toBe(link);
   });
 
   test('plain http on a network name, where there is no WebCrypto, says why and what to do', async () => {
@@ -140,6 +146,7 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
       const { ada, relay } = await startRoom({ name: '2 Crabs!', files }, PLAYGROUND);
       const viewer = await visit((await ada.share('view')).link);
       await expect.poll(viewer.saveState).toBe('Live');
+      await viewer.whole();
       await relay.close();
       const [download] = await Promise.all([viewer.page.waitForEvent('download'), viewer.menu('Download')]);
       expect(download.suggestedFilename()).toBe('room-2-crabs.zip');

@@ -58,32 +58,47 @@ describeWith('chromium', 'the page', (executablePath) => {
     expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(23, 24, 28)');
   });
 
-  test('is ready to edit and to host runs within 250 KB, isolated, and keeps its assets cached', async () => {
+  test('needs at most 250 KB before one can type and have it saved', async () => {
+    const { link, relay, ada } = await startRoom({}, PLAYGROUND);
+    const pat = await visit(`${relay.url}/meta/health`);
+    // Whatever is asked for once the editor is on screen never arrives.
+    await pat.page.route('**/assets/**', async (route) => {
+      if ((await pat.editor.count()) === 0) await route.continue();
+    });
+    await pat.page.goto(link, { waitUntil: 'commit' });
+    await pat.type('// edited');
+    await expect.poll(async () => (await ada.read('main.rs')).text).toContain('// edited');
+    const total = await pat.page.evaluate(() =>
+      (performance.getEntries() as PerformanceResourceTiming[]).reduce(
+        (sum, entry) => sum + (entry.encodedBodySize ?? 0),
+        0,
+      ),
+    );
+    console.log(`Before one can type: ${total} bytes`);
+    expect(total).toBeGreaterThan(100_000);
+    expect(total).toBeLessThanOrEqual(250_000);
+  });
+
+  test('offers to host runs, is isolated, and keeps its assets cached', async () => {
     const { link, relay, ada } = await startRoom({}, PLAYGROUND);
     const pat = await visit(`${relay.url}/meta/health`);
     const headers = (await pat.page.goto(link))!.headers();
     await expect.poll(async () => (await ada.runtimeClients()).clients).toHaveLength(1);
-    const loaded = await pat.page.evaluate(() =>
-      (performance.getEntries() as PerformanceResourceTiming[]).flatMap(({ name, encodedBodySize: bytes }) =>
-        bytes ? { name, bytes } : [],
-      ),
-    );
-    const total = loaded.reduce((sum, { bytes }) => sum + bytes, 0);
-    console.log(`First load: ${total} bytes`);
-    expect(total).toBeLessThanOrEqual(250_000);
-    const script = await fetch(loaded.find(({ name }) => name.endsWith('.js'))!.name);
+    const script = await fetch(pat.requests.find((url) => url.endsWith('.js'))!);
     expect(script.headers.get('cache-control')).toContain('immutable');
     expect(headers['content-security-policy']).not.toContain('unsafe-inline');
     expect(await pat.page.evaluate(() => crossOriginIsolated)).toBe(true);
   });
 
-  test('edits even if the part that runs code does not load', async () => {
+  test('edits even if other parts of it do not load, and says so in plain words', async () => {
     const { link, relay, ada } = await startRoom({}, PLAYGROUND);
     const pat = await visit(`${relay.url}/meta/health`);
-    await pat.page.route('**/assets/run-*', (route) => route.abort());
+    await pat.page.route(/assets\/(run|dialogs)-/, (route) => route.abort());
     await pat.page.goto(link);
     await pat.type('// edited');
     await expect.poll(async () => (await ada.read('main.rs')).text).toContain('// edited');
     await pat.page.getByText('The part of this page that runs code did not load').waitFor();
+    await pat.button('Share').click();
+    await pat.page.getByRole('alert').getByText('A part of this page did not arrive. Reload').waitFor();
   });
 });

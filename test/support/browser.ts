@@ -6,6 +6,8 @@ import { ROOT } from './processes.ts';
 /** Relay options that serve the built page. */
 export const PLAYGROUND = { playground: join(ROOT, 'dist', 'web') };
 
+export const PHONE = { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true };
+
 export const QUIET = [
   '--disable-gpu',
   '--disable-quic',
@@ -75,6 +77,24 @@ export function playground(page: Page) {
       await editor.press(at === 'end' ? 'ControlOrMeta+End' : 'ControlOrMeta+Home');
       await page.keyboard.type(text);
     },
+    paste: (text: string) =>
+      editor.evaluate((element, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', text);
+        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      }, text),
+    /** Drops files or folders of this machine on a point of the page. */
+    async drop(files: string[], x = 640, y = 400) {
+      const cdp = await page.context().newCDPSession(page);
+      const data = { items: [], files, dragOperationsMask: 1 };
+      for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
+        await cdp.send('Input.dispatchDragEvent', { type, x, y, data });
+      }
+    },
+    /** Waits until the parts that load after the editor are there. */
+    whole: () => page.locator('.room[data-whole]').waitFor(),
+    /** The lines of the activity list. */
+    activity: () => page.getByRole('log', { name: 'Activity' }).locator('> div').allTextContents(),
     /** Chooses from the room's menu, or from that of a file or of a folder (with its final slash). */
     async menu(item: string, path?: string) {
       await button(path ? `Actions for ${path}` : 'Room menu').click();

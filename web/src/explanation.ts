@@ -10,11 +10,28 @@ export interface Explanation {
   hopeless?: boolean;
 }
 
-const ASK_AGAIN = 'Ask whoever sent the link for a new one, or start a room of your own.';
+/** An error that is already in words for a person. */
+export class Explained extends Error {
+  constructor(
+    cause: string,
+    readonly next = '',
+  ) {
+    super(cause);
+  }
+}
 
-/** Where the library's wording is meant for programs, the page has its own. Keys are refusal reasons and codes. */
+const ASK_AGAIN = 'Ask whoever sent the link for a new one, or start a room of your own.';
+const RELOAD = 'Reload the page once you are online.';
+
+/** As Chromium, Firefox and Safari say that a part of the page did not arrive. */
+const FAILED_IMPORT = /dynamically imported module|importing a module script|unable to preload/i;
+
+/** The library's next steps are for programs, so the page has its own. Keys are refusal reasons and codes. */
 const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> = {
-  INVALID_LINK: { title: 'This link is incomplete' },
+  INVALID_LINK: {
+    title: 'This link is incomplete',
+    next: 'Ask for the link again and copy all of it, including the part after #.',
+  },
   expired: {
     title: 'This room has expired',
     cause: 'Rooms are temporary. This one reached the end of its lifetime, and the relay has erased it.',
@@ -30,9 +47,15 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
     next: 'If someone still has it open, it comes back when they reconnect. Otherwise ask for a new link.',
     retry: true,
   },
-  seats: { title: 'This room is full' },
+  seats: { title: 'This room is full', next: 'Try again when someone has left.' },
   'create-token': { next: "Ask the relay's operator for the token." },
-  origin: { title: 'The relay does not answer at this address', hopeless: true },
+  origin: {
+    title: 'The relay does not answer at this address',
+    next: 'If you run this relay, start it with --public-url set to this address.',
+    hopeless: true,
+  },
+  lifetime: { next: 'Choose a shorter lifetime.' },
+  budget: { next: 'End a room that you no longer need, or wait for one to expire.' },
   CLIENT_UPDATE_REQUIRED: { title: 'This page is out of date', next: 'Reload the page.', retry: true },
   NETWORK_UNREACHABLE: {
     title: 'The relay cannot be reached',
@@ -41,21 +64,52 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
     hopeless: true,
   },
   RELAY_UNAVAILABLE: { title: 'The relay is unavailable', next: 'Try again shortly.' },
+  RATE_LIMITED: { next: 'Wait a moment and try again.' },
+  ACCESS_DENIED: { next: 'Ask the creator of the room.' },
+  READ_ONLY: { next: 'Ask for an edit link, or copy the files to a new room.' },
+  NOT_CONNECTED: { cause: 'This page has left the room.', next: RELOAD },
   ROOM_EXPIRED: { next: 'Download the files, or copy them to a new room.' },
   ROOM_BUDGET_EXCEEDED: { next: 'Copy the files to a new room.' },
-  RECOVERY_FULL: { next: 'Delete a file for good under “Deleted files”, then try again.' },
-  REVISION_CONFLICT: { next: 'Try again.' },
-  FILE_NOT_FOUND: { next: 'Someone may have just moved or deleted it.' },
+  INVALID_ARGUMENT: { next: '' },
+  PATH_CONFLICT: { next: 'Choose another path, or move the file that has it.' },
+  RECOVERY_FULL: {
+    cause: '“Deleted files” has no room for more.',
+    next: 'Delete a file there for good, then try again.',
+  },
+  REVISION_CONFLICT: { cause: 'Someone changed the project at the same moment, so nothing was done.' },
+  FILE_NOT_FOUND: { cause: 'That file is no longer there.', next: 'Someone may have just moved or deleted it.' },
+  OUTCOME_UNKNOWN: {
+    cause: 'The connection was lost before the relay confirmed that.',
+    next: 'Once you are back, look whether it was done.',
+  },
   PROJECT_BLOCKED: { next: 'The list of files says what to fix.' },
-  OPERATION_FAILED: { next: 'Try again.' },
+  RUNTIME_GRANT_REQUIRED: { cause: 'You no longer have leave to run on that device.', next: 'Run again to ask anew.' },
+  RUNTIME_UNAVAILABLE: { next: 'Try again, or choose another device under “Run on”.' },
 };
 
+/** Parts of the library's sentences that only a program has a use for. */
+const REWORDING: [RegExp, string][] = [
+  [/^This link is incomplete:/, 'Only part of it arrived:'],
+  [/^Operation \d+ \(\w+\): /, ''],
+  [/^The host or the controller left/, 'The other device left'],
+  [/^No host in the room has that fingerprint/, 'That device is no longer here'],
+  [/^The host's /, "The other device's "],
+  [/^This client /, 'This page '],
+  [/; the limit for one call is /, '; the limit at one time is '],
+];
+
 export function explain(problem: unknown): Explanation {
+  const title = 'This room cannot be opened';
+  if (problem instanceof Explained) return { title, cause: problem.message, next: problem.next };
   const { code, message, action, retryable, details } = CrabrixError.from(problem);
+  if (FAILED_IMPORT.test(message)) {
+    return { title: 'This page did not load', cause: 'A part of this page did not arrive.', next: RELOAD, retry: true };
+  }
   const plain = {
-    title: 'This room cannot be opened',
-    cause: message.replace(/^This link is incomplete:/, 'Only part of it arrived:'),
-    next: action,
+    title,
+    cause: REWORDING.reduce((text, [pattern, words]) => text.replace(pattern, words), message),
+    // A limit's own step names the flag that raises it.
+    next: code === 'LIMIT_EXCEEDED' ? action.replace(/^Spread them over several calls/, 'Take fewer') : 'Try again.',
     retry: retryable,
   };
   return { ...plain, ...WORDING[code], ...WORDING[String(details?.reason)] };
@@ -63,7 +117,7 @@ export function explain(problem: unknown): Explanation {
 
 export function inOneLine(problem: unknown): string {
   const { cause, next } = explain(problem);
-  return `${cause} ${next}`;
+  return `${cause} ${next}`.trim();
 }
 
 /** Why this browser cannot open any room, if it cannot. */

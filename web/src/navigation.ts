@@ -8,6 +8,7 @@ import { environment, HOME, RELAY } from './relay.ts';
 import { Session } from './room/session.ts';
 import { tabStore } from './storage.ts';
 import { closeDialog } from './ui/dialog.tsx';
+import { notify } from './ui/toasts.tsx';
 
 const SAVE_MS = 1500;
 
@@ -28,7 +29,6 @@ let entering = new AbortController();
 
 const arrival = () => ({ environment, presence: { name: ownName.value, kind: 'person' as const } });
 const keyOf = (secret: 'seat' | 'creator', { roomId, mode }: Link): string => `${secret}.${roomId}.${mode}`;
-const currentRoom = (): Room | undefined => (screen.value.name === 'room' ? screen.value.session.room : undefined);
 
 /** Leaves the room that is shown, or gives up on the one being entered. */
 function show(next: Screen): void {
@@ -82,22 +82,26 @@ async function showFront(): Promise<void> {
 }
 
 /** Back, forward and a pasted fragment unload nothing, so the browser itself would not ask. */
-async function mayLeave(room: Room): Promise<boolean> {
-  const saved = await room.watch.until(() => !room.hasUnsaved, SAVE_MS);
-  return saved || confirm('Some of your typing is not saved yet. Leave this room anyway?');
+async function mayLeave(session: Session): Promise<boolean> {
+  await session.room.watch.until(() => !session.room.hasUnsaved || session.isOver.value, SAVE_MS);
+  const loss = session.lossOnLeaving();
+  return !loss || confirm(loss);
 }
 
 async function followAddress(): Promise<void> {
   const shown = screen.value;
   if (shown.name === 'room') {
     if (shown.address === location.href) return;
-    if (!(await mayLeave(shown.session.room))) return history.pushState(null, '', shown.address);
+    if (!(await mayLeave(shown.session))) return history.pushState(null, '', shown.address);
   }
   await (isFront() ? showFront() : join());
 }
 
-export async function startRoom(founding: Pick<CreateRoomOptions, 'project' | 'lifetimeMinutes' | 'createToken'>) {
-  const { room, creatorKey } = await createRoom({ ...founding, ...arrival(), relay: RELAY, signal: entering.signal });
+export type Founding = Omit<CreateRoomOptions, 'relay' | 'environment' | 'presence'>;
+
+export async function startRoom(founding: Founding): Promise<void> {
+  const signal = AbortSignal.any([entering.signal, founding.signal ?? entering.signal]);
+  const { room, creatorKey } = await createRoom({ ...founding, ...arrival(), relay: RELAY, signal });
   tabStore.set(keyOf('creator', room.link), creatorKey);
   history.pushState(null, '', `${HOME}r${new URL(room.rights.link('edit')).hash}`);
   showRoom(room);
@@ -107,11 +111,22 @@ export async function startNavigation(front: FrontLoader): Promise<void> {
   loadFront = front;
   const explanation = await missingCrypto();
   if (explanation) return show({ name: 'dead-end', explanation });
+  if (location.search === '?escaped') {
+    history.replaceState(null, '', location.pathname + location.hash);
+    notify({
+      text: 'Something changed the # in this link to %23, so the relay has seen the room’s key.',
+      problem: true,
+    });
+  }
+  // Left to itself, the browser would leave the page to show a dropped file.
+  for (const type of ['dragover', 'drop'] as const) {
+    addEventListener(type, (event) => event.dataTransfer?.types.includes('Files') && event.preventDefault());
+  }
   addEventListener('popstate', followAddress);
   addEventListener('pageshow', ({ persisted }) => persisted && followAddress());
   addEventListener('pagehide', () => show({ name: 'entering' }));
   addEventListener('beforeunload', (event) => {
-    if (currentRoom()?.hasUnsaved) event.preventDefault();
+    if (screen.value.name === 'room' && screen.value.session.lossOnLeaving()) event.preventDefault();
   });
   await followAddress();
 }

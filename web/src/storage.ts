@@ -20,5 +20,5 @@ export class Store {
 
 /** Preferences. Nothing of a room goes here. */
 export const deviceStore = new Store('localStorage');
-/** Secrets, which go when the tab closes. */
+/** Secrets and the ID of the open file, which go when the tab closes. */
 export const tabStore = new Store('sessionStorage');

@@ -59,6 +59,8 @@ export function pages({ site, monitor, playground, toolchain, exposed }: Pages):
     // The page names its files relative to its own address, so that address must be directly inside the prefix.
     else if (path === '') redirect(response, `${site.prefix}/`);
     else if (path === '/r/') redirect(response, '../r');
+    // Some chat programs escape a link's #. The page then says that the key has passed through here.
+    else if (/^\/r%23[0-9A-Za-z]*$/.test(path)) redirect(response, `r?escaped#${path.slice('/r%23'.length)}`);
     // A proxy that strips the prefix hides whether the slash was there.
     else if (path === '/' && !prefixed) redirect(response, `${site.prefix}/index.html`);
     else if (path.startsWith('/toolchain/') && toolchain) {

@@ -11,6 +11,8 @@ import {
   lineNumbers,
   tooltips,
 } from '@codemirror/view';
+import { highlighting } from './languages/highlighting.ts';
+import { moveLinesKeymap } from './move-lines.ts';
 
 const SEARCH_WORDS = ['Next', 'Previous', 'All', 'Match case', 'Regexp', 'By word', 'Replace', 'Replace all'];
 
@@ -29,7 +31,14 @@ export const basics: Extension = [
   drawSelection(),
   indentOnInput(),
   bracketMatching(),
+  highlighting,
   // The pane clips what leaves it, so completions open upwards near its end.
   tooltips({ tooltipSpace: ({ scrollDOM }) => scrollDOM.getBoundingClientRect() }),
-  keymap.of([...closeBracketsKeymap, ...defaultKeymap, { key: 'Tab', run: acceptCompletion }, indentWithTab]),
+  keymap.of([
+    ...closeBracketsKeymap,
+    ...moveLinesKeymap,
+    ...defaultKeymap,
+    { key: 'Tab', run: acceptCompletion },
+    indentWithTab,
+  ]),
 ];

@@ -1,4 +1,4 @@
-import { ChangeSet, type Extension } from '@codemirror/state';
+import { ChangeSet, EditorSelection, type Extension } from '@codemirror/state';
 import { type EditorView, ViewPlugin, type ViewUpdate } from '@codemirror/view';
 import { type YSyncConfig, yCollab, ySync, ySyncAnnotation, ySyncFacet } from 'y-codemirror.next';
 import type * as Y from 'yjs';
@@ -6,6 +6,18 @@ import type * as Y from 'yjs';
 export const COMPOSITION_POLL_MS = 50;
 /** Some keyboards keep a composition open for as long as the cursor is in a word. */
 const IDLE_COMPOSITION_MS = 10_000;
+
+/** A cursor stays in its line when a peer puts whole lines just before it. Undefined where the usual mapping does. */
+function belowNewLines({ main, ranges }: EditorSelection, changes: ChangeSet): EditorSelection | undefined {
+  let moved: EditorSelection | undefined;
+  changes.iterChanges((from, to, _start, end, inserted) => {
+    const isAtCursor = ranges.length === 1 && main.empty && from === main.head && to === from;
+    if (isAtCursor && inserted.line(1).length > 0 && inserted.line(inserted.lines).length === 0) {
+      moved = EditorSelection.single(end);
+    }
+  });
+  return moved;
+}
 
 /**
  * Keeps the editor and the shared text equal. Redrawing a line makes the browser abandon a composition in it, so
@@ -48,7 +60,9 @@ class Binding {
   catchUp(): void {
     const changes = this.waiting;
     this.waiting = undefined;
-    if (changes) this.view.dispatch({ changes, annotations: ySyncAnnotation.of(this.config) });
+    if (!changes) return;
+    const selection = belowNewLines(this.view.state.selection, changes);
+    this.view.dispatch({ changes, selection, annotations: ySyncAnnotation.of(this.config) });
   }
 
   private readonly received = (event: Y.YTextEvent, { origin }: Y.Transaction): void => {

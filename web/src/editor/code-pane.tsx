@@ -1,3 +1,4 @@
+import type { FileView } from '@crabrix/project';
 import { Search, Trash2, TriangleAlert } from 'lucide-preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { FileActions } from '../files/actions.tsx';
@@ -8,14 +9,37 @@ import { baseName, folderOf } from '../wording.ts';
 import type { Editor } from './editor.ts';
 import { SymbolKeys } from './symbol-keys.tsx';
 
-function FileBar({ session, editor }: { session: Session; editor: Editor }) {
-  const { people } = session;
-  const file = session.file.value;
-  if (!file) return <p class="empty">This project has no files.</p>;
+function FollowingChip({ session: { people } }: { session: Session }) {
+  const { leader, present } = people.following;
+  if (!leader.value) return null;
+  const { id, name } = leader.value;
+  return (
+    <button
+      type="button"
+      class={`following ${people.hue(id)}`}
+      title="Stop following"
+      onClick={() => people.following.set(undefined)}
+    >
+      {present.value ? 'Following' : 'Waiting for'} {name}
+    </button>
+  );
+}
+
+/** No other file takes the place of one that has gone, or it would get the keys that were meant for that one. */
+function NoFile({ session }: { session: Session }) {
+  const path = session.fileId.value && session.lastPath;
+  if (!path) return <p class="empty">This project has no files.</p>;
+  return (
+    <Banner tone="warning" icon={Trash2} actions={{ 'Open another file': () => session.openEntry() }}>
+      <strong>{path} was deleted for good.</strong> Nothing that you type is going anywhere.
+    </Banner>
+  );
+}
+
+function FileBar({ session, editor, file }: { session: Session; editor: Editor; file: FileView }) {
   const canEdit = session.canEdit.value;
   const actions = new FileActions(session, editor);
   const deleted = session.outline.value.recovery.find(({ id }) => id === file.id);
-  const followed = people.all.value.find(({ id }) => id === people.following.value);
   return (
     <>
       <div class="pane-head file-bar">
@@ -23,16 +47,7 @@ function FileBar({ session, editor }: { session: Session; editor: Editor }) {
           <span>{folderOf(file.path)}</span>
           <b>{baseName(file.path)}</b>
         </h2>
-        {followed && (
-          <button
-            type="button"
-            class={`following ${people.hue(followed.id)}`}
-            title="Stop following"
-            onClick={() => people.toggleFollowing(followed.id)}
-          >
-            Following {followed.name}
-          </button>
-        )}
+        <FollowingChip session={session} />
         <IconButton icon={Search} label="Find in file" onClick={() => editor.search()} />
       </div>
       {deleted && (
@@ -52,6 +67,7 @@ function FileBar({ session, editor }: { session: Session; editor: Editor }) {
 }
 
 export function CodePane({ session, editor }: { session: Session; editor: Editor }) {
+  const file = session.file.value;
   const host = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     host.current?.append(editor.view.dom);
@@ -59,8 +75,8 @@ export function CodePane({ session, editor }: { session: Session; editor: Editor
   }, [editor]);
   return (
     <section class="pane code-pane" aria-label="Editor">
-      <FileBar session={session} editor={editor} />
-      <div ref={host} class="editor" hidden={!session.fileId.value} />
+      {file ? <FileBar session={session} editor={editor} file={file} /> : <NoFile session={session} />}
+      <div ref={host} class="editor" hidden={!file} />
       {session.canEdit.value && <SymbolKeys view={editor.view} />}
     </section>
   );

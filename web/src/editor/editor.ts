@@ -4,16 +4,18 @@ import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crab
 import { computed, effect, signal, untracked } from '@preact/signals';
 import { ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
 import type * as Y from 'yjs';
+import { OnDemand } from '../on-demand.ts';
 import { keys } from '../preferences.ts';
 import type { Session } from '../room/session.ts';
-import { notify } from '../ui/toasts.tsx';
+import { report } from '../ui/toasts.tsx';
 import { basics } from './basics.ts';
 import { binding, COMPOSITION_POLL_MS, catchUp } from './binding.ts';
-import { cursors } from './cursors.ts';
-import { flashes } from './flash.ts';
-import { GuardedUndo, guard } from './guard.ts';
-import { rustSupport } from './rust.ts';
+import { guard, mayGrow } from './guard.ts';
+import { languageOf } from './languages/index.ts';
+import { cursors } from './peers/cursors.ts';
+import { flashes } from './peers/flash.ts';
 import { adoptEditorStyles } from './style-sheet.ts';
+import { OwnUndo, ownUndo } from './undo.ts';
 
 /** What is kept of a file while another is open, or while its document is replaced. */
 interface Memory {
@@ -23,27 +25,13 @@ interface Memory {
 
 const vimKeys = signal<Extension>([]);
 
+const search = new OnDemand(() => import('./search.ts'));
+
 function loadVim(): void {
-  import('./vim.ts').then(
-    (loaded) => {
-      vimKeys.value = loaded.vimKeys;
-    },
-    () => notify({ text: 'The Vim keys could not be loaded. Reload the page once you are online.', problem: true }),
-  );
+  import('./vim.ts').then((loaded) => (vimKeys.value = loaded.vimKeys), report);
 }
 
-const searching = signal<Extension>([]);
-
-async function loadSearch(): Promise<typeof import('./search.ts')> {
-  const loaded = await import('./search.ts');
-  searching.value = loaded.searching;
-  return loaded;
-}
-
-// At the first sign of a person, so that it is there before it is needed and is no part of the first load.
-for (const sign of ['pointermove', 'pointerdown', 'keydown']) {
-  addEventListener(sign, () => void loadSearch().catch(() => {}), { once: true, capture: true });
-}
+const MODIFIERS = ['Shift', 'Control', 'Alt', 'Meta'];
 
 /** One CodeMirror view, bound to whichever file the session has open. */
 export class Editor {
@@ -54,7 +42,7 @@ export class Editor {
   /** The file in `view`, set once it is there. */
   readonly shown = signal<{ fileId: string; text: Y.Text } | undefined>(undefined);
   private readonly memories = new Map<string, Memory>();
-  private readonly undoManagers = new WeakMap<Y.Text, Y.UndoManager>();
+  private readonly undoManagers = new WeakMap<Y.Text, OwnUndo>();
   private readonly settings = new Compartment();
   private announced = '';
   private reconfiguring: ReturnType<typeof setTimeout> | undefined;
@@ -62,18 +50,22 @@ export class Editor {
   constructor(private readonly session: Session) {
     adoptEditorStyles();
     this.view = new EditorView();
+    const find = (): boolean => {
+      this.search();
+      return true;
+    };
     const path = computed(() => session.file.value?.path ?? '');
     const settings = computed((): Extension => {
       const canEdit = session.canEdit.value;
       return [
         keys.value === 'vim' ? vimKeys.value : [],
         canEdit ? keymap.of(yUndoManagerKeymap) : [],
-        searching.value,
-        keymap.of([{ key: 'Mod-f', run: () => !!this.search() }]),
+        search.loaded.value?.searching ?? [],
+        keymap.of([{ key: 'Mod-f', run: find }]),
         EditorState.readOnly.of(!canEdit),
         EditorView.editable.of(canEdit),
         EditorView.contentAttributes.of({ 'aria-label': 'Code', tabindex: '0' }),
-        path.value.endsWith('.rs') ? rustSupport : [],
+        languageOf(path.value),
         this.additions.value(session.fileId.value ?? ''),
       ];
     });
@@ -105,11 +97,8 @@ export class Editor {
     this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y, yMargin: 60 }) });
   }
 
-  search(): Promise<unknown> {
-    return loadSearch().then(
-      ({ openSearchPanel }) => openSearchPanel(this.view),
-      () => notify({ text: 'Search could not be loaded. Reload the page once you are online.', problem: true }),
-    );
+  search(): void {
+    search.use(({ openSearchPanel }) => openSearchPanel(this.view));
   }
 
   /** After the next frame, by when its pane is shown. A touch screen is spared the keyboard. */
@@ -147,15 +136,23 @@ export class Editor {
       return;
     }
     const { selection, scroll } = this.memoryOf(fileId);
-    const undoManager = this.undoManagers.get(text) ?? new GuardedUndo(live, fileId, text);
+    const undoManager = this.undoManagers.get(text) ?? new OwnUndo(text, (bytes) => mayGrow(live, fileId, bytes));
     this.undoManagers.set(text, undoManager);
+    undoManager.stopCapturing();
+    const { following } = this.session.people;
     const extensions = [
       this.settings.of(settings),
       basics,
       guard(live, fileId),
       binding(text, undoManager),
+      ownUndo.of(undoManager),
       cursors(this.session, fileId, text),
       flashes,
+      // Not a change of selection: the browser makes those by itself when lines are redrawn.
+      EditorView.domEventObservers({
+        mousedown: () => following.interrupt(),
+        keydown: ({ key }) => void (MODIFIERS.includes(key) || following.interrupt()),
+      }),
       EditorView.updateListener.of((update) => this.updated(update)),
     ];
     view.setState(
@@ -173,11 +170,11 @@ export class Editor {
   }
 
   private updated({ selectionSet, docChanged, transactions, state }: ViewUpdate): void {
-    const isOwn = selectionSet || (docChanged && !transactions[0]?.annotation(ySyncAnnotation));
-    if (isOwn) {
-      this.session.people.following.value = undefined;
-      this.cursorMoved();
-    } else if (docChanged) this.showPosition(state);
+    const isPeers = transactions.some((transaction) => transaction.annotation(ySyncAnnotation));
+    const isSearch = transactions.some((transaction) => transaction.isUserEvent('select.search'));
+    if ((docChanged && !isPeers) || isSearch) this.session.people.following.interrupt();
+    if (selectionSet || (docChanged && !isPeers)) this.cursorMoved();
+    else if (docChanged) this.showPosition(state);
   }
 
   private cursorMoved(): void {

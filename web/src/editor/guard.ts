@@ -3,7 +3,6 @@ import { EditorView } from '@codemirror/view';
 import { normalizeText, utf8Length } from '@crabrix/project';
 import type { LiveDocument } from '@crabrix/room';
 import { ySyncAnnotation } from 'y-codemirror.next';
-import * as Y from 'yjs';
 import { report } from '../ui/toasts.tsx';
 
 /** Lets typed and pasted text into the document only in its normal form and within the room's limits. */
@@ -22,11 +21,11 @@ export function guard(live: LiveDocument, fileId: string): Extension {
         altered ||= normalized;
         growth += utf8Length(text) - utf8Length(before.sliceDoc(from, to));
       });
-      live.check(fileId, growth);
     } catch (error) {
       report(error);
       return [];
     }
+    if (!mayGrow(live, fileId, growth)) return [];
     if (!altered) return transaction;
     const changes = before.changes(specs);
     return {
@@ -41,38 +40,13 @@ export function guard(live: LiveDocument, fileId: string): Extension {
   return [filter, files];
 }
 
-type Step = Y.UndoManager['undoStack'][number];
-
-function lengthOf({ clients }: Step['deletions']): number {
-  return [...clients.values()].flat().reduce((sum, { len }) => sum + len, 0);
-}
-
-/** Undo writes to the shared text directly, so it needs its own look at the limits. It counts a byte a character. */
-export class GuardedUndo extends Y.UndoManager {
-  constructor(
-    private readonly live: LiveDocument,
-    private readonly fileId: string,
-    text: Y.Text,
-  ) {
-    // The binding adds itself as the only origin that is undone.
-    super(text, { trackedOrigins: new Set() });
-  }
-
-  override undo(): Step | null {
-    return this.fits(this.undoStack.at(-1)) ? super.undo() : null;
-  }
-
-  override redo(): Step | null {
-    return this.fits(this.redoStack.at(-1)) ? super.redo() : null;
-  }
-
-  private fits(step: Step | undefined): boolean {
-    try {
-      if (step) this.live.check(this.fileId, lengthOf(step.deletions) - lengthOf(step.insertions));
-      return true;
-    } catch (error) {
-      report(error);
-      return false;
-    }
+/** Says so if the file may not grow by that much. */
+export function mayGrow(live: LiveDocument, fileId: string, bytes: number): boolean {
+  try {
+    live.check(fileId, bytes);
+    return true;
+  } catch (error) {
+    report(error);
+    return false;
   }
 }

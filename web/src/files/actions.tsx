@@ -14,6 +14,17 @@ function stemOf(path: string): [from: number, to: number] {
   return [from, dot >= from ? dot : path.length];
 }
 
+function Visitors({ session, fileId }: { session: Session; fileId: string }) {
+  const names = session.people.visitorsOf(fileId).map(({ name }) => name);
+  if (names.length === 0) return null;
+  return (
+    <p class="note warning">
+      {new Intl.ListFormat('en').format(names)} {names.length > 1 ? 'have' : 'has'} this file open, and may be typing in
+      it.
+    </p>
+  );
+}
+
 /** What a person can do to files, with the dialogs that it takes. */
 export class FileActions {
   constructor(
@@ -41,7 +52,7 @@ export class FileActions {
   restore({ id, path: from, conflict, orphan }: RecoveryView): void {
     if (conflict || orphan) {
       this.askPath('Restore under another path', 'Restore', from, (path) => ({ kind: 'restore', id, path }));
-    } else void this.session.attempt({ kind: 'restore', id });
+    } else void this.session.attempt(`Restore ${from}`, { kind: 'restore', id });
   }
 
   /** A file or a folder. Nothing is asked, since it can be undone. */
@@ -50,21 +61,25 @@ export class FileActions {
     const file = session.at(path);
     const gone = file ? [file] : session.outline.value.files.filter((other) => other.path.startsWith(`${path}/`));
     const operation: Operation = file ? { kind: 'delete', file: { id: file.id } } : { kind: 'deleteFolder', path };
-    if (!(await session.attempt(operation))) return;
-    if (gone.some(({ id }) => id === session.fileId.value)) session.openEntry();
-    const run = async (): Promise<void> => {
-      for (const { id } of gone) await session.attempt({ kind: 'restore', id });
-    };
+    const open = session.fileId.value;
+    const wasAway = session.connectionState.value.name !== 'connected';
+    if (!(await session.attempt(`Delete ${path}`, operation))) return;
+    // After a long wait one may be typing again, and the keys must not land in another file.
+    if (!wasAway && open === session.fileId.value && gone.some(({ id }) => id === open)) session.openEntry();
+    const run = () => session.attempt(`Restore ${path}`, ...gone.map(({ id }) => ({ kind: 'restore' as const, id })));
     notify({ text: `Deleted ${baseName(path)}.`, action: { label: 'Undo', run } });
   }
 
   purge({ id, path }: RecoveryView): void {
-    const submit = () => this.session.room.operate([{ kind: 'purge', id }]);
+    const { session } = this;
+    const submit = (signal: AbortSignal) => session.operate([{ kind: 'purge', id }], signal);
+    const done = () => session.fileId.value === id && session.openEntry();
     showDialog(
-      <FormDialog title="Delete for good?" verb="Delete for good" danger submit={submit}>
+      <FormDialog title="Delete for good?" verb="Delete for good" danger submit={submit} done={done}>
         <p>
           Nobody will be able to restore <code>{path}</code>.
         </p>
+        <Visitors session={session} fileId={id} />
       </FormDialog>,
     );
   }
@@ -72,9 +87,9 @@ export class FileActions {
   private askPath(title: string, verb: string, initial: string, operationFor: (path: string) => Operation): void {
     const { session, editor } = this;
     let made: string | undefined;
-    const submit = async (path: string): Promise<void> => {
+    const submit = async (path: string, signal: AbortSignal): Promise<void> => {
       const operation = operationFor(path);
-      await session.room.operate([operation]);
+      await session.operate([operation], signal);
       if (operation.kind === 'create' || operation.kind === 'copy') made = normalizePath(path);
     };
     const done = () => made && editor.goTo(made, 1);

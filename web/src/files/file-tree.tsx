@@ -12,20 +12,28 @@ import {
   Trash2,
   TriangleAlert,
 } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { Editor } from '../editor/editor.ts';
 import type { Session } from '../room/session.ts';
+import { LongList } from '../ui/long-list.tsx';
 import { Menu } from '../ui/menu.tsx';
-import { baseName } from '../wording.ts';
+import { baseName, folderOf } from '../wording.ts';
 import type { FileActions } from './actions.tsx';
-import type { Folder } from './tree.ts';
+import { type Folder, foldersAbove, type Row, rowsOf, treeOf } from './tree.ts';
 
 const DRAGGED = 'application/x-crabrix-path';
+
+/** Up to this many files, every folder starts open. */
+const SMALL_TREE = 100;
 
 export interface TreeProps {
   session: Session;
   editor: Editor;
   actions: FileActions;
 }
+
+type RowProps = TreeProps & { depth: number };
 
 function dragging(session: Session, path: string) {
   return {
@@ -35,7 +43,7 @@ function dragging(session: Session, path: string) {
 }
 
 /** Props for an element that takes rows dragged onto it into `folder`. */
-export function useDropInto(session: Session, folder: string) {
+function useDropInto(session: Session, folder: string) {
   const over = useSignal(false);
   const handle = (event: DragEvent): void => {
     if (!event.dataTransfer?.types.includes(DRAGGED)) return;
@@ -47,27 +55,28 @@ export function useDropInto(session: Session, folder: string) {
     const to = (folder && `${folder}/`) + baseName(from);
     if (to === from || folder === from) return;
     void session.attempt(
+      `Move ${from} to ${to}`,
       session.at(from) ? { kind: 'move', file: { path: from }, path: to } : { kind: 'moveFolder', from, to },
     );
   };
   return { 'data-drop': over.value || undefined, onDragOver: handle, onDragLeave: handle, onDrop: handle };
 }
 
-function FileRow({ session, editor, actions, file }: TreeProps & { file: FileView }) {
+function FileRow({ session, editor, actions, file, depth }: RowProps & { file: FileView }) {
   const { id, path } = file;
   const { people } = session;
   const isEntry = session.outline.value.entryFile === path;
   const isRust = path.endsWith('.rs');
   const Icon = file.conflict ? TriangleAlert : isRust ? FileCode : FileText;
-  const visitors = people.all.value.filter((person) => person.fileId === id && !person.self && person.mode === 'edit');
+  const visitors = people.visitorsOf(id);
   const open = ({ detail }: MouseEvent): void => {
     session.open(id);
     // From the keyboard the focus stays, so that one can go on browsing.
     if (detail > 0) editor.focus();
   };
-  const setEntry = () => session.attempt({ kind: 'setEntry', file: { id } });
+  const setEntry = () => session.attempt(`Make ${path} the entry`, { kind: 'setEntry', file: { id } });
   return (
-    <li class="row">
+    <li class="row" style={{ '--depth': depth }} {...useDropInto(session, folderOf(path).slice(0, -1))}>
       <button
         type="button"
         class={file.conflict ? 'row-name conflict' : 'row-name'}
@@ -100,53 +109,66 @@ function FileRow({ session, editor, actions, file }: TreeProps & { file: FileVie
   );
 }
 
-function FolderRow({ folder, ...props }: TreeProps & { folder: Folder }) {
-  const { session, actions } = props;
+function FolderRow({
+  session,
+  actions,
+  folder,
+  open,
+  depth,
+  toggle,
+}: RowProps & { folder: Folder; open: boolean; toggle(): void }) {
   const { path } = folder;
-  const open = useSignal(true);
-  const toggle = (): void => {
-    open.value = !open.value;
-  };
   return (
-    <li {...useDropInto(session, path)}>
-      <div class="row">
-        <button
-          type="button"
-          class="row-name"
-          aria-label={`${path}/`}
-          aria-expanded={open.value}
-          title={path}
-          onClick={toggle}
-          {...dragging(session, path)}
-        >
-          {open.value ? <ChevronDown /> : <ChevronRight />}
-          <span>{folder.name}</span>
-        </button>
-        {session.canEdit.value && (
-          <Menu
-            label={`Actions for ${path}/`}
-            items={[
-              { label: 'New file here…', icon: FilePlus, run: () => actions.create(`${path}/`) },
-              { label: 'Rename or move…', icon: Pencil, run: () => actions.moveFolder(path) },
-              { label: 'Delete', icon: Trash2, danger: true, apart: true, run: () => actions.delete(path) },
-            ]}
-          />
-        )}
-      </div>
-      {open.value && <FileTree folder={folder} {...props} />}
+    <li class="row" style={{ '--depth': depth }} {...useDropInto(session, path)}>
+      <button
+        type="button"
+        class="row-name"
+        aria-label={`${path}/`}
+        aria-expanded={open}
+        title={path}
+        onClick={toggle}
+        {...dragging(session, path)}
+      >
+        {open ? <ChevronDown /> : <ChevronRight />}
+        <span>{folder.name}</span>
+      </button>
+      {session.canEdit.value && (
+        <Menu
+          label={`Actions for ${path}/`}
+          items={[
+            { label: 'New file here…', icon: FilePlus, run: () => actions.create(`${path}/`) },
+            { label: 'Rename or move…', icon: Pencil, run: () => actions.moveFolder(path) },
+            { label: 'Delete', icon: Trash2, danger: true, apart: true, run: () => actions.delete(path) },
+          ]}
+        />
+      )}
     </li>
   );
 }
 
-export function FileTree({ folder, ...props }: TreeProps & { folder: Folder }) {
+export function FileTree({ children, ...props }: TreeProps & { children: ComponentChildren }) {
+  const { session } = props;
+  const { files } = session.outline.value;
+  const file = session.file.value;
+  const tree = useMemo(() => treeOf(files), [files]);
+  const opensAll = useMemo(() => files.length <= SMALL_TREE, []);
+  const chosen = useMemo(() => new Map<string, boolean>(), []);
+  const toggles = useSignal(0);
+  // The way to the open file is opened once, and can be closed again.
+  useMemo(() => foldersAbove(file?.path ?? '').map((folder) => chosen.set(folder, true)), [file?.path]);
+  const rows = useMemo(() => rowsOf(tree, (path) => chosen.get(path) ?? opensAll), [tree, file?.path, toggles.value]);
+  const draw = ({ key, ...row }: Row) => {
+    if ('file' in row) return <FileRow key={key} {...row} {...props} />;
+    const toggle = (): void => {
+      chosen.set(row.folder.path, !row.open);
+      toggles.value++;
+    };
+    return <FolderRow key={key} {...row} toggle={toggle} {...props} />;
+  };
+  const reveal = { subject: file?.path, index: rows.findIndex(({ key }) => key === file?.id) };
   return (
-    <ul class="tree">
-      {folder.folders.map((child) => (
-        <FolderRow key={child.path} folder={child} {...props} />
-      ))}
-      {folder.files.map((file) => (
-        <FileRow key={file.id} file={file} {...props} />
-      ))}
-    </ul>
+    <LongList class="file-list" items={rows} row={draw} reveal={reveal} {...useDropInto(session, '')}>
+      {children}
+    </LongList>
   );
 }

@@ -1,58 +1,25 @@
 import { EDITIONS, type Edition } from '@crabrix/project';
 import { useComputed } from '@preact/signals';
-import { FilePlus, RotateCcw, Trash2, Upload } from 'lucide-preact';
+import { FilePlus, Upload } from 'lucide-preact';
 import { useMemo } from 'preact/hooks';
 import type { Editor } from '../editor/editor.ts';
+import { uploading } from '../room/lazy-parts.ts';
 import type { Session } from '../room/session.ts';
 import { arrowKeys } from '../ui/arrow-keys.ts';
 import { IconButton } from '../ui/icon-button.tsx';
-import { baseName, size } from '../wording.ts';
+import { size } from '../wording.ts';
 import { FileActions } from './actions.tsx';
-import { FileTree, type TreeProps, useDropInto } from './file-tree.tsx';
+import { FileTree } from './file-tree.tsx';
 import { chooseFiles } from './picked.ts';
-import { treeOf } from './tree.ts';
-import { upload } from './upload.tsx';
-
-function Recovery({ session, actions }: TreeProps) {
-  const { recovery } = session.outline.value;
-  if (recovery.length === 0) return null;
-  return (
-    <details class="recovery" open>
-      <summary>
-        Deleted files <span class="count">{recovery.length}</span>
-      </summary>
-      <ul>
-        {recovery.map((row) => (
-          <li key={row.id} class="row">
-            <button
-              type="button"
-              class="row-name"
-              aria-label={`Deleted ${row.path}`}
-              aria-current={session.fileId.value === row.id}
-              title={row.path}
-              onClick={() => session.open(row.id)}
-            >
-              <span>{baseName(row.path)}</span>
-            </button>
-            {session.canEdit.value && (
-              <>
-                <IconButton icon={RotateCcw} label={`Restore ${row.path}`} onClick={() => actions.restore(row)} />
-                <IconButton icon={Trash2} label={`Delete ${row.path} for good`} onClick={() => actions.purge(row)} />
-              </>
-            )}
-          </li>
-        ))}
-      </ul>
-    </details>
-  );
-}
+import { Recovery } from './recovery.tsx';
 
 function Settings({ session }: { session: Session }) {
   const { edition, files } = session.outline.value;
   const { maxFiles, maxProjectBytes } = session.room.limits;
   const used = useComputed(() => size(session.view.value.files.reduce((sum, { bytes }) => sum + bytes, 0)));
   const choose = async (select: HTMLSelectElement): Promise<void> => {
-    if (!(await session.attempt({ kind: 'setEdition', edition: select.value as Edition }))) select.value = edition;
+    const operation = { kind: 'setEdition' as const, edition: select.value as Edition };
+    if (!(await session.attempt(`Set the edition to ${select.value}`, operation))) select.value = edition;
   };
   return (
     <div class="project-settings">
@@ -76,10 +43,10 @@ function Settings({ session }: { session: Session }) {
 }
 
 export function FilesPane({ session, editor }: { session: Session; editor: Editor }) {
-  const { files, blocked } = session.outline.value;
+  const { blocked } = session.outline.value;
   const actions = useMemo(() => new FileActions(session, editor), [session, editor]);
   const props = { session, editor, actions };
-  const addFiles = () => chooseFiles('files', (picked) => upload(session, picked));
+  const addFiles = () => chooseFiles('files', (picked) => uploading.use(({ upload }) => upload(session, picked)));
   return (
     <nav class="pane files-pane" aria-label="Files" onKeyDown={arrowKeys('.row-name')}>
       <div class="pane-head">
@@ -91,8 +58,7 @@ export function FilesPane({ session, editor }: { session: Session; editor: Edito
           </>
         )}
       </div>
-      <div class="file-list" {...useDropInto(session, '')}>
-        <FileTree folder={treeOf(files)} {...props} />
+      <FileTree {...props}>
         {blocked.length > 0 && (
           <div class="note warning" role="status">
             <strong>This project cannot run yet</strong>
@@ -101,7 +67,7 @@ export function FilesPane({ session, editor }: { session: Session; editor: Edito
             ))}
           </div>
         )}
-      </div>
+      </FileTree>
       <Recovery {...props} />
       <Settings session={session} />
     </nav>

@@ -8,7 +8,8 @@ import type { Picked } from './picked.ts';
 import { Skipped } from './skipped.tsx';
 
 /** Adds picked files to the room, all or none. It never overwrites: a path that is taken is a refusal. */
-export async function upload({ room, outline }: Session, picking: Promise<Picked>): Promise<void> {
+export async function upload(session: Session, picking: Promise<Picked>): Promise<void> {
+  const { room, outline } = session;
   try {
     const { folder, entries, skipped } = await picking;
     const { skipReason } = await import('@crabrix/project/folder');
@@ -28,7 +29,8 @@ export async function upload({ room, outline }: Session, picking: Promise<Picked
       if (reason || /[\0\uFFFD]/.test(text)) skipped.push({ path, reason: reason ?? 'it is not UTF-8 text' });
       else operations.push({ kind: 'create', path: into + path, text });
     }
-    if (operations.length > 0) await room.operate(operations);
+    if (operations.length > 0 && !(await session.attempt(`Add ${count(operations.length, 'file')}`, ...operations)))
+      return;
     const added = `Added ${count(operations.length, 'file')}`;
     if (skipped.length === 0) return notify({ text: `${added}.` });
     showDialog(

@@ -1,7 +1,7 @@
 import { DEFAULT_LIMITS } from '@crabrix/protocol';
 import { useSignal } from '@preact/signals';
 import { Bot, FolderUp, LockKeyhole, Play } from 'lucide-preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { inOneLine } from '../explanation.ts';
 import { chooseFiles, droppedFiles, type Picked } from '../files/picked.ts';
 import { Skipped } from '../files/skipped.tsx';
@@ -18,6 +18,7 @@ export function FrontPage() {
   const problem = useSignal('');
   const busy = useSignal(false);
   const dragging = useSignal(false);
+  const lastWork = useRef<() => Promise<void>>(undefined);
 
   const fail = (error: unknown): void => {
     problem.value = inOneLine(error);
@@ -30,6 +31,7 @@ export function FrontPage() {
 
   const attempt = async (work: () => Promise<void>): Promise<void> => {
     if (busy.value) return;
+    lastWork.current = work;
     busy.value = true;
     problem.value = '';
     await work().catch(fail);
@@ -43,7 +45,8 @@ export function FrontPage() {
       const { files, entryFile, edition, name, skipped, warnings } = await collectFiles(picked.entries, {
         limits: limits.value,
       });
-      const start = () => startOnTerms({ name: name ?? picked.folder ?? 'Untitled', files, entryFile, edition });
+      const project = { name: name ?? picked.folder ?? 'Untitled', files, entryFile, edition };
+      const start = (signal?: AbortSignal) => startOnTerms({ project, signal });
       const leftOut = [...picked.skipped, ...skipped];
       if (leftOut.length + warnings.length === 0) return start();
       showDialog(
@@ -63,6 +66,12 @@ export function FrontPage() {
       );
     });
 
+  /** Enter in the create token's field. */
+  const retry = (event: Event): void => {
+    event.preventDefault();
+    if (lastWork.current) void attempt(lastWork.current);
+  };
+
   const drag = (event: DragEvent): void => {
     event.preventDefault();
     dragging.value = event.type === 'dragover';
@@ -79,14 +88,14 @@ export function FrontPage() {
         </p>
       </header>
       <section class="start" aria-labelledby="start" aria-busy={busy.value}>
-        <div class="start-head">
+        <form class="start-head" onSubmit={retry}>
           <h2 id="start">Start a room</h2>
           <Terms limits={limits.value} />
-        </div>
+        </form>
         <Problem text={problem.value} />
         <div class="examples">
           {EXAMPLES.map(({ icon: Icon, about, project }) => (
-            <button key={project.name} type="button" onClick={() => attempt(() => startOnTerms(project))}>
+            <button key={project.name} type="button" onClick={() => attempt(() => startOnTerms({ project }))}>
               <Icon />
               <strong>{project.name}</strong>
               <span>{about}</span>

@@ -1,7 +1,7 @@
 import { CrabrixError, type Limits } from '@crabrix/protocol';
-import type { CreateRoomOptions } from '@crabrix/room';
 import { signal } from '@preact/signals';
-import { startRoom } from '../navigation.ts';
+import { Explained } from '../explanation.ts';
+import { type Founding, startRoom } from '../navigation.ts';
 import { lifetime } from '../wording.ts';
 
 const LIFETIMES = [15, 60, 4 * 60, 24 * 60];
@@ -11,12 +11,14 @@ const minutes = signal<number | undefined>(undefined);
 const createToken = signal<string | undefined>(undefined);
 
 /** Starts a room on the terms last chosen. */
-export async function startOnTerms(project: CreateRoomOptions['project']): Promise<void> {
+export async function startOnTerms(founding: Omit<Founding, 'lifetimeMinutes' | 'createToken'>): Promise<void> {
+  const token = createToken.value;
   try {
-    await startRoom({ project, lifetimeMinutes: minutes.value, createToken: createToken.value });
+    await startRoom({ ...founding, lifetimeMinutes: minutes.value, createToken: token });
   } catch (error) {
-    if (CrabrixError.from(error).details?.reason === 'create-token') createToken.value ??= '';
-    throw error;
+    if (CrabrixError.from(error).details?.reason !== 'create-token') throw error;
+    createToken.value ??= '';
+    throw token ? new Explained('The relay did not accept that create token.', 'Check it with its operator.') : error;
   }
 }
 

@@ -1,15 +1,12 @@
-import { MAX_MESSAGE_LENGTH } from '@crabrix/project';
 import type { ActivityEvent } from '@crabrix/room';
-import { SendHorizontal } from 'lucide-preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { Session } from '../room/session.ts';
 import { outcomeWords } from '../run/outcome.ts';
-import { IconButton } from '../ui/icon-button.tsx';
 import { useStickToEnd } from '../ui/stick-to-end.ts';
-import { report } from '../ui/toasts.tsx';
 import { baseName, count, timeOfDay } from '../wording.ts';
+import type { Entry } from './entries.ts';
 
-const NAMED_FILES = 3;
+const NAMED = 3;
 
 function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) {
   // As of when it happened, whatever is renamed or restored later.
@@ -17,7 +14,7 @@ function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) 
   const known = [...files, ...recovery].filter(({ id }) => fileIds.includes(id));
   if (known.length === 0) return <>changed the project</>;
   const verb = known.some((file) => files.includes(file)) ? 'changed' : 'deleted';
-  if (known.length > NAMED_FILES)
+  if (known.length > NAMED)
     return (
       <>
         {verb} {count(known.length, 'file')}
@@ -38,8 +35,26 @@ function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) 
   );
 }
 
-function Entry({ session, event }: { session: Session; event: ActivityEvent }) {
-  const who = <b class={session.people.hue(event.by.id)}>{event.by.name}</b>;
+function Name({ session, by }: { session: Session; by: ActivityEvent['by'] }) {
+  return <b class={session.people.hue(by.id)}>{by.name}</b>;
+}
+
+function Names({ session, all, verb }: { session: Session; all: ActivityEvent['by'][]; verb: string }) {
+  if (all.length === 0) return null;
+  const named = all.slice(0, all.length > NAMED ? NAMED - 1 : NAMED);
+  return (
+    <div class="happening">
+      {named.map((by, index) => [
+        index > 0 && (index === all.length - 1 ? ' and ' : ', '),
+        <Name key={by.id} session={session} by={by} />,
+      ])}
+      {all.length > named.length && ` and ${all.length - named.length} others`} {verb}
+    </div>
+  );
+}
+
+function Event({ session, event }: { session: Session; event: ActivityEvent }) {
+  const who = <Name session={session} by={event.by} />;
   switch (event.kind) {
     case 'message':
       return (
@@ -64,55 +79,54 @@ function Entry({ session, event }: { session: Session; event: ActivityEvent }) {
         </div>
       );
     default:
+      return null;
+  }
+}
+
+function Line({ session, entry }: { session: Session; entry: Entry }) {
+  switch (entry.kind) {
+    case 'event':
+      return <Event session={session} event={entry.event} />;
+    case 'traffic':
+      return (
+        <>
+          <Names session={session} all={entry.joined} verb="joined" />
+          <Names session={session} all={entry.left} verb="left" />
+        </>
+      );
+    case 'name':
       return (
         <div class="happening">
-          {who} {event.kind === 'join' ? 'joined' : 'left'}
+          {entry.was} is now <Name session={session} by={entry.by} />
         </div>
       );
+    case 'setting':
+      return <Names session={session} all={[entry.by]} verb={entry.words} />;
   }
 }
 
 export function Feed({ session }: { session: Session }) {
-  const events = session.people.events.value;
+  const entries = session.people.entries.value;
+  const pending = session.people.outgoing.pending.value;
   return (
-    <div class="feed" role="log" aria-label="Activity" {...useStickToEnd()}>
-      {events.length === 0 && <p class="empty">Messages and changes from people and agents appear here.</p>}
-      {events.map((event) => (
-        <Entry key={event.sequence} session={session} event={event} />
+    <div class="feed" role="log" aria-label="Activity" {...useStickToEnd(true, pending.at(-1))}>
+      {entries.length + pending.length === 0 && (
+        <p class="empty">Messages and changes from people and agents appear here.</p>
+      )}
+      {entries.map((entry) => (
+        <Line key={entry.key} session={session} entry={entry} />
       ))}
-    </div>
-  );
-}
-
-export function MessageBox({ session }: { session: Session }) {
-  const box = useRef<HTMLTextAreaElement>(null);
-  const send = (): void => {
-    const input = box.current;
-    if (!input?.value.trim()) return;
-    const text = input.value;
-    input.value = '';
-    session.room.say(text).catch((error) => {
-      input.value = [text, input.value].filter(Boolean).join('\n');
-      report(error);
-    });
-  };
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    send();
-  };
-  return (
-    <div class="message-box">
-      <textarea
-        ref={box}
-        rows={1}
-        aria-label="Message"
-        placeholder="Message the room"
-        enterkeyhint="send"
-        maxLength={MAX_MESSAGE_LENGTH}
-        onKeyDown={onKeyDown}
-      />
-      <IconButton icon={SendHorizontal} label="Send" onClick={send} />
+      {pending.map((message) => (
+        <div key={message} class="message pending">
+          <div>
+            Not sent yet{' '}
+            <button type="button" class="link" aria-label="Cancel this message" onClick={message.cancel}>
+              Cancel
+            </button>
+          </div>
+          <p>{message.text}</p>
+        </div>
+      ))}
     </div>
   );
 }

@@ -6,7 +6,8 @@ import { Prompt, showDialog } from '../ui/dialog.tsx';
 import { IconButton } from '../ui/icon-button.tsx';
 import { baseName } from '../wording.ts';
 import { Avatar } from './avatar.tsx';
-import { Feed, MessageBox } from './feed.tsx';
+import { Feed } from './feed.tsx';
+import { MessageBox } from './message-box.tsx';
 import type { Person } from './people.ts';
 
 function askName(): void {
@@ -19,7 +20,7 @@ function askName(): void {
 function PersonRow({ session, person }: { session: Session; person: Person }) {
   const { people } = session;
   const path = session.find(person.fileId)?.path;
-  const isFollowed = people.following.value === person.id;
+  const isFollowed = people.following.id.value === person.id;
   const typing = people.typing.value.includes(person.id);
   const about = [
     person.self && 'You',
@@ -42,7 +43,7 @@ function PersonRow({ session, person }: { session: Session; person: Person }) {
           class="button small quiet"
           aria-label={`Follow ${person.name}`}
           aria-pressed={isFollowed}
-          onClick={() => people.toggleFollowing(person.id)}
+          onClick={() => people.toggleFollowing(person)}
         >
           {isFollowed ? 'Following' : 'Follow'}
         </button>
@@ -69,7 +70,7 @@ export function PeoplePane({ session }: { session: Session }) {
         <h2>Activity</h2>
       </div>
       <Feed session={session} />
-      {session.canEdit.value && <MessageBox session={session} />}
+      {session.room.link.mode === 'edit' && <MessageBox session={session} />}
     </aside>
   );
 }

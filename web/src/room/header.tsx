@@ -4,13 +4,10 @@ import type { ComponentChildren } from 'preact';
 import { Avatar } from '../people/avatar.tsx';
 import { keys, theme } from '../preferences.ts';
 import { HOME } from '../relay.ts';
-import { showDialog } from '../ui/dialog.tsx';
 import { Logo } from '../ui/logo.tsx';
 import { Menu, type MenuItem } from '../ui/menu.tsx';
-import { download } from './archive.ts';
-import { askRoomName, askToCopy, askToEnd, showShortcuts } from './dialogs.tsx';
+import { download, openDialog } from './lazy-parts.ts';
 import type { Session } from './session.ts';
-import { ShareDialog } from './share.tsx';
 
 const MAX_FACES = 5;
 
@@ -24,7 +21,7 @@ function Faces({ session: { people } }: { session: Session }) {
           type="button"
           aria-label={`Go to ${person.name}`}
           title={`Follow ${person.name}`}
-          onClick={() => people.toggleFollowing(person.id)}
+          onClick={() => people.toggleFollowing(person)}
         >
           <Avatar people={people} person={person} />
         </button>
@@ -51,15 +48,25 @@ function RoomMenu({ session }: { session: Session }) {
     <Menu
       label="Room menu"
       items={[
-        { label: 'Download', icon: Download, run: () => download(session.currentView()) },
-        { label: 'Copy to a new room…', icon: CopyPlus, run: () => askToCopy(session) },
-        session.canEdit.value && { label: 'Rename the room…', icon: Pencil, run: () => askRoomName(session) },
+        { label: 'Download', icon: Download, run: () => download(session) },
+        { label: 'Copy to a new room…', icon: CopyPlus, run: () => openDialog('askToCopy', session) },
+        session.canEdit.value && {
+          label: 'Rename the room…',
+          icon: Pencil,
+          run: () => openDialog('askRoomName', session),
+        },
         { ...themeItem('system', 'System theme', SunMoon), apart: true },
         themeItem('light', 'Light theme', Sun),
         themeItem('dark', 'Dark theme', Moon),
         { label: 'Vim keys', icon: Terminal, apart: true, checked: keys.value === 'vim', run: toggleVim },
-        { label: 'Keyboard shortcuts', icon: Keyboard, run: showShortcuts },
-        canEnd && { label: 'End the room…', icon: Power, apart: true, danger: true, run: () => askToEnd(session) },
+        { label: 'Keyboard shortcuts', icon: Keyboard, run: () => openDialog('showShortcuts', session) },
+        canEnd && {
+          label: 'End the room…',
+          icon: Power,
+          apart: true,
+          danger: true,
+          run: () => openDialog('askToEnd', session),
+        },
       ]}
     />
   );
@@ -81,7 +88,7 @@ export function Header({ session, children }: { session: Session; children?: Com
       <div class="sharing">
         <Faces session={session} />
         {!session.isOver.value && (
-          <button type="button" class="button share" onClick={() => showDialog(<ShareDialog room={room} />)}>
+          <button type="button" class="button share" onClick={() => openDialog('share', session)}>
             <Share2 />
             <span>Share</span>
           </button>

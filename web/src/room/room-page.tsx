@@ -3,18 +3,19 @@ import { Code, FolderTree, type LucideIcon, SquareTerminal, Users } from 'lucide
 import { useEffect, useMemo } from 'preact/hooks';
 import { CodePane } from '../editor/code-pane.tsx';
 import { Editor } from '../editor/editor.ts';
-import { Peers } from '../editor/peers.ts';
+import { Peers } from '../editor/peers/peers.ts';
 import { FilesPane } from '../files/files-pane.tsx';
 import { droppedFiles } from '../files/picked.ts';
-import { upload } from '../files/upload.tsx';
+import { isWhole, preload } from '../on-demand.ts';
 import { PeoplePane } from '../people/people-pane.tsx';
 import { RunControls } from '../run/controls.tsx';
-import { download } from './archive.ts';
+import { notify } from '../ui/toasts.tsx';
 import { Header } from './header.tsx';
+import { download, uploading } from './lazy-parts.ts';
 import type { Pane } from './pane.ts';
 import type { Session } from './session.ts';
 import { listenFor } from './shortcuts.ts';
-import { RoomBanner, StatusBar } from './status.tsx';
+import { RoomBanner, StatusBar, WaitingBanners } from './status.tsx';
 
 const PANES: [Pane, string, LucideIcon][] = [
   ['files', 'Files', FolderTree],
@@ -71,24 +72,28 @@ export function RoomPage({ session }: { session: Session }) {
     new Peers(session, made);
     return made;
   }, [session]);
-  useEffect(() => listenFor(() => ({ 'Download as zip': () => download(session.currentView()) })), [session]);
+  useEffect(() => listenFor(() => ({ 'Download as zip': () => download(session) })), [session]);
   const { running, failed } = useRunning(session, editor);
 
-  // Left to itself, the browser would leave the room to show the file.
-  const dropFiles = (event: DragEvent): void => {
-    if (!event.dataTransfer?.types.includes('Files')) return;
-    event.preventDefault();
-    if (event.type === 'drop' && session.canEdit.value) void upload(session, droppedFiles(event.dataTransfer));
+  useEffect(preload, []);
+
+  const onDrop = ({ dataTransfer }: DragEvent): void => {
+    if (!dataTransfer?.types.includes('Files')) return;
+    if (session.canEdit.value) {
+      const picked = droppedFiles(dataTransfer);
+      uploading.use(({ upload }) => upload(session, picked));
+    } else notify({ text: 'You cannot add files to this room.', problem: true });
   };
 
   return (
-    <div class="room" data-pane={session.pane}>
+    <div class="room" data-pane={session.pane} data-whole={isWhole.value || undefined} {...{ onDrop }}>
       <Header session={session}>
         <RunControls runner={running?.runner} />
       </Header>
-      <main onDragOver={dropFiles} onDrop={dropFiles}>
+      <main>
         <div class="banners">
           <RoomBanner session={session} />
+          <WaitingBanners session={session} />
           {running && <running.Grants runner={running.runner} />}
         </div>
         <FilesPane session={session} editor={editor} />

@@ -1,10 +1,11 @@
-import type { FileView, Operation, ProjectView } from '@crabrix/project';
+import { draftOperations, type FileView, type Operation, type ProjectView } from '@crabrix/project';
 import type { Cancel } from '@crabrix/protocol';
 import type { ConnectionState, LiveDocument, Room, SaveState } from '@crabrix/room';
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { People } from '../people/people.ts';
-import { report } from '../ui/toasts.tsx';
+import { tabStore } from '../storage.ts';
 import type { Pane } from './pane.ts';
+import { WaitingActions, whenConnected } from './waiting.ts';
 
 /** Typing changes only sizes in what the panels show, so they catch up now and then. */
 const REFRESH_MS = 500;
@@ -21,6 +22,11 @@ export class Session {
   /** The relay's time, once a second. */
   readonly now: Signal<number>;
   readonly people: People;
+  readonly waiting = new WaitingActions();
+  /** The revision that was last downloaded. */
+  kept: string | undefined;
+  /** The open file's path, which stays known when the file has gone. */
+  lastPath = '';
   readonly pane = signal<Pane>('code');
   readonly fileId = signal<string | undefined>(undefined);
   /** The open file, which may be in the recovery list. */
@@ -39,6 +45,9 @@ export class Session {
     this.connectionState = signal(room.connectionState);
     this.saveState = signal(room.saveState);
     this.now = signal(room.now());
+    // A reload comes back to the same file, and so do those who follow.
+    const openFileKey = `file.${room.link.roomId}`;
+    this.fileId.value = this.find(tabStore.get(openFileKey))?.id;
     const ticks = setInterval(() => {
       this.now.value = room.now();
     }, 1000);
@@ -58,7 +67,11 @@ export class Session {
       ),
       effect(() => this.watch(this.live.value)),
       effect(() => {
-        if (!this.file.value) this.openEntry();
+        const file = this.file.value;
+        if (!this.fileId.value) this.openEntry();
+        if (!file) return;
+        this.lastPath = file.path;
+        tabStore.set(openFileKey, file.id);
       }),
       effect(() => {
         document.title = `${this.needsAttention.value ? '● Approval needed · ' : ''}${this.outline.value.name} · Crabrix`;
@@ -84,7 +97,7 @@ export class Session {
   /** By the person's own choice, which ends following. */
   open(id: string | undefined): void {
     batch(() => {
-      this.people.following.value = undefined;
+      this.people.following.interrupt();
       this.fileId.value = id;
       this.pane.value = 'code';
     });
@@ -95,15 +108,33 @@ export class Session {
     this.fileId.value = (this.at(entryFile) ?? files[0])?.id;
   }
 
-  /** For an action with no dialog to show a refusal in. Says whether it worked. */
-  attempt(operation: Operation): Promise<boolean> {
-    return this.room.operate([operation]).then(
-      () => true,
-      (error) => {
-        report(error);
-        return false;
-      },
-    );
+  /** Waits for the connection, if need be, until the signal fires. */
+  operate(operations: Operation[], signal: AbortSignal): Promise<void> {
+    const { room } = this;
+    const draft = (view: ProjectView) => draftOperations(view, operations, { limits: room.limits });
+    return whenConnected(room, signal, () => room.commit({ merge: true, draft, signal }));
+  }
+
+  /** For an action with no dialog to wait in. Says whether it worked. */
+  attempt(label: string, ...operations: Operation[]): Promise<boolean> {
+    return this.waiting.attempt(label, (signal) => this.operate(operations, signal));
+  }
+
+  get hasUnsaved(): boolean {
+    return this.room.hasUnsaved || this.people.outgoing.pending.value.length + this.waiting.all.value.length > 0;
+  }
+
+  /** What leaving now would lose, as a question to ask first. */
+  lossOnLeaving(): string | undefined {
+    const { connectionState, link } = this.room;
+    if (connectionState.name !== 'closed' && this.hasUnsaved) {
+      return 'Some of what you typed or did has not been sent yet. Leave this room anyway?';
+    }
+    // A relay that is away may have lost the room, which then comes back from an editor's tab or not at all.
+    const isOnlyCopy =
+      connectionState.name === 'closed' || (connectionState.name === 'reconnecting' && link.mode === 'edit');
+    if (!isOnlyCopy || this.kept === this.currentView().revision) return undefined;
+    return 'This tab may hold the only copy of these files, and you have not downloaded them. Leave anyway?';
   }
 
   /** With all typing, saved or not. */

@@ -1,10 +1,10 @@
 import { type Mode, reachOf } from '@crabrix/protocol';
-import type { Room } from '@crabrix/room';
 import { useSignal } from '@preact/signals';
 import { Check, Copy } from 'lucide-preact';
 import { useRef } from 'preact/hooks';
 import { Dialog } from '../ui/dialog.tsx';
 import { QrCode } from './qr-code.tsx';
+import type { Session } from './session.ts';
 
 const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
   edit: {
@@ -19,7 +19,7 @@ const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
   },
 };
 
-export function ShareDialog({ room }: { room: Room }) {
+export function ShareDialog({ session: { room, isOver } }: { session: Session }) {
   const mode = useSignal<Mode>(room.link.mode);
   const copied = useSignal('');
   const field = useRef<HTMLInputElement>(null);
@@ -34,6 +34,13 @@ export function ShareDialog({ room }: { room: Room }) {
       () => field.current?.select(),
     );
   };
+  if (isOver.value) {
+    return (
+      <Dialog title="Share this room">
+        <p>This room is over for you, so there is no link to share. Copy the files to a new room to go on.</p>
+      </Dialog>
+    );
+  }
   return (
     <Dialog title="Share this room">
       {modes.length > 1 && (

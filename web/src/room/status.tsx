@@ -1,11 +1,10 @@
 import type { SaveState } from '@crabrix/room';
 import { useComputed, useSignal } from '@preact/signals';
-import { CircleAlert, Clock, CloudOff, LockKeyhole } from 'lucide-preact';
+import { CircleAlert, Clock, CloudOff, Hourglass, LockKeyhole } from 'lucide-preact';
 import type { Editor } from '../editor/editor.ts';
 import { Banner } from '../ui/banner.tsx';
 import { countdown, timeOfDay } from '../wording.ts';
-import { download } from './archive.ts';
-import { askToCopy } from './dialogs.tsx';
+import { download, openDialog } from './lazy-parts.ts';
 import type { Session } from './session.ts';
 
 const WARNING_MS = 10 * 60_000;
@@ -30,8 +29,8 @@ export function RoomBanner({ session }: { session: Session }) {
   const dismissed = useSignal(false);
   const isStuck = useComputed(() => session.saveState.value === 'stuck').value;
   const connectionState = session.connectionState.value;
-  const Download = () => download(session.currentView());
-  const rescue = { Download, 'Copy to a new room': () => askToCopy(session) };
+  const Download = () => download(session);
+  const rescue = { Download, 'Copy to a new room': () => openDialog('askToCopy', session) };
   if (connectionState.name === 'closed') {
     return (
       <Banner tone="info" icon={CircleAlert} actions={rescue}>
@@ -69,10 +68,23 @@ export function RoomBanner({ session }: { session: Session }) {
   );
 }
 
+export function WaitingBanners({ session }: { session: Session }) {
+  return session.waiting.all.value.map((action) => (
+    <div key={action} class="delayed">
+      <Banner tone="info" icon={Hourglass} actions={{ Cancel: action.cancel }}>
+        <strong>Waiting for the relay:</strong> {action.label}
+      </Banner>
+    </div>
+  ));
+}
+
 export function StatusBar({ session, editor }: { session: Session; editor: Editor }) {
   const { left, isShort } = useTimeLeft(session);
   const isOver = session.isOver.value;
-  const state = useComputed(() => (session.isOver.value ? 'offline' : session.saveState.value));
+  const state = useComputed((): SaveState => {
+    if (session.isOver.value) return 'offline';
+    return session.saveState.value === 'saved' && session.hasUnsaved ? 'saving' : session.saveState.value;
+  });
   const words = useComputed(() => {
     if (session.isOver.value) return 'Ended';
     return session.room.link.mode === 'view' && state.value === 'saved' ? 'Live' : SAVE_WORDS[state.value];
@@ -82,6 +94,7 @@ export function StatusBar({ session, editor }: { session: Session; editor: Edito
       <span class="save-state" role="status" aria-live="off" aria-label="Save state" data-state={state}>
         {words}
       </span>
+      {session.room.link.mode === 'view' && <span class="on-phone">View only</span>}
       {!isOver && (
         <span
           role="timer"

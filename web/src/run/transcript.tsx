@@ -94,7 +94,13 @@ export function Transcript({ runner }: { runner: Runner }) {
   // A compiler's first error matters most, and a program's last line.
   const fromTop = runner.progress.value?.outcome === 'compile-error';
   return (
-    <div class="transcript" role="log" aria-live="off" aria-label="Output" {...useStickToEnd(!!shown && !fromTop)}>
+    <div
+      class="transcript"
+      role="log"
+      aria-live="off"
+      aria-label="Output"
+      {...useStickToEnd(!!shown && !fromTop, shown?.job.id)}
+    >
       {content()}
     </div>
   );

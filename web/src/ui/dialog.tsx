@@ -1,6 +1,6 @@
-import { signal, useSignal } from '@preact/signals';
+import { effect, signal, useSignal } from '@preact/signals';
 import { X } from 'lucide-preact';
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, Fragment, type VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { inOneLine } from '../explanation.ts';
 import { IconButton } from './icon-button.tsx';
@@ -18,7 +18,8 @@ export function closeDialog(): void {
 }
 
 export function Dialogs() {
-  return shown.value ?? null;
+  // A key of its own, or one dialog would inherit the state of another.
+  return <Fragment key={shown.value}>{shown.value}</Fragment>;
 }
 
 export function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
@@ -39,27 +40,33 @@ interface FormProps {
   verb: string;
   danger?: boolean;
   children: ComponentChildren;
-  /** The dialog closes when this succeeds, and shows why when it does not. */
-  submit(): Promise<unknown>;
+  /** The dialog closes when this succeeds, and shows why when it does not. Closing the dialog fires the signal. */
+  submit(signal: AbortSignal): Promise<unknown>;
   done?(): void;
+  /** What it says while `submit` takes long. */
+  waiting?: ComponentChildren;
 }
 
-export function FormDialog({ title, verb, danger, children, submit, done }: FormProps) {
+export function FormDialog({ title, verb, danger, children, submit, done, waiting }: FormProps) {
   const busy = useSignal(false);
   const problem = useSignal('');
   const onSubmit = async (event: Event): Promise<void> => {
     event.preventDefault();
     if (busy.value) return;
     const own = shown.value;
+    const cancelled = new AbortController();
+    const stopWatching = effect(() => void (shown.value === own || cancelled.abort()));
     busy.value = true;
+    problem.value = '';
     try {
-      await submit();
+      await submit(cancelled.signal);
       if (shown.value !== own) return;
       closeDialog();
       done?.();
     } catch (error) {
-      problem.value = inOneLine(error);
+      if (shown.value === own) problem.value = inOneLine(error);
     } finally {
+      stopWatching();
       busy.value = false;
     }
   };
@@ -68,6 +75,11 @@ export function FormDialog({ title, verb, danger, children, submit, done }: Form
       <form onSubmit={onSubmit}>
         {children}
         <Problem text={problem.value} />
+        {busy.value && (
+          <p class="note info delayed" role="status">
+            {waiting ?? 'Waiting for the relay…'}
+          </p>
+        )}
         <div class="actions">
           <button type="button" class="button" onClick={closeDialog}>
             Cancel
@@ -95,7 +107,7 @@ interface PromptProps extends Pick<FormProps, 'title' | 'verb' | 'done'> {
   hint?: string;
   /** What is selected at first; all of it by default. */
   selected?: [from: number, to: number];
-  submit(value: string): Promise<unknown>;
+  submit(value: string, signal: AbortSignal): Promise<unknown>;
 }
 
 /** Asks for one line of text. */
@@ -103,7 +115,7 @@ export function Prompt({ label, initial, hint, selected = [0, initial.length], s
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => input.current?.setSelectionRange(...selected), []);
   return (
-    <FormDialog {...form} submit={() => submit(input.current?.value.trim() ?? '')}>
+    <FormDialog {...form} submit={(signal) => submit(input.current?.value.trim() ?? '', signal)}>
       <label class="field">
         {label}
         <input ref={input} defaultValue={initial} required autocomplete="off" autocapitalize="off" spellcheck={false} />

@@ -2,14 +2,16 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 
 const NEAR_PX = 40;
 
-/** Props for a scrolling log that shows its end, unless the reader has scrolled away from it. */
-export function useStickToEnd(wanted = true) {
+/** Props for a scrolling log that shows its end, unless the reader has scrolled away from it. A new `subject` starts over. */
+export function useStickToEnd(wanted = true, subject?: unknown) {
   const ref = useRef<HTMLDivElement>(null);
   const stuck = useRef(true);
+  const lastTop = useRef(0);
   useLayoutEffect(() => {
     stuck.current = wanted;
     if (!wanted) ref.current?.scrollTo(0, 0);
-  }, [wanted]);
+    lastTop.current = 0;
+  }, [wanted, subject]);
   const stick = (): void => {
     // In the next frame, where layout is due anyway.
     requestAnimationFrame(() => stuck.current && ref.current?.scrollTo(0, ref.current.scrollHeight));
@@ -23,7 +25,6 @@ export function useStickToEnd(wanted = true) {
       changes.disconnect();
     };
   }, []);
-  const lastTop = useRef(0);
   const onScroll = (): void => {
     const { scrollTop, scrollHeight, clientHeight } = ref.current as Element;
     if (scrollHeight - scrollTop - clientHeight < NEAR_PX) stuck.current = wanted;

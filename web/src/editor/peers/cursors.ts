@@ -2,8 +2,8 @@ import { EditorSelection, type Extension, StateEffect } from '@codemirror/state'
 import { type EditorView, type LayerMarker, layer, RectangleMarker, type ViewUpdate } from '@codemirror/view';
 import { offsetsOf } from '@crabrix/room';
 import type * as Y from 'yjs';
-import type { Session } from '../room/session.ts';
-import { isBehind } from './binding.ts';
+import type { Session } from '../../room/session.ts';
+import { isBehind } from '../binding.ts';
 
 /** A caret this near the top has its label below it. */
 const LABEL_PX = 18;

@@ -2,13 +2,14 @@ import {
   autocompletion,
   type CompletionSource,
   closeBrackets,
+  closeCompletion,
   completeAnyWord,
   ifNotIn,
+  selectedCompletion,
 } from '@codemirror/autocomplete';
-import { rustLanguage } from '@codemirror/lang-rust';
-import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
-import type { Extension } from '@codemirror/state';
-import { tags } from '@lezer/highlight';
+import { rustLanguage as plainRust } from '@codemirror/lang-rust';
+import { type Extension, Prec } from '@codemirror/state';
+import { type EditorView, keymap } from '@codemirror/view';
 
 const WORDS = {
   keyword: `as async await break const continue crate dyn else enum extern false fn for if impl in let loop match mod move
@@ -31,27 +32,23 @@ const wordsAndKeywords: CompletionSource = async (context) => {
   return { from: typed?.from ?? context.pos, options: [...KNOWN, ...own], validFor: /^\w+$/ };
 };
 
-const highlighting = HighlightStyle.define([
-  { tag: [tags.keyword, tags.modifier, tags.self], class: 'syntax-keyword' },
-  { tag: [tags.string, tags.character], class: 'syntax-string' },
-  { tag: [tags.number, tags.bool, tags.escape], class: 'syntax-number' },
-  { tag: [tags.typeName, tags.namespace], class: 'syntax-type' },
-  {
-    tag: [tags.function(tags.variableName), tags.function(tags.propertyName), tags.macroName],
-    class: 'syntax-function',
-  },
-  { tag: [tags.meta, tags.special(tags.variableName), tags.labelName], class: 'syntax-meta' },
-  { tag: tags.comment, class: 'syntax-comment' },
-]);
+/** After a word that is already whole, such as `else`, Enter means a new line. */
+function leaveWholeWord(view: EditorView): boolean {
+  const { state } = view;
+  const { head } = state.selection.main;
+  const label = selectedCompletion(state)?.label;
+  if (label && state.sliceDoc(Math.max(0, head - label.length), head) === label) closeCompletion(view);
+  return false;
+}
 
 // The parser reuses only subtrees longer than this. At its default of 1024, a keystroke parses six times as long.
-const language = rustLanguage.configure({ bufferLength: 32 });
+export const rustLanguage = plainRust.configure({ bufferLength: 32 });
 
 export const rustSupport: Extension = [
-  language,
+  rustLanguage,
   // A lone quote is far more often a lifetime than a character.
-  language.data.of({ closeBrackets: { brackets: ['(', '[', '{', '"'] } }),
-  syntaxHighlighting(highlighting),
+  rustLanguage.data.of({ closeBrackets: { brackets: ['(', '[', '{', '"'] } }),
+  Prec.highest(keymap.of([{ key: 'Enter', run: leaveWholeWord }])),
   closeBrackets(),
   autocompletion({
     override: [ifNotIn(['LineComment', 'BlockComment', 'String', 'RawString'], wordsAndKeywords)],

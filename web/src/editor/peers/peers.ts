@@ -3,10 +3,10 @@ import type { Cancel } from '@crabrix/protocol';
 import { type ActivityEvent, FROM_LOG, offsetsOf } from '@crabrix/room';
 import { effect, untracked } from '@preact/signals';
 import type * as Y from 'yjs';
-import type { Session } from '../room/session.ts';
-import { isBehind } from './binding.ts';
+import type { Session } from '../../room/session.ts';
+import { isBehind } from '../binding.ts';
+import type { Editor } from '../editor.ts';
 import { cursorsMoved } from './cursors.ts';
-import type { Editor } from './editor.ts';
 import { FLASH_MS, flash, type Span, spansOf } from './flash.ts';
 
 /** Shows in the editor what others do: moves their cursors, lights up their commits, and follows one of them. */
@@ -26,12 +26,12 @@ export class Peers {
       room.on('connectionState', () => this.redraw()),
       room.presence.on('leave', () => this.redraw()),
       room.presence.on('state', ({ participant }) => {
-        if (participant.id === people.following.peek()) this.follow(participant.id);
+        if (participant.id === people.following.id.peek()) this.follow(participant.id);
         this.redraw();
       }),
       room.activity.on('event', (event) => this.happened(event)),
       effect(() => {
-        const id = people.following.value;
+        const id = people.following.id.value;
         if (id) untracked(() => this.follow(id));
       }),
       effect(() => {
@@ -77,7 +77,7 @@ export class Peers {
   private happened(event: ActivityEvent): void {
     if (event.kind !== 'edit' || event.own) return;
     const { people, fileId, view } = this.session;
-    const isFollowed = event.by.id === people.following.peek();
+    const isFollowed = event.by.id === people.following.id.peek();
     if (isFollowed && !event.fileIds.includes(fileId.peek() ?? '')) {
       fileId.value = view.peek().files.find(({ id }) => event.fileIds.includes(id))?.id ?? fileId.peek();
     }

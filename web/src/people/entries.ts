@@ -1,0 +1,49 @@
+import type { ActivityEvent } from '@crabrix/room';
+
+/** Of messages, and again of everything else, so that nothing but talk pushes talk out. */
+const KEPT = 200;
+
+type Who = ActivityEvent['by'];
+
+/** What the activity list shows. An entry is replaced when it changes, never changed in place. */
+export type Entry = { key: number } & (
+  | { kind: 'event'; event: ActivityEvent }
+  /** Comings and goings with nothing in between. */
+  | { kind: 'traffic'; joined: Who[]; left: Who[] }
+  | { kind: 'name'; by: Who; was: string }
+  /** Words that follow the name, such as "renamed the room to Tools". */
+  | { kind: 'setting'; by: Who; words: string }
+);
+
+type New<Kind = Entry> = Kind extends Entry ? Omit<Kind, 'key'> : never;
+
+export function isTalk(entry: Entry): boolean {
+  return entry.kind === 'event' && 'text' in entry.event;
+}
+
+export function withEntry(entries: Entry[], added: New): Entry[] {
+  const entry = { ...added, key: (entries.at(-1)?.key ?? 0) + 1 };
+  const alike = entries.filter((other) => isTalk(other) === isTalk(entry));
+  return [...entries.filter((other) => alike.length < KEPT || other !== alike[0]), entry];
+}
+
+/** Someone who left and is back, as after a reload or an outage, leaves no trace. */
+export function withTraffic(entries: Entry[], kind: 'join' | 'leave', who: Who): Entry[] {
+  const last = entries.at(-1);
+  if (last?.kind !== 'traffic')
+    return withTraffic(withEntry(entries, { kind: 'traffic', joined: [], left: [] }), kind, who);
+  const others = (list: Who[]): Who[] => list.filter(({ id }) => id !== who.id);
+  const [joined, left] = [others(last.joined), others(last.left)];
+  if (kind === 'leave') left.push(who);
+  else if (left.length === last.left.length) joined.push(who);
+  return [...entries.slice(0, -1), ...(joined.length + left.length > 0 ? [{ ...last, joined, left }] : [])];
+}
+
+/** A name that is changed straight after arriving is the name under which one arrived. */
+export function withName(entries: Entry[], by: Who, was: string): Entry[] {
+  const last = entries.at(-1);
+  const justJoined = last?.kind === 'traffic' && last.joined.some(({ id }) => id === by.id);
+  return justJoined && by.name.startsWith(`${was} `)
+    ? withTraffic(entries, 'join', by)
+    : withEntry(entries, { kind: 'name', by, was });
+}

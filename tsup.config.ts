@@ -49,6 +49,7 @@ export default defineConfig({
     cli: 'packages/cli/src/bin.ts',
     bridge: 'packages/cli/src/bridge/entry.ts',
     'local-relay': 'packages/cli/src/commands/relay/local-entry.ts',
+    'tunnel-keeper': 'packages/cli/src/tunnel/keeper-entry.ts',
     'engine-worker': 'packages/engine/src/engine-worker.ts',
   },
   format: 'esm',

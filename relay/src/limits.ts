@@ -2,6 +2,8 @@ import { CrabrixError, DEFAULT_LIMITS, type Limits, logCapacity, MAX_PUT_BYTES }
 
 const MIB = 1024 * 1024;
 
+export const UNLIMITED = Number.MAX_SAFE_INTEGER;
+
 /** A room's limits, and those that protect the relay itself. */
 export interface RelayLimits extends Limits {
   maxRoomsPerAddress: number;

@@ -1,21 +1,19 @@
 import { createServer, type Server } from 'node:http';
 import { isLoopback } from '@crabrix/protocol';
 import { Counter, collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import type { Entrance } from './http/entrance.ts';
 import { Site } from './http/site.ts';
 import type { Monitor } from './monitor.ts';
-import type { Lobby } from './sockets/lobby.ts';
-import type { SocketServer } from './sockets/socket-server.ts';
 import type { RoomStore } from './stores/store.ts';
 
 interface Sources {
   store: RoomStore;
-  clients: SocketServer;
-  lobby: Lobby;
+  entrances: Set<Entrance>;
   monitor: Monitor;
 }
 
 /** The relay counts in plain numbers. They become metrics only when someone asks. */
-function registryOf({ store, clients, lobby, monitor }: Sources): Registry {
+function registryOf({ store, entrances, monitor }: Sources): Registry {
   const registry = new Registry();
   const named = (name: string, help: string) => ({ name: `crabrix_${name}`, help, registers: [registry] });
   const gauge = (name: string, help: string, read: () => number | Promise<number>): Gauge =>
@@ -35,16 +33,30 @@ function registryOf({ store, clients, lobby, monitor }: Sources): Registry {
       },
     });
   const usage = () => store.usage().catch(() => ({ rooms: Number.NaN, bytes: Number.NaN }));
+  const summed = (read: (entrance: Entrance) => number) => () =>
+    [...entrances].reduce((sum, each) => sum + read(each), 0);
   const { traffic } = monitor;
 
   gauge('rooms', 'Live rooms in the store.', async () => (await usage()).rooms);
   gauge('room_bytes', 'Bytes that rooms take in the store.', async () => (await usage()).bytes);
-  gauge('sockets', 'Open WebSockets.', () => clients.size);
-  gauge('http_connections', 'Other open connections.', () => lobby.size);
-  gauge('buffered_bytes', 'Bytes that sockets hold in memory.', () => {
-    clients.buffers.refresh();
-    return clients.buffers.bytes;
-  });
+  gauge(
+    'sockets',
+    'Open WebSockets.',
+    summed(({ clients }) => clients.size),
+  );
+  gauge(
+    'http_connections',
+    'Other open connections.',
+    summed(({ lobby }) => lobby.size),
+  );
+  gauge(
+    'buffered_bytes',
+    'Bytes that sockets hold in memory.',
+    summed(({ clients }) => {
+      clients.buffers.refresh();
+      return clients.buffers.bytes;
+    }),
+  );
   gauge('store_up', 'Whether the store answers.', () => Number(monitor.storeUp));
   counter('frames_total', 'Frames received and sent.', 'direction', () =>
     Object.entries({ in: traffic.framesIn, out: traffic.framesOut }),

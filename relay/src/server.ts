@@ -1,17 +1,15 @@
 import type { RequestListener, Server } from 'node:http';
 import type { Server as SecureServer } from 'node:https';
-import type { Socket } from 'node:net';
-import { CrabrixError, isLoopback, randomBytes, relayUrl, systemClock, VERSION } from '@crabrix/protocol';
+import { CrabrixError, randomBytes, relayUrl, systemClock, VERSION } from '@crabrix/protocol';
+import { Entrance } from './http/entrance.ts';
 import { listen } from './http/listen.ts';
-import { pages } from './http/pages.ts';
-import { certificateOf, httpServer } from './http/server.ts';
+import { certificateOf } from './http/server.ts';
 import { Site } from './http/site.ts';
+import { TunnelEntrance } from './http/tunnel-entrance.ts';
 import { relayLimits } from './limits.ts';
 import { Monitor } from './monitor.ts';
 import type { Relay, RelayOptions, RelayTls } from './options.ts';
 import { Addresses } from './sockets/addresses.ts';
-import { Lobby } from './sockets/lobby.ts';
-import { SocketServer } from './sockets/socket-server.ts';
 import { MemoryStore } from './stores/memory.ts';
 import type { RoomStore } from './stores/store.ts';
 
@@ -20,8 +18,13 @@ export interface ServerOptions extends RelayOptions {
   toolchain?: RequestListener;
 }
 
+export interface RelayServer extends Relay {
+  /** Another entrance to the same store, which does not listen yet. */
+  tunnelEntrance(permitKey: string): TunnelEntrance;
+}
+
 /** Starts a relay, and resolves once it answers. */
-export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
+export async function createRelay(options: ServerOptions = {}): Promise<RelayServer> {
   const { clock = systemClock, createToken, tls, metrics, playground, toolchain } = options;
   if (createToken === '') {
     throw new CrabrixError('INVALID_ARGUMENT', 'The create token is empty, which would let anyone create rooms.', {
@@ -38,49 +41,45 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
     ? await (await import('./stores/redis/store.ts')).RedisStore.open(options.store, limits, clock, monitor)
     : new MemoryStore(limits, clock);
 
-  const lobby = new Lobby(limits, addresses, monitor);
   const context = { store, limits, clock, randomBytes, publicUrl, createToken };
-  const clients = new SocketServer(context, { site, addresses, lobby, monitor });
-  let exposed = false;
-  const server = httpServer(limits, tls)
-    .on('connection', (socket) => lobby.enter(socket))
-    .on('request', (request, response) => lobby.serving(request.socket, response))
-    .on('request', pages({ site, monitor, playground, toolchain, exposed: () => exposed }))
-    .on('upgrade', (request, socket, head) => clients.upgrade(request, socket as Socket, head));
-  const servers: Server[] = [server];
+  const main = new Entrance(context, { site, addresses, monitor, playground, toolchain, tls });
+  const entrances = new Set([main]);
+  let scraped: Server | undefined;
 
   let closing: Promise<void> | undefined;
   async function shutDown(): Promise<void> {
-    const stopped = servers.map((each) => new Promise((resolve) => each.close(resolve)));
-    await clients.close();
-    lobby.close();
-    for (const each of servers) each.closeAllConnections();
-    await Promise.all([...stopped, store.close()]);
+    scraped?.close().closeAllConnections();
+    await Promise.all([...entrances].map((entrance) => entrance.close()));
+    await store.close();
+  }
+
+  function tunnelEntrance(permitKey: string): TunnelEntrance {
+    const entrance = new TunnelEntrance(context, { monitor, playground, toolchain }, permitKey);
+    entrances.add(entrance);
+    entrance.server.once('close', () => entrances.delete(entrance));
+    return entrance;
   }
 
   function renewTls(renewed: RelayTls): void {
     if (!tls) throw new CrabrixError('INVALID_ARGUMENT', 'This relay was started without TLS.');
     site.certificate = certificateOf(renewed);
-    (server as SecureServer).setSecureContext({ cert: renewed.cert, key: renewed.key });
+    (main.server as SecureServer).setSecureContext({ cert: renewed.cert, key: renewed.key });
     monitor.log('info', 'tls-renewed', { validTo: site.certificate.validTo });
   }
 
   try {
     let metricsUrl: string | undefined;
     if (metrics) {
-      const scraped = (await import('./metrics.ts')).metricsServer({ store, clients, lobby, monitor }, metrics.host);
-      servers.push(scraped);
+      scraped = (await import('./metrics.ts')).metricsServer({ store, entrances, monitor }, metrics.host);
       const { hostname, port } = await listen(scraped, metrics.port, metrics.host);
+      scraped.on('error', (error) => monitor.failed('accept', error));
       metricsUrl = `http://${hostname}:${port}/metrics`;
     }
-    const { hostname, port, everywhere } = await listen(server, options.port ?? 0, options.host);
-    exposed = everywhere || !isLoopback(hostname);
-    // Such as running out of file descriptors, which passes.
-    for (const each of servers) each.on('error', (error) => monitor.failed('accept', error));
+    const { hostname, port } = await main.listen(options.port ?? 0, options.host);
     const certified = [options.host ?? 'localhost'].find((name) => site.certificate?.checkHost(name));
     const url = publicUrl || `${tls ? 'https' : 'http'}://${certified ?? hostname}:${port}`;
     monitor.log('info', 'listening', { url, port, metricsUrl, version: VERSION, pid: process.pid });
-    if (exposed && !tls && !publicUrl) {
+    if (main.exposed && !tls && !publicUrl) {
       const message = 'Other machines cannot join over plain http. Give the relay TLS, or a public https URL.';
       monitor.log('warn', 'no-tls', { message });
     }
@@ -88,7 +87,7 @@ export async function createRelay(options: ServerOptions = {}): Promise<Relay> {
       closing ??= shutDown().then(() => monitor.log('info', 'stopped'));
       return closing;
     };
-    return { url, port, metricsUrl, usage: () => store.usage(), renewTls, close };
+    return { url, port, metricsUrl, usage: () => store.usage(), renewTls, tunnelEntrance, close };
   } catch (error) {
     await shutDown();
     throw error;

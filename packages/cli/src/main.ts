@@ -16,6 +16,7 @@ With no command, crabrix is the MCP server.
 Environment:
   CRABRIX_RELAY          where new rooms are made (default: a relay on this machine)
   CRABRIX_CREATE_TOKEN   for a relay that asks for one
+  CRABRIX_TUNNEL         the command that --public uses in place of cloudflared
   CRABRIX_LINK           the link, when none is given; "-" reads it from stdin
   CRABRIX_CREATOR_KEY    gives a room's creator its rights back
   CRABRIX_ENGINE         wasm or native, for running code on this machine

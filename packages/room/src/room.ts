@@ -34,6 +34,8 @@ import { Outbox } from './writes/outbox.ts';
 import { RestoreBarrier } from './writes/restore-barrier.ts';
 import { Writer } from './writes/writer.ts';
 
+const MOVE_MS = 20_000;
+
 /** `stuck`: the relay has no space for the typing. */
 export type SaveState = 'saved' | 'saving' | 'offline' | 'stuck';
 
@@ -179,6 +181,13 @@ export class Room extends Emitter<RoomEvents> {
   async say(text: string, signal?: AbortSignal): Promise<Committed> {
     const draft = (view: ProjectView) => draftChanges(view, { changes: [] }, { limits: this.limits });
     return this.commit({ merge: true, message: checkMessage(text), draft, signal });
+  }
+
+  /** Reaches the same relay under another address from now on, and resolves once back in the room. */
+  moveTo(relay: string): Promise<void> {
+    this.link.relay = relay;
+    this.membership.connection.moveTo(relay);
+    return this.membership.connected(MOVE_MS);
   }
 
   /** Gives up the seat. The room lives on, and this client's last state stays readable. */

@@ -1,5 +1,5 @@
 import type { Operation } from '@crabrix/project';
-import { CrabrixError, formatLink, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
+import { CrabrixError, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
 import { createRoom, Emitter, type JoinOptions, joinRoom, type Room, SerialQueue } from '@crabrix/room';
 import {
   controlArguments,
@@ -23,7 +23,10 @@ import {
   statusArguments,
 } from './arguments/rooms.ts';
 import { dial } from './connection/dial.ts';
-import { blameExpiry, ensureLocalRelay } from './connection/local-relay.ts';
+import { blameExpiry, configuredRelay, ensureLocalRelay } from './connection/local-relay.ts';
+import { staysFor } from './connection/moving.ts';
+import { PublicAddress } from './connection/public-address.ts';
+import { firstUseNotice, publish } from './connection/publishing.ts';
 import { JobClient } from './jobs/job-client.ts';
 import { Machine } from './jobs/machine.ts';
 import { apply, applyOperations, plan } from './session/editing.ts';
@@ -52,12 +55,12 @@ export class Crabrix {
   readonly #jobs = new WeakMap<RoomSession, Promise<JobClient>>();
 
   constructor(options: Api.CrabrixOptions = {}) {
-    const { name, createToken } = parse(clientOptions.pick({ name: true, createToken: true }), options);
-    this.#options = { ...options, name, createToken };
+    const checked = clientOptions.pick({ name: true, createToken: true, public: true, tunnel: true });
+    this.#options = { ...options, ...parse(checked, options) };
     this.#machine = new Machine(this.#options, this.#closing.signal);
   }
 
-  /** Set during a room's last ten minutes, and while reconnecting. */
+  /** Set during a room's last ten minutes, while reconnecting, and while its tunnel is down or has moved. */
   get warning(): string | undefined {
     return this.#session?.warning;
   }
@@ -74,12 +77,13 @@ export class Crabrix {
       throw new CrabrixError('UNSUPPORTED_ROOM_FORMAT', `Rooms have format ${ROOM_FORMAT}, not ${format}.`);
     }
     return this.#switch(options.signal, async (signal) => {
-      const relay = this.#options.relay || process.env.CRABRIX_RELAY || (await ensureLocalRelay());
+      const relay = configuredRelay(this.#options) ?? (await ensureLocalRelay());
       const createToken = this.#options.createToken || process.env.CRABRIX_CREATE_TOKEN;
       const request = { ...this.#joinOptions(signal, participantName), relay, createToken, project, lifetimeMinutes };
       const { room, creatorKey, normalized } = await createRoom(request);
-      const session = this.#enter(room);
-      return { ...statusOf(session), ...session.handoff(), creatorKey, normalized };
+      const session = this.#enter(room, await publish(room, this.#options, signal));
+      const notice = session.publicAddress && firstUseNotice();
+      return { ...statusOf(session), ...session.handoff(), creatorKey, normalized, ...(notice && { notice }) };
     });
   }
 
@@ -89,14 +93,18 @@ export class Crabrix {
     const parsed = parseLink(link);
     return this.#switch(options?.signal, async (signal) => {
       const current = this.#session;
-      if (
-        !current ||
-        current.room.connectionState.name === 'closed' ||
-        formatLink(current.room.link) !== formatLink(parsed)
-      ) {
+      // This machine's clients reach a room that it has published on loopback.
+      const published = await PublicAddress.find(parsed, signal);
+      const near = published?.localLink ?? parsed;
+      if (!current || !(await staysFor(current.room, near, signal))) {
         const joining = { ...this.#joinOptions(signal, participantName), creatorKey };
-        return statusOf(this.#enter(await joinRoom(parsed, joining).catch((error) => blameExpiry(parsed, error))));
+        const room = await joinRoom(near, joining).catch((error) => {
+          published?.close();
+          return blameExpiry(near, error);
+        });
+        return statusOf(this.#enter(room, published));
       }
+      published?.close();
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
       return statusOf(current);
@@ -243,9 +251,9 @@ export class Crabrix {
     return { environment, presence: { name, kind: 'agent' }, signal };
   }
 
-  #enter(room: Room): RoomSession {
+  #enter(room: Room, publicAddress: PublicAddress | undefined): RoomSession {
     this.#leave();
-    this.#session = new RoomSession(room);
+    this.#session = new RoomSession(room, publicAddress);
     forwardEvents(this.#session, this.#events);
     return this.#session;
   }

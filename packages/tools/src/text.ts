@@ -69,8 +69,12 @@ export function statusText(status: Status, ...afterRevision: string[]): string {
   );
 }
 
-export function handoffText({ mode, link, reachNote }: Handoff): string {
-  return lines(`${mode} link (a secret: whoever has it gets in): ${link}`, reachNote);
+export function handoffText({ mode, link, reachNote, notice }: Handoff & { notice?: string }): string {
+  return lines(
+    `${mode} link (a secret: whoever has it gets in): ${link}`,
+    reachNote,
+    notice && `Tell the user: ${notice}`,
+  );
 }
 
 export function normalizedText(paths: string[]): string {

@@ -9,19 +9,25 @@ const OWN_PATHS = /^\/(r|socket|meta|assets|toolchain|index\.html)(\/|$)/;
 /** The names, origins and sub-path under which a relay answers. */
 export class Site {
   /** Empty, or the public URL's path with no slash at the end. */
-  readonly prefix: string;
+  prefix = '';
   /** Set when the relay itself speaks TLS. */
   certificate: X509Certificate | undefined;
-  private readonly public: URL | undefined;
+  private public: URL | undefined;
 
   constructor(publicUrl: string) {
-    this.public = publicUrl ? new URL(publicUrl) : undefined;
-    this.prefix = this.public?.pathname.replace(/\/$/, '') ?? '';
-    if (OWN_PATHS.test(this.prefix)) {
-      throw new CrabrixError('INVALID_ARGUMENT', `The relay uses the path ${this.prefix} itself.`, {
+    if (publicUrl) this.moveTo(publicUrl);
+  }
+
+  moveTo(publicUrl: string): void {
+    const url = new URL(publicUrl);
+    const prefix = url.pathname.replace(/\/$/, '');
+    if (OWN_PATHS.test(prefix)) {
+      throw new CrabrixError('INVALID_ARGUMENT', `The relay uses the path ${prefix} itself.`, {
         action: 'Give the public URL another path, such as /crabrix.',
       });
     }
+    this.public = url;
+    this.prefix = prefix;
   }
 
   /** False for any name that a stranger's DNS could point here. An IP address is not such a name. */

@@ -23,7 +23,7 @@ export function permitFor(roomId: string, createToken: string | undefined): stri
 
 /** Stores the room that a `create` frame describes, unless it exists. Gives the reason if it may not. */
 export async function createRoom(
-  { store, limits, clock, createToken }: RelayContext,
+  { store, limits, clock, createToken, created }: RelayContext,
   frame: ClientFrameOf<'create'>,
   socket: { address: string; epoch: string },
 ): Promise<RefusalReason | undefined> {
@@ -40,6 +40,7 @@ export async function createRoom(
   if (lifetime <= 0) return 'expired';
   if (lifetime > limits.maxLifetimeMinutes * 60_000 + CLOCK_SLACK_MS) return 'lifetime';
   if (frame.snapshot.length > logCapacity(limits)) return 'too-large';
+  created?.(roomId, header.expiresAt);
   return store.create({
     roomId,
     header: frame.header,

@@ -11,6 +11,10 @@ export interface RelayContext {
   /** Empty when clients should go on using the address that they reached the relay by. */
   publicUrl: string;
   createToken?: string;
+  /** At a tunnel's entrance: whether its visitors must not find this room. */
+  hides?(roomId: string): boolean;
+  /** Hears of each room that a client was allowed to create or restore. */
+  created?(roomId: string, expiresAt: number): void;
 }
 
 /** The relay's end of one client's socket. */

@@ -126,6 +126,7 @@ export class Session {
   private async join(frame: ClientFrameOf<'join'>): Promise<RefusalReason | undefined> {
     const { store, createToken } = this.relay;
     const { roomId } = frame;
+    if (this.relay.hides?.(roomId)) return 'unknown';
     const encodedHeader = await store.header(roomId);
     if (typeof encodedHeader === 'string') return encodedHeader;
     const header = decode(roomHeader, encodedHeader);

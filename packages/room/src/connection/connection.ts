@@ -42,7 +42,7 @@ export class Connection {
   private pings = { sent: 0, answered: 0 };
 
   private constructor(
-    private readonly relay: string,
+    private relay: string,
     private readonly environment: Environment,
     private listener: ConnectionListener | undefined,
   ) {}
@@ -117,6 +117,13 @@ export class Connection {
     const { clock, random } = this.environment;
     const ceiling = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.failures++);
     this.state.cancel = clock.after(ceiling * (0.5 + random() / 2), () => this.dial());
+  }
+
+  /** Later sockets go to this address, and one that is being tried is given up. */
+  moveTo(relay: string): void {
+    this.relay = relay;
+    this.failures = 0;
+    this.drop(new CrabrixError('RELAY_UNAVAILABLE', `The room has moved to ${relay}.`));
   }
 
   close(): void {

@@ -82,6 +82,8 @@ export const clientOptions = z.object({
   name: optionalText,
   relay: optionalText,
   createToken: optionalText,
+  public: flag,
+  tunnel: optionalText,
   allowRun: flag,
 });
 

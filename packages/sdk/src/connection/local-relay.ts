@@ -6,7 +6,9 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { crabrixHome } from '@crabrix/engine/home';
-import { CrabrixError, type Link, PROTOCOL_VERSION, reachOf, refusalError } from '@crabrix/protocol';
+import { CrabrixError, type Link, PROTOCOL_VERSION, reachOf, refusalError, relayUrl } from '@crabrix/protocol';
+import type { CrabrixOptions } from '../types/rooms.ts';
+import { portBehind } from './control.ts';
 
 const DEFAULT_PORT = 2722;
 const ANSWER_MS = 5000;
@@ -29,6 +31,20 @@ export function localPort(): number {
 
 export function localUrl(port = localPort()): string {
   return `http://127.0.0.1:${port}`;
+}
+
+/** Where a client with these options makes rooms, unless that is the local relay. */
+export function configuredRelay(options: Pick<CrabrixOptions, 'relay' | 'public' | 'tunnel'>): string | undefined {
+  const named = options.relay || process.env.CRABRIX_RELAY;
+  if (!named) return undefined;
+  const port = portBehind(relayUrl(named), 'standing');
+  const relay = port ? localUrl(port) : relayUrl(named);
+  if (!(options.public || options.tunnel) || reachOf(relay) === 'this-machine') return relay;
+  // An option wins over a variable.
+  if (!options.relay) return undefined;
+  throw new CrabrixError('INVALID_ARGUMENT', `A tunnel leads to a relay on this machine, and ${relay} is not one.`, {
+    action: 'Links of that relay work anywhere already. Give either the relay, or public and tunnel.',
+  });
 }
 
 /** What answers on the local relay's port. */

@@ -1,4 +1,5 @@
 import type { Emitter } from '@crabrix/room';
+import { tunnelEvent } from '../connection/handoff.ts';
 import type { CrabrixEvents } from '../types/rooms.ts';
 import type { RoomSession } from './session.ts';
 import { people } from './status.ts';
@@ -19,6 +20,8 @@ export function forwardEvents(session: RoomSession, events: Emitter<CrabrixEvent
     if (event.kind !== 'message' || event.own) return;
     events.emit('message', { by: event.by.name, at: new Date(event.at).toJSON(), text: event.text });
   });
+  const { publicAddress } = session;
+  publicAddress?.on('change', ({ moved }) => events.emit('tunnel', tunnelEvent(room, publicAddress, moved)));
   let wasConnected = true;
   room.on('connectionState', (connectionState) => {
     const error = 'cause' in connectionState ? connectionState.cause : undefined;

@@ -1,7 +1,9 @@
 import { diffViews, type ProjectView, Revisions } from '@crabrix/project';
-import { type Mode, randomBytes, reachOf, toHex } from '@crabrix/protocol';
+import { type Mode, randomBytes, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import { Previews } from '@crabrix/runtime';
+import { handoffOf } from '../connection/handoff.ts';
+import type { PublicAddress } from '../connection/public-address.ts';
 import type { Handoff } from '../types/rooms.ts';
 
 const WARN_MINUTES = 10;
@@ -15,8 +17,12 @@ export class RoomSession {
   /** The revision in the caller's last result. */
   lastRevision: string | undefined;
 
-  constructor(readonly room: Room) {
+  constructor(
+    readonly room: Room,
+    readonly publicAddress?: PublicAddress,
+  ) {
     new Previews(room);
+    room.on('connectionState', ({ name }) => name === 'closed' && publicAddress?.close());
   }
 
   get expiresAt(): string {
@@ -34,6 +40,7 @@ export class RoomSession {
     if (connectionState.name === 'closed') return undefined;
     if (connectionState.name === 'reconnecting')
       return `Reconnecting, so this may be out of date. ${connectionState.cause.message}`;
+    if (this.publicAddress?.warning) return this.publicAddress.warning;
     const minutes = Math.max(1, Math.ceil((link.expiresAt - this.room.now()) / 60_000));
     if (minutes > WARN_MINUTES) return undefined;
     return `The room expires in ${minutes} min and cannot be extended. Take a snapshot to keep the files.`;
@@ -72,9 +79,7 @@ export class RoomSession {
   }
 
   handoff(mode: Mode = this.room.link.mode): Handoff {
-    const reach = reachOf(this.room.link.relay);
-    const reachNote = 'This link works on this machine only. docs/hosting.md shows how to make one that travels.';
-    const link = this.room.rights.link(mode);
-    return { link, mode, expiresAt: this.expiresAt, reach, ...(reach === 'this-machine' && { reachNote }) };
+    this.publicAddress?.handedOut();
+    return handoffOf(this.room, this.publicAddress, mode);
   }
 }

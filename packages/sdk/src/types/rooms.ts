@@ -9,6 +9,10 @@ export interface CrabrixOptions {
   relay?: string;
   /** For a relay that asks for one. Falls back to `CRABRIX_CREATE_TOKEN`. */
   createToken?: string;
+  /** `create` opens a tunnel to a relay on this machine, and gives links that work anywhere. */
+  public?: boolean;
+  /** Implies `public`. A command that forwards to `{port}` and prints its https address. The default is cloudflared. */
+  tunnel?: string;
   /** Standing approval to run the room's code on this machine, as the target `'self'`. */
   allowRun?: boolean;
   /** Without `allowRun`: asks a person whether to grant `'self'`, for up to ten minutes. */
@@ -121,13 +125,15 @@ export interface Handoff {
   mode: Mode;
   expiresAt: string;
   reach: Reach;
-  /** What to do about a link that works on this machine only. */
+  /** What to do about a link that works on this machine only, or whose tunnel is down. */
   reachNote?: string;
 }
 
 export interface Created extends Status, Handoff {
   /** In no link. Keep it to end the room or make view links after a restart. */
   creatorKey: string;
+  /** With this user's first public room: whom a tunnel is trusted with. Show it to the person. */
+  notice?: string;
   /** Paths whose line ends or byte order mark were normalised. */
   normalized: string[];
 }
@@ -208,6 +214,8 @@ export interface CrabrixEvents {
   /** From others. */
   message: { by: string; at: string; text: string };
   connection: { connected: boolean; error?: CrabrixError };
+  /** A public room's tunnel was lost, or is back. If it has `moved`, visitors need the new links. */
+  tunnel: { up: boolean; moved: boolean; link: string; viewLink?: string; error?: CrabrixError };
   /** The room expired, was ended, or cannot be reached any more. */
   ended: { error: CrabrixError };
 }

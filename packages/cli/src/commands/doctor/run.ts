@@ -8,6 +8,7 @@ import { printableLine, printJson } from '../../terminal/output.ts';
 import { runningLocalRelay } from '../relay/greeting.ts';
 import { type Check, failedCheck } from './check.ts';
 import { checkRoute, proxyVariables } from './route.ts';
+import { checkTunnels } from './tunnel.ts';
 
 export interface DoctorOptions {
   relay?: string;
@@ -58,7 +59,13 @@ export async function diagnose(options: DoctorOptions): Promise<void> {
   const checks: Check[] = [
     { name: 'crabrix', state: 'ok', detail: VERSION },
     { name: 'node', state: 'ok', detail: `${process.versions.node} on ${process.platform} ${process.arch}` },
-    ...(await Promise.all([checkRelay(options), checkEngines()])).flat(),
+    ...(
+      await Promise.all([
+        checkRelay(options),
+        checkTunnels().catch((error) => failedCheck('tunnel', error)),
+        checkEngines(),
+      ])
+    ).flat(),
   ];
   const ok = checks.every(({ state }) => state !== 'failed');
   if (!ok) process.exitCode = EXIT_FAILED;

@@ -1,9 +1,9 @@
 import type { CrabrixOptions } from '@crabrix/sdk';
 import type { Command } from 'commander';
+import { addPublicOptions } from '../../tunnel/options.ts';
 
 export function addMcp(program: Command): void {
-  program
-    .command('mcp')
+  addPublicOptions(program.command('mcp'))
     .description('serve MCP on stdio')
     .option('--name <name>', 'what others in a room see this agent as')
     .option('--relay <url>', 'where new rooms are made')

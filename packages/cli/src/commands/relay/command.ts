@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addPublicOptions } from '../../tunnel/options.ts';
 import { LIMIT_SETTINGS } from './limits.ts';
 import type { RelayFlags } from './settings.ts';
 
@@ -34,7 +35,7 @@ export function addRelay(program: Command): void {
     .addHelpText('after', EPILOGUE)
     .action(async (flags: RelayFlags) => (await import('./start.ts')).start(flags));
 
-  relay.optionsGroup('Limits:');
+  addPublicOptions(relay).optionsGroup('Limits:');
   for (const { flag, isSize, meaning, byDefault } of LIMIT_SETTINGS) {
     relay.option(`${flag} <${isSize ? 'size' : 'n'}>`, `${meaning} (default: ${byDefault})`);
   }

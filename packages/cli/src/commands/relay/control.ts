@@ -1,90 +1,81 @@
-import { createHmac, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, request } from 'node:http';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { crabrixHome } from '@crabrix/engine/home';
 import { VERSION } from '@crabrix/protocol';
 import type { Relay } from '@crabrix/relay';
+import {
+  ORDERS,
+  type PublishRequest,
+  proof,
+  type Registration,
+  type RelayState,
+  registration,
+  relayFile,
+  type TunnelAddresses,
+} from '@crabrix/sdk/control';
+import type { Tunnels } from '../../tunnel/tunnels.ts';
 
-/*
- * A relay is never stopped by a process ID, which may have passed to another program. It leaves a secret in its
- * user's folder and listens on a loopback port, where it alone can prove that it knows the secret, and stops itself.
+/** Each client on this machine that is in a published room holds one. */
+const MAX_CONNECTIONS = 256;
+
+interface Controlled {
+  relay: Relay;
+  tunnels: Tunnels;
+  stop(): Promise<void>;
+}
+
+/** Answers with a line of JSON for each state of the room's tunnel. */
+async function publish(tunnels: Tunnels, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const gone = new AbortController();
+  response.once('close', () => gone.abort());
+  const wanted = (await json(request)) as PublishRequest;
+  await tunnels.follow(wanted, (state) => response.write(`${JSON.stringify(state)}\n`), gone.signal);
+  response.end();
+}
+
+/**
+ * The relay's end of what `@crabrix/sdk/control` asks. It listens already, so that a relay can register in the same
+ * moment in which it starts to answer.
  */
-
-const ANSWER_MS = 15_000;
-
-type Order = 'status' | 'stop';
-
-interface Registration {
-  controlPort: number;
-  secret: string;
-}
-
-export interface RelayState {
-  url: string;
-  pid: number;
-  version: string;
-  /** Absent while the store is away. */
-  rooms?: number;
-  bytes?: number;
-}
-
-export function relayFile(port: number | string, extension: 'json' | 'log'): string {
-  return join(crabrixHome(), 'relays', `${port}.${extension}`);
-}
-
-function proof(secret: string, of: Order | 'answer'): string {
-  return createHmac('sha256', secret).update(of).digest('hex');
-}
-
-function registration(port: number): Registration | undefined {
-  try {
-    return JSON.parse(readFileSync(relayFile(port, 'json'), 'utf8'));
-  } catch {
-    return undefined;
-  }
-}
-
-/** Listens already, so that a relay can register in the same moment in which it starts to answer. */
-export async function openControl(): Promise<(relay: Relay, stop: () => Promise<void>) => () => void> {
+export async function openControl(): Promise<(controlled: Controlled) => () => void> {
   const server = createServer().on('connection', (socket) => socket.unref());
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  server.maxConnections = 32;
+  server.maxConnections = MAX_CONNECTIONS;
   const own: Registration = { controlPort: (server.address() as AddressInfo).port, secret: randomUUID() };
 
-  return (relay, stop) => {
-    server.on('request', async ({ url, socket }, response) => {
-      const order = (['status', 'stop'] as const).find((each) => url === `/${proof(own.secret, each)}`);
+  return ({ relay, tunnels, stop }) => {
+    server.on('request', async (request, response) => {
+      const order = ORDERS.find((each) => request.url === `/${proof(own.secret, each)}`);
+      response.setHeader('Connection', 'close');
       if (!order) return void response.writeHead(404).end();
-      socket.ref();
+      if (order === 'publish') return publish(tunnels, request, response).catch(() => response.destroy());
+      request.socket.ref();
       const usage = await relay.usage().catch(() => undefined);
-      if (order === 'stop') await stop();
       const state: RelayState = { url: relay.url, pid: process.pid, version: VERSION, ...usage };
-      response.setHeader('Connection', 'close').end(JSON.stringify({ proof: proof(own.secret, 'answer'), state }));
+      state.tunnels = await tunnels.states();
+      if (order === 'stop') await stop();
+      response.end(JSON.stringify({ proof: proof(own.secret, 'answer'), state }));
     });
     const file = relayFile(relay.port, 'json');
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, JSON.stringify(own), { mode: 0o600 });
+    const save = (addresses?: TunnelAddresses): void => {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      writeFileSync(`${file}.new`, JSON.stringify({ ...own, ...addresses }), { mode: 0o600 });
+      renameSync(`${file}.new`, file);
+    };
+    save();
+    tunnels.on('addresses', (addresses) => {
+      try {
+        save(addresses);
+      } catch {
+        // This machine's clients then go through the tunnel, as visitors do.
+      }
+    });
     return () => {
       if (registration(relay.port)?.secret === own.secret) rmSync(file, { force: true });
     };
   };
-}
-
-/** Gives `undefined` unless the relay that this user started on `port` answers. */
-export async function order(port: number, what: Order): Promise<RelayState | undefined> {
-  const known = registration(port);
-  if (!known) return undefined;
-  try {
-    const url = `http://127.0.0.1:${known.controlPort}/${proof(known.secret, what)}`;
-    const asking = request(url, { method: 'POST', agent: false, signal: AbortSignal.timeout(ANSWER_MS) }).end();
-    const [response] = (await once(asking, 'response')) as [IncomingMessage];
-    const answer = (await json(response)) as { proof: string; state: RelayState };
-    return answer.proof === proof(known.secret, 'answer') ? answer.state : undefined;
-  } catch {
-    return undefined;
-  }
 }

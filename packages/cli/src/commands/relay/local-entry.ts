@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { CrabrixError } from '@crabrix/protocol';
+import { UNLIMITED } from '@crabrix/relay/limits';
 import { localPort } from '@crabrix/sdk/local-relay';
 import { chosenLimits } from './limits.ts';
 import { runRelay } from './process.ts';
@@ -7,7 +8,6 @@ import type { StartReport } from './start.ts';
 
 const CHECK_MS = 30_000;
 const IDLE_CHECKS = 20;
-const UNLIMITED = Number.MAX_SAFE_INTEGER;
 
 // Everyone on this machine has one address, so a budget per address would be one for all.
 const NO_BUDGETS = { maxRoomsPerAddress: UNLIMITED, maxBytesPerAddress: UNLIMITED, maxSocketsPerAddress: UNLIMITED };

@@ -1,7 +1,8 @@
 import { CrabrixError } from '@crabrix/protocol';
 import type { Relay, RelayLogEntry } from '@crabrix/relay';
+import { Tunnels } from '../../tunnel/tunnels.ts';
 import { openControl } from './control.ts';
-import { createRelay } from './entry.ts';
+import { createFullRelay } from './server.ts';
 import { type RelaySettings, readTls } from './settings.ts';
 
 function log(entry: RelayLogEntry): void {
@@ -13,20 +14,23 @@ function warn(event: string, message: string): void {
 }
 
 /** Makes this process a relay: it logs, heeds signals and `relay stop`, and exits once the relay is closed. */
-export async function runRelay({ tlsFiles, ...options }: RelaySettings): Promise<Relay> {
+export async function runRelay({ tlsFiles, tunnel, ...options }: RelaySettings): Promise<Relay> {
   // Rooms must outlive whatever reads the log.
   process.stderr.on('error', () => {});
   const register = await openControl();
-  const relay = await createRelay({ ...options, tls: tlsFiles && readTls(tlsFiles), log });
+  const relay = await createFullRelay({ ...options, tls: tlsFiles && readTls(tlsFiles), log });
+  const tunnels = new Tunnels(relay, (level, event, fields) =>
+    log({ time: new Date().toISOString(), level, event, ...fields }),
+  );
   let unregister: (() => void) | undefined;
   const close = async (): Promise<void> => {
-    await relay.close();
+    await Promise.all([tunnels.close(), relay.close()]);
     unregister?.();
     // A download of the toolchain may still be under way.
     setTimeout(() => process.exit(), 1000).unref();
   };
   try {
-    unregister = register(relay, close);
+    unregister = register({ relay, tunnels, stop: close });
   } catch {
     warn(
       'unregistered',
@@ -45,5 +49,10 @@ export async function runRelay({ tlsFiles, ...options }: RelaySettings): Promise
       }
     });
   }
-  return { ...relay, close };
+  try {
+    return { ...relay, url: tunnel ? await tunnels.stand(tunnel) : relay.url, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

@@ -2,10 +2,13 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CrabrixError } from '@crabrix/protocol';
 import type { RelayLimits, RelayOptions, RelayTls } from '@crabrix/relay';
+import type { TunnelLaunch } from '@crabrix/sdk/control';
 import { localPort } from '@crabrix/sdk/local-relay';
+import { tunnelLaunch } from '@crabrix/sdk/public';
+import type { PublicOptions } from '../../tunnel/options.ts';
 import { chosenLimits } from './limits.ts';
 
-export interface RelayFlags extends Partial<Record<keyof RelayLimits, string>> {
+export interface RelayFlags extends PublicOptions, Partial<Record<keyof RelayLimits, string>> {
   host?: string;
   port?: number;
   publicUrl?: string;
@@ -25,6 +28,8 @@ const MIN_TOKEN_LENGTH = 16;
 export interface RelaySettings extends Omit<RelayOptions, 'tls' | 'log' | 'clock'> {
   /** Paths, so that a renewed certificate can be read again. */
   tlsFiles?: RelayTls;
+  /** A tunnel that stays open as long as the relay. */
+  tunnel?: TunnelLaunch;
 }
 
 function invalid(message: string, action: string): CrabrixError {
@@ -67,7 +72,15 @@ export function settingsOf(flags: RelayFlags): RelaySettings {
   if (metricsHost && metricsPort === undefined) {
     throw invalid('--metrics-host has no effect without --metrics-port.', 'Give the port too.');
   }
+  if (flags.public && (publicUrl || tlsCert)) {
+    const action = 'Drop --public and --tunnel if the relay has an address of its own, or else the other setting.';
+    throw invalid(
+      `A tunnel brings its own address and TLS, so it does not go with ${publicUrl ? '--public-url' : '--tls-cert'}.`,
+      action,
+    );
+  }
   return {
+    tunnel: flags.public ? tunnelLaunch(flags.tunnel) : undefined,
     host: host || undefined,
     port: flags.port ?? localPort(),
     publicUrl,

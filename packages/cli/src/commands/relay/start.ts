@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CrabrixError, type ErrorData } from '@crabrix/protocol';
+import { relayFile } from '@crabrix/sdk/control';
 import { spawnRelay } from '@crabrix/sdk/local-relay';
+import { firstUseNotice } from '@crabrix/sdk/public';
 import { note } from '../../terminal/output.ts';
-import { relayFile } from './control.ts';
 import { type RelayFlags, type RelaySettings, settingsOf } from './settings.ts';
 
 /** What a relay in the background tells the command that started it. */
@@ -41,4 +42,8 @@ export async function start(flags: RelayFlags): Promise<void> {
   const settings = settingsOf(flags);
   if (flags.detach) console.log(await detach(settings));
   else console.log((await (await import('./process.ts')).runRelay(settings)).url);
+  if (!settings.tunnel) return;
+  const notice = firstUseNotice();
+  if (notice) note(notice);
+  note('Visitors cannot create rooms. To make one for them, run: crabrix share --relay <the address above>');
 }

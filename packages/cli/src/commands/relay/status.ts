@@ -1,7 +1,8 @@
 import { CrabrixError } from '@crabrix/protocol';
+import { order } from '@crabrix/sdk/control';
 import { localPort, probeLocalRelay } from '@crabrix/sdk/local-relay';
-import { counted, printJson } from '../../terminal/output.ts';
-import { order } from './control.ts';
+import { counted, printableLine, printJson } from '../../terminal/output.ts';
+import { describeTunnel } from '../../tunnel/report.ts';
 
 /** What service managers give for a service that is not running. */
 const EXIT_NOT_RUNNING = 3;
@@ -18,7 +19,11 @@ export async function status(port = localPort(), asJson = false): Promise<void> 
   if (state) {
     const holds = state.rooms === undefined ? 'its store is away' : counted(state.rooms, 'room');
     const text = `Crabrix ${state.version} is running at ${state.url} as process ${state.pid}: ${holds}.`;
-    return report(text, { running: true, stoppable: true, ...state });
+    const tunnels = (state.tunnels ?? []).flatMap((tunnel) => [
+      `Tunnel: ${describeTunnel(tunnel)}`,
+      ...(tunnel.error ? [`Next: ${tunnel.error.action}`] : []),
+    ]);
+    return report([text, ...tunnels].map(printableLine).join('\n'), { running: true, stoppable: true, ...state });
   }
   const found = await probeLocalRelay(port);
   if (typeof found === 'object') {

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addPublicOptions } from '../../tunnel/options.ts';
 import type { ShareOptions } from './run.ts';
 
 function minutes(value: string): number {
@@ -9,8 +10,7 @@ function minutes(value: string): number {
 const append = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addShare(program: Command): void {
-  program
-    .command('share')
+  addPublicOptions(program.command('share'))
     .description('make a room from a folder; prints the edit link, then the view link')
     .argument('[dir]', 'a Cargo project, or any folder of Rust files', '.')
     .option('--minutes <n>', "the room's lifetime (default: 60)", minutes)

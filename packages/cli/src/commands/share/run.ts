@@ -2,12 +2,15 @@ import { basename, resolve } from 'node:path';
 import { readName, utf8Length } from '@crabrix/project';
 import type { Collected } from '@crabrix/project/folder';
 import { Crabrix, type Created } from '@crabrix/sdk';
+import { configuredRelay } from '@crabrix/sdk/local-relay';
 import { renderUnicodeCompact } from 'uqr';
 import { readFolder } from '../../disk/read-folder.ts';
 import { counted, note, printableLine, printJson } from '../../terminal/output.ts';
+import type { PublicOptions } from '../../tunnel/options.ts';
+import { reachRemark } from '../../tunnel/report.ts';
 import { limitsOf } from '../relay/greeting.ts';
 
-export interface ShareOptions {
+export interface ShareOptions extends PublicOptions {
   minutes?: number;
   name?: string;
   entry?: string;
@@ -39,7 +42,8 @@ function printLinks(room: Created, view: string, qr: ShareOptions['qr']): void {
   const links = { edit: room.link, view };
   const onTerminal = process.stdout.isTTY && process.stderr.isTTY;
   note(`The room expires at ${new Date(room.expiresAt).toLocaleString()}. Whoever has a link gets in.`);
-  if (room.reachNote) note(room.reachNote);
+  const remark = reachRemark(room);
+  if (remark) note(remark);
   if (onTerminal) note(`Creator key, to end the room early (keep it private): ${room.creatorKey}`);
   for (const [mode, link] of Object.entries(links)) {
     if (onTerminal) console.error(`\nTo ${mode}:`);
@@ -49,7 +53,7 @@ function printLinks(room: Created, view: string, qr: ShareOptions['qr']): void {
 }
 
 export async function share(folder: string, options: ShareOptions): Promise<void> {
-  const relay = options.relay || process.env.CRABRIX_RELAY;
+  const relay = configuredRelay(options);
   const limits = await limitsOf(relay);
   const collected = await readFolder(folder, {
     limits,
@@ -71,12 +75,14 @@ export async function share(folder: string, options: ShareOptions): Promise<void
     return;
   }
 
-  const crabrix = new Crabrix({ name: 'Command line', relay });
+  const crabrix = new Crabrix({ name: 'Command line', relay, public: options.public, tunnel: options.tunnel });
   try {
     const lifetimeMinutes = options.minutes;
     const room = await crabrix.create({ name, files: collected.files, entryFile, edition, lifetimeMinutes });
     const { link: viewLink } = await crabrix.share('view');
-    const { link, creatorKey, reach, reachNote, expiresAt, revision } = room;
+    const { link, creatorKey, reach, expiresAt, revision } = room;
+    const reachNote = reachRemark(room);
+    if (room.notice) note(room.notice);
     if (options.json)
       return printJson({ link, viewLink, creatorKey, reach, reachNote, expiresAt, revision, ...contents });
     note(`Shared ${summary}`);

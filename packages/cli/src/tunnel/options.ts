@@ -1,0 +1,16 @@
+import type { CrabrixOptions } from '@crabrix/sdk';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+export type PublicOptions = Pick<CrabrixOptions, 'public' | 'tunnel'>;
+
+function commandLine(text: string): string {
+  if (text.trim()) return text;
+  throw new InvalidArgumentError('Give a command, such as "ngrok http {port} --log stdout".');
+}
+
+export function addPublicOptions(command: Command): Command {
+  const tunnel = 'as --public, with a command that forwards to {port} and prints its https address';
+  return command
+    .option('--public', 'make links that work anywhere, through a tunnel (cloudflared, or CRABRIX_TUNNEL)')
+    .addOption(new Option('--tunnel <command>', tunnel).argParser(commandLine).implies({ public: true }));
+}

@@ -1,0 +1,16 @@
+import { formatLink, type Link } from '@crabrix/protocol';
+import { Connection, type Room } from '@crabrix/room';
+
+/**
+ * Whether a client can stay in its room for this link. One that has lost its relay follows the same link to another
+ * address, with its seat and its unsent edits. A creator does not, since the seat is worth more than the link.
+ */
+export async function staysFor(room: Room, link: Link, signal: AbortSignal): Promise<boolean> {
+  if (formatLink({ ...link, relay: room.link.relay }) !== formatLink(room.link)) return false;
+  if (link.relay === room.link.relay) return room.connectionState.name !== 'closed';
+  if (room.connectionState.name !== 'reconnecting' || room.rights.isCreator) return false;
+  const [trial] = await Connection.open(link.relay, room.environment, signal);
+  trial.close();
+  await room.moveTo(link.relay);
+  return true;
+}

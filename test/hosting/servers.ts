@@ -44,7 +44,7 @@ export async function end(child: ChildProcess, signal: NodeJS.Signals = 'SIGKILL
   await once(child, 'exit');
 }
 
-async function listening(port: number) {
+export async function listening(port: number) {
   const accepts = async () => {
     const socket = connect(port, '127.0.0.1');
     await once(socket, 'connect');
@@ -129,4 +129,26 @@ export async function startNginx(program: string, port: number, site: string) {
   onTestFinished(() => end(child));
   await listening(port);
   return { accessLog: () => readFileSync(join(folder, 'access.log'), 'utf8') };
+}
+
+/** The site of docs/hosting.md, on this test's ports. */
+export function nginxSite(site: { port: number; relayPort: number; certFile: string; keyFile: string }) {
+  return fromDoc('Behind nginx', 'nginx', {
+    '/etc/letsencrypt/live/example.com/fullchain.pem': site.certFile,
+    '/etc/letsencrypt/live/example.com/privkey.pem': site.keyFile,
+    'listen 443': `listen 127.0.0.1:${site.port}`,
+    ':2722': `:${site.relayPort}`,
+  });
+}
+
+/** It has no admin port, and asks nobody for a certificate. */
+export async function startCaddy(program: string, port: number, site: string) {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'Caddyfile'), `{\nadmin off\nauto_https off\nocsp_stapling off\n}\n${site}`);
+  const child = spawn(program, ['run', '--config', 'Caddyfile'], { cwd, env: { HOME: cwd } });
+  onTestFinished(() => end(child));
+  let log = '';
+  child.stderr.on('data', (data) => (log += data));
+  await listening(port);
+  return { accessLog: () => log };
 }

@@ -8,6 +8,7 @@ export const CACHE = fileURLToPath(new URL('../../.cache', import.meta.url));
 
 const INSTALL = {
   bwrap: 'apt-get install bubblewrap',
+  caddy: 'apt-get install caddy',
   cargo: 'rustup default stable',
   chromium: 'apt-get install chromium',
   go: 'apt-get install golang',
@@ -17,6 +18,9 @@ const INSTALL = {
   node24: 'micromamba create -y -p .cache/node24 -c conda-forge nodejs=24',
   openssl: 'apt-get install openssl',
   rustc: 'rustup default stable',
+  ssh: 'apt-get install openssh-client',
+  sshd: 'apt-get install openssh-server',
+  'systemd-analyze': 'apt-get install systemd',
   'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
 };
 

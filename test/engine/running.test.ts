@@ -193,7 +193,6 @@ fn main() {
     'fn main() { Some(1).is_none_or(|n| n > 0); }',
     'use std::io::pipe; fn main() {}',
     'fn main() { let _ = 1u8.midpoint(3); }',
-    'unsafe extern "C" {} fn main() {}',
   ])('what is newer than the engine is explained: %s', async (source) => {
     const job = await run(source, { edition: '2024', operation: 'check' });
     expect(job).toMatchObject({ outcome: 'compile-error', message: expect.stringMatching(/1\.78.*crabrix runner/) });

@@ -11,6 +11,7 @@ import type { Readiness } from '@crabrix/runtime';
 import { afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { isPinnedBundle } from '../../packages/engine/src/toolchain/bundle.ts';
 import { loadBundle, writeAtomically } from '../../packages/engine/src/toolchain/cache.ts';
+import { readNpmSettings } from '../../packages/engine/src/toolchain/npm-settings.ts';
 import { downloadTarball } from '../../packages/engine/src/toolchain/registry.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { CACHE } from '../support/programs.ts';
@@ -123,6 +124,31 @@ test('the download goes through the configured proxy', async () => {
   });
   expect((await downloadTarball({})).length).toBe(tarball.length);
   expect(tunnels).toContain(`127.0.0.1:${port}`);
+});
+
+test("npm's settings are read as npm reads them: unset variables, lists and basic authentication", async () => {
+  const proxy = await listen();
+  const unrelated = `//elsewhere.invalid/:_authToken=\${CRABRIX_TEST_UNSET}\n`;
+  const bypass = `proxy=http://127.0.0.1:${proxy.port}\nnoproxy[]=elsewhere.invalid\nnoproxy[]=127.0.0.1\n`;
+  const { requests, port } = await registry([refuse, refuse, refuse], unrelated + bypass);
+  proxy.server.on('connect', (_, socket) => socket.destroy());
+  await expect(downloadTarball({})).rejects.toThrow(`127.0.0.1:${port}: it answered 404`);
+  expect(requests[0]!.headers.authorization).toBe('Bearer sesame');
+
+  const address = `//127.0.0.1:${port}/`;
+  const rewrite = (lines: string[]) => writeFileSync(process.env.npm_config_userconfig!, lines.join('\n'));
+  vi.stubEnv('CRABRIX_TEST_NAME', 'ferris');
+  rewrite([
+    `registry=http:${address}npm`,
+    `${address}:username=\${CRABRIX_TEST_NAME}`,
+    `${address}:_password=${btoa('pw')}`,
+  ]);
+  const { registry: url, authorization } = await readNpmSettings('@live-codes');
+  expect(authorization(new URL('a/b.tgz', url))).toEqual({ authorization: `Basic ${btoa('ferris:pw')}` });
+  expect(url.pathname).toBe('/npm/');
+
+  rewrite([`registry=\${CRABRIX_TEST_UNSET}`]);
+  await expect(readNpmSettings('@live-codes')).rejects.toThrow('CRABRIX_TEST_UNSET');
 });
 
 test('closing the engine abandons its download', async () => {

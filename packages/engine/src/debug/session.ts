@@ -3,8 +3,7 @@ import { mainSpan, plainDiagnostic, type RustcDiagnostic } from '../diagnostics.
 import { type Checkpoint, InstrumentedFile } from './instrumented-file.ts';
 import { Objections } from './objections.ts';
 import { type PauseMessage, PauseReader } from './pause-reader.ts';
-
-const INCLUDED = /include_(?:str|bytes)!\s*\(\s*"(?:[^"]*\/)?([^"/]+)"/g;
+import { embeddedNames } from './syntax.ts';
 
 /** The instrumented copy of a project, and the way back from what it reports to the user's own source. */
 export class DebugSession {
@@ -22,9 +21,9 @@ export class DebugSession {
     this.#texts = files;
     this.#objections = new Objections(this.#files, files);
     // A file that is embedded as data must stay as it is.
-    const embedded = sources.flatMap(([, text]) => Array.from(text.matchAll(INCLUDED), (match) => match[1]));
+    const embedded = embeddedNames(sources.map(([, text]) => text));
     for (const [path, text] of sources) {
-      if (embedded.includes(path.split('/').pop())) continue;
+      if (embedded.includes(path.split('/').pop() ?? '')) continue;
       const file = new InstrumentedFile(path, text, this.#checkpoints.length);
       this.#files.set(path, file);
       for (const checkpoint of file.checkpoints) this.#checkpoints.push(checkpoint);

@@ -1,6 +1,5 @@
 import type { SyntaxNode } from '@lezer/common';
-import { parser } from '@lezer/rust';
-import { bindingsIn, children, usesWhole } from './syntax.ts';
+import { bindingsIn, children, parseRust, usesWhole } from './syntax.ts';
 
 /** A function, closure or async block. Positions are offsets into the file's text. */
 export interface Body {
@@ -104,7 +103,10 @@ export function survey(text: string): Site[] {
     let anchor = block.from;
     for (const part of parts) {
       const statement = part.name === 'AttributeItem' ? (part.lastChild ?? part) : part;
-      if (STATEMENT.test(statement.name)) mark(part, context, anchor, block);
+      // Of several `#[cfg]` blocks any may be the tail, which it would not be with a checkpoint after it.
+      const followsTail =
+        text[anchor - 1] === '}' && [part.prevSibling, part].every((each) => each && /^#\[cfg\(/.test(source(each)));
+      if (STATEMENT.test(statement.name) && !followsTail) mark(part, context, anchor, block);
       context = visit(statement, context);
       anchor = part.to;
     }
@@ -140,9 +142,7 @@ export function survey(text: string): Site[] {
     );
   }
 
-  // The grammar knows few letters beyond ASCII.
-  const ascii = text.replace(/(?![\0-\x7f])\p{ID_Continue}/gu, (letter) => 'x'.repeat(letter.length));
-  visit(parser.parse(ascii).topNode, { owner: '', scope: [] });
+  visit(parseRust(text).topNode, { owner: '', scope: [] });
   return sites.sort((a, b) => a.from - b.from);
 }
 

@@ -1,4 +1,17 @@
-import type { SyntaxNode } from '@lezer/common';
+import type { SyntaxNode, Tree } from '@lezer/common';
+import { parser } from '@lezer/rust';
+
+export function parseRust(text: string): Tree {
+  // The grammar knows few letters beyond ASCII.
+  return parser.parse(text.replace(/(?![\0-\x7f])\p{ID_Continue}/gu, (letter) => 'x'.repeat(letter.length)));
+}
+
+const INCLUDED = /include_(?:str|bytes)!\s*\(\s*"(?:[^"]*\/)?([^"/]+)"/g;
+
+/** The names of the files that these sources embed as data. */
+export function embeddedNames(texts: string[]): string[] {
+  return texts.flatMap((text) => Array.from(text.matchAll(INCLUDED), ([, name = '']) => name));
+}
 
 /** Without comments. */
 export function children(node: SyntaxNode): SyntaxNode[] {

@@ -1,10 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { CrabrixError } from '@crabrix/protocol';
-import npmConf from '@pnpm/npm-conf';
-import getAuthToken from 'registry-auth-token';
-import getRegistryUrl from 'registry-auth-token/registry-url.js';
-import { EnvHttpProxyAgent, fetch } from 'undici';
+import { EnvHttpProxyAgent, fetch, type RequestInit } from 'undici';
+import { readNpmSettings } from './npm-settings.ts';
 import { TOOLCHAIN } from './pin.ts';
 
 const ATTEMPTS = 3;
@@ -17,13 +15,11 @@ export interface FetchOptions {
 
 /** The pinned tarball, from the registry and through the proxy that the user's npm configuration names. */
 export async function downloadTarball(options: FetchOptions): Promise<Buffer> {
-  const { config } = npmConf();
-  const url = new URL(TOOLCHAIN.tarballPath, getRegistryUrl(TOOLCHAIN.scope));
-  const tls = { ca: config.get('ca') ?? undefined, rejectUnauthorized: config.get<boolean>('strict-ssl') !== false };
+  const { registry, authorization, proxies, tls } = await readNpmSettings(TOOLCHAIN.scope);
+  const url = new URL(TOOLCHAIN.tarballPath, registry);
+  const headers = authorization(url);
   const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: config.get('proxy') || undefined,
-    httpsProxy: config.get('https-proxy') || undefined,
-    noProxy: config.get('noproxy') || undefined,
+    ...proxies,
     connect: tls,
     requestTls: tls,
     headersTimeout: SILENCE_MS,
@@ -32,7 +28,7 @@ export async function downloadTarball(options: FetchOptions): Promise<Buffer> {
   try {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await download(url, dispatcher, options);
+        return await download(url, { dispatcher, headers }, options);
       } catch (error) {
         options.signal?.throwIfAborted();
         if (attempt === ATTEMPTS) throw unavailable(url, error as Error);
@@ -44,12 +40,8 @@ export async function downloadTarball(options: FetchOptions): Promise<Buffer> {
   }
 }
 
-async function download(
-  url: URL,
-  dispatcher: EnvHttpProxyAgent,
-  { onProgress, signal }: FetchOptions,
-): Promise<Buffer> {
-  const response = await fetch(url.origin + url.pathname, { dispatcher, signal, headers: credentials(url) });
+async function download(url: URL, request: RequestInit, { onProgress, signal }: FetchOptions): Promise<Buffer> {
+  const response = await fetch(url.origin + url.pathname, { ...request, signal });
   if (!response.ok || !response.body) throw new Error(`it answered ${response.status}`);
   const tarball = Buffer.allocUnsafe(TOOLCHAIN.tarballBytes);
   const hash = createHash('sha512');
@@ -64,12 +56,6 @@ async function download(
   if (hash.digest('base64') !== TOOLCHAIN.tarballSha512) throw new Error('what it sent does not match the pinned hash');
   onProgress?.(loaded, loaded);
   return tarball;
-}
-
-function credentials(url: URL): Record<string, string> {
-  if (url.username) return { authorization: `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}` };
-  const auth = getAuthToken(url.href, { recursive: true });
-  return auth ? { authorization: `${auth.type} ${auth.token}` } : {};
 }
 
 function unavailable(url: URL, cause: Error): CrabrixError {

@@ -43,16 +43,20 @@ export class WasmBackend implements Backend {
   execute(invocation: Invocation, observer: Observer): Execution {
     const { files, stdin } = invocation;
     const killing = new AbortController();
-    const verdict = new Verdict(invocation, observer, this.#limits);
     const debug = invocation.debug && {
-      sources: invocation.debug.sources,
       breakpoints: new Uint8Array(new SharedArrayBuffer(invocation.debug.breakpoints.length)),
       action: new Int32Array(new SharedArrayBuffer(4)),
     };
     debug?.breakpoints.set(invocation.debug?.breakpoints ?? []);
     const run = async () => {
       if (debug) await this.#compileSupport(DEBUG_CRATE, killing.signal);
-      const task = { ...programCommand(invocation), files, debug, stdin };
+      const { rewriteCrate } = await import('../edition/index.ts');
+      const given = { ...files, ...invocation.debug?.sources };
+      const crate = rewriteCrate({ sources: given, root: invocation.entryFile, edition: invocation.edition });
+      const verdict = new Verdict(invocation, observer, this.#limits, crate);
+      const command = programCommand(invocation);
+      const sources = { ...invocation.debug?.sources, ...crate.sources };
+      const task = { ...command, args: [...command.args, ...crate.args], files, sources, debug, stdin };
       return verdict.result(await this.#perform(task, killing.signal, (report) => verdict.hear(report)));
     };
     return {

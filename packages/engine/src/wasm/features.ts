@@ -42,9 +42,6 @@ const NEWER_NAMES = words(`
   with_added_extension wrapping_sub_signed
 `);
 
-/** Syntax that it cannot parse: unsafe extern blocks and attributes, and precise capturing. */
-const NEWER_SYNTAX = /\bunsafe extern\s*("[^"]*"\s*)?\{|#\[unsafe\(|\+\s*use</;
-
 export function stabilisedFeatures(edition: JobRequest['edition']): string[] {
   return edition === '2024' ? [...STABILISED, 'let_chains'] : STABILISED;
 }
@@ -55,8 +52,7 @@ export function explainAge(diagnostic: RustcDiagnostic): string | undefined {
   const tooNew =
     // Neither the standard library's own dependencies nor let chains before 2024 have become stable.
     (code === 'E0658' && !/rustc_private|`let` expressions/.test(wording(diagnostic))) ||
-    (/^(no|cannot find|unresolved|failed to resolve)/.test(diagnostic.message) && NEWER_NAMES.includes(missing)) ||
-    (!code && NEWER_SYNTAX.test(diagnostic.rendered ?? ''));
+    (/^(no|cannot find|unresolved|failed to resolve)/.test(diagnostic.message) && NEWER_NAMES.includes(missing));
   if (!tooNew) return undefined;
   return (
     `The wasm engine is Rust ${TOOLCHAIN.rustcVersion}, which does not have this yet. ` +

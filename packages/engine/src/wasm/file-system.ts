@@ -60,12 +60,12 @@ export class FileSystem {
   readonly project = new PreopenDirectory('/', new Map([['tmp', new Directory([])]]));
   readonly system = new PreopenDirectory(SYSTEM_FOLDER, new Map());
 
-  constructor({ toolchain, support, files, debug }: Task, toDebugger: (bytes: Uint8Array) => void) {
+  constructor({ toolchain, support, files, sources, debug }: Task, toDebugger: (bytes: Uint8Array) => void) {
     const system = this.system.dir;
     for (const [name, bytes] of toolchain.libraries)
       place(system, `lib/rustlib/${TARGET}/lib/${name}`, new SharedFile(bytes));
     for (const [name, bytes] of support) place(system, name, new SharedFile(bytes));
-    this.write({ ...files, ...debug?.sources });
+    this.write({ ...files, ...sources });
     if (!debug) return;
     const nextAction = () => {
       Atomics.wait(debug.action, 0, 0);

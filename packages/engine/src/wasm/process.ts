@@ -112,7 +112,7 @@ class Process {
   #begin(): void {
     if (this.#task.compileOnly) throw new WASIProcExit(0);
     this.#running = true;
-    if (this.#task.debug) this.#files.write(this.#task.files);
+    if (this.#task.sources) this.#files.write(this.#task.files);
     this.#report({ kind: 'running' });
   }
 

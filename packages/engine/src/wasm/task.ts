@@ -15,6 +15,8 @@ export interface Task {
   /** Ends the task where the program would start. */
   compileOnly?: boolean;
   files: Record<string, string>;
+  /** Compiled in place of the files with these paths. The program itself still reads the originals. */
+  sources?: Record<string, string>;
   /** Placed in the system folder. */
   support: Members;
   stdin?: string;
@@ -22,7 +24,6 @@ export interface Task {
   /** The name of a file that the compiler writes to the system folder, to be sent back. */
   artifact?: string;
   debug?: {
-    sources: Record<string, string>;
     breakpoints: Uint8Array<SharedArrayBuffer>;
     /** Zero while the program waits for an action. */
     action: Int32Array<SharedArrayBuffer>;

@@ -10,6 +10,8 @@ import {
   STACK_OVERFLOW,
 } from '../backend.ts';
 import { CompilerOutput, mainSpan, plainDiagnostic, type RustcDiagnostic } from '../diagnostics.ts';
+import type { RewrittenCrate } from '../edition/index.ts';
+import { restoringStream } from '../edition/restore.ts';
 import type { JobLimits } from '../limits.ts';
 import type { Ending, Report } from './task.ts';
 
@@ -22,10 +24,16 @@ export class Verdict {
   readonly #observer: Observer;
   readonly #limits: JobLimits;
   readonly #compiler = new CompilerOutput((diagnostic) => this.#diagnose(diagnostic));
+  readonly #crate: RewrittenCrate;
+  readonly #streams: Record<'stdout' | 'stderr', (bytes?: Uint8Array) => void>;
   #running = false;
   #failure?: JobResult;
 
-  constructor({ files }: Invocation, observer: Observer, limits: JobLimits) {
+  constructor({ files }: Invocation, observer: Observer, limits: JobLimits, crate: RewrittenCrate) {
+    this.#crate = crate;
+    const stream = (name: 'stdout' | 'stderr') =>
+      restoringStream(crate.restoreOutput, (bytes) => observer.output(name, bytes));
+    this.#streams = { stdout: stream('stdout'), stderr: stream('stderr') };
     this.#files = files;
     this.#observer = observer;
     this.#limits = limits;
@@ -37,10 +45,11 @@ export class Verdict {
       this.#observer.running();
     } else if (report.kind === 'compiler') this.#compiler.write(report.bytes);
     else if (report.kind === 'debugger') this.#observer.debugger(report.bytes);
-    else if (report.kind !== 'end') this.#observer.output(report.kind, report.bytes);
+    else if (report.kind !== 'end') this.#streams[report.kind](report.bytes);
   }
 
   result(ending: Ending): JobResult {
+    for (const flush of Object.values(this.#streams)) flush();
     if (this.#failure) return this.#failure;
     if (ending.cause === 'exit' && this.#running) return exited(ending.code & 255);
     if (ending.cause === 'exit' && ending.code === 0) return COMPILED;
@@ -54,7 +63,11 @@ export class Verdict {
     return engineError(`The wasm engine's compiler crashed (${reason}). The native engine may run this program.`);
   }
 
-  #diagnose(diagnostic: RustcDiagnostic): void {
+  #diagnose(reported: RustcDiagnostic): void {
+    const diagnostic = this.#crate.restore(reported);
+    if (!diagnostic) return;
+    const message = diagnostic.level === 'error' && this.#crate.unsupported(diagnostic);
+    if (message) this.#failure ??= { outcome: 'unsupported', exitCode: null, message };
     if (diagnostic.level === 'error') this.#failure ??= this.#running ? this.#fault(diagnostic) : COMPILE_ERROR;
     if (!this.#running && /^(error|warning)$/.test(diagnostic.level)) this.#observer.diagnostic(diagnostic);
   }

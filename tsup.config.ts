@@ -37,8 +37,8 @@ const lazyBuiltins: Plugin = {
 const withoutAjv: Plugin = {
   name: 'without-ajv',
   setup(build) {
-    build.onLoad({ filter: /validation.ajv-provider\.js$/ }, () => ({
-      contents: 'export class AjvJsonSchemaValidator {}',
+    build.onLoad({ filter: /server.dist.shimsNode\.mjs$/ }, () => ({
+      contents: 'export class DefaultJsonSchemaValidator {}; const own = process; export { own as process };',
     }));
   },
 };

@@ -132,7 +132,7 @@ describe("the target 'self'", () => {
     );
     const answering = async <T>(count: number, action: ElicitResult['action'], call: Promise<T>) => {
       await expect.poll(() => asked.length).toBe(count);
-      asked.at(-1)!.answer({ action });
+      asked.at(-1)!.answer({ action, ...(action === 'accept' && { content: { allow: true } }) });
       return call;
     };
     const { call } = await agentIn((await startRoom({ files: HELLO })).link, [], client);

@@ -1,1 +1,2 @@
-export { createMcpServer, type McpServer } from './server.ts';
+export { createMcpServer, type McpServer } from './connection.ts';
+export type { McpOptions } from './participant.ts';

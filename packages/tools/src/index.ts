@@ -1,6 +1,6 @@
 export { callTool, refusal, type ToolReply } from './call.ts';
 export { inputSchema } from './input-schema.ts';
-export { repair } from './repair.ts';
+export { repair, unwrapJson } from './repair.ts';
 export { lines, UNTRUSTED_NOTICE, untrusted } from './text.ts';
-export type { CallContext, Tool } from './tool.ts';
+export type { CallContext, FolderRequest, Tool } from './tool.ts';
 export { TOOLS } from './tools/index.ts';

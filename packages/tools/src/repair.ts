@@ -8,11 +8,12 @@ function isBlank(value: unknown): boolean {
   return isPlainObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
 }
 
-function fromJson(text: string): unknown {
+/** The value that a string holds as JSON. Anything else is left as it is. */
+export function unwrapJson(given: unknown): unknown {
   try {
-    return JSON.parse(text);
+    return typeof given === 'string' ? JSON.parse(given) : given;
   } catch {
-    return text;
+    return given;
   }
 }
 
@@ -42,7 +43,7 @@ export function repair(schema: z.core.$ZodType, given: unknown): unknown {
   if (schema instanceof z.ZodString) return given;
   // An edition is a string that looks like a number.
   if (schema instanceof z.ZodEnum) return typeof given === 'number' ? String(given) : given;
-  const value = typeof given === 'string' ? fromJson(given) : given;
+  const value = unwrapJson(given);
   if (schema instanceof z.ZodArray && Array.isArray(value)) return value.map((item) => repair(schema.element, item));
   return schema instanceof z.ZodObject && isPlainObject(value) ? repairFields(schema, value) : value;
 }

@@ -3,8 +3,16 @@ import { parse } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
 import { repair } from './repair.ts';
 
+export interface FolderRequest {
+  folder: string;
+  /** The relay of the existing room that the folder would join. */
+  relay?: string;
+}
+
 export interface CallContext {
   signal?: AbortSignal;
+  /** Set when a model chose the arguments. It gives the path to use, or throws a refusal. */
+  approveFolder?(request: FolderRequest): Promise<string>;
 }
 
 interface Definition<Input extends z.ZodObject, Result extends object> {
@@ -18,6 +26,8 @@ interface Definition<Input extends z.ZodObject, Result extends object> {
   /** Whether the result holds text that other participants wrote. */
   untrusted?: boolean;
   run(crabrix: Crabrix, input: z.output<Input>, context: CallContext): Promise<Result>;
+  /** How to page or go on, for a host that shows only the structured result. */
+  next?(result: Result): string | false | undefined;
   /** The result for a host that shows only text. */
   text(result: Result): string;
 }
@@ -29,7 +39,11 @@ export interface Tool {
   annotations: { readOnlyHint: boolean; destructiveHint?: boolean; idempotentHint?: boolean };
   untrusted: boolean;
   input: z.ZodObject;
-  call(crabrix: Crabrix, input: unknown, context: CallContext): Promise<{ result: object; text(): string }>;
+  call(
+    crabrix: Crabrix,
+    input: unknown,
+    context: CallContext,
+  ): Promise<{ result: object; next?: string; text(): string }>;
 }
 
 export function defineTool<Input extends z.ZodObject, Result extends object>(
@@ -51,7 +65,7 @@ export function defineTool<Input extends z.ZodObject, Result extends object>(
     async call(crabrix, given, context) {
       const request = parse(input, repair(input, given)) as z.output<Input>;
       const result = await definition.run(crabrix, request, context);
-      return { result, text: () => definition.text(result) };
+      return { result, next: definition.next?.(result) || undefined, text: () => definition.text(result) };
     },
   };
 }

@@ -110,12 +110,13 @@ export class JobClient {
     const target = await this.target(input.target, signal);
     const state = await target.request(input.operations, { waitMs: left(), signal });
     this.checkOpen(signal);
+    const unasked = state === 'denied' && target === this.own && this.own.unasked;
     return {
       state,
       target: targetName(input.target),
       controller: this.runtime.fingerprint,
       grant: publicGrant(target.access),
-      ...(state !== 'granted' && { action: VERDICT_ACTIONS[state] }),
+      ...(state !== 'granted' && { action: unasked ? `${unasked.message} ${unasked.action}` : VERDICT_ACTIONS[state] }),
     };
   }
 
@@ -129,6 +130,7 @@ export class JobClient {
       const verdict = await target.request([operation], { waitMs: left(), signal });
       this.checkOpen(signal);
       if (verdict === 'denied') {
+        if (this.own.unasked) throw this.own.unasked;
         throw new CrabrixError('RUNTIME_GRANT_REQUIRED', 'Your user did not allow running on this machine.', {
           action: 'Do not ask again unless they say so. They can also start Crabrix with --allow-run.',
         });

@@ -18,6 +18,8 @@ export class OwnTarget extends Target {
   readonly host: Host;
   /** Whether there is standing approval, which needs no request and never expires. */
   readonly preapproved: boolean;
+  /** Why the last request reached no person, if `approveRun` said so by throwing. */
+  unasked: CrabrixError | undefined;
 
   constructor(
     room: Room,
@@ -63,8 +65,9 @@ export class OwnTarget extends Target {
     };
     const ask = async () => this.options.approveRun?.({ ...request, minutes: GRANT_MS / 60_000, signal: lapse.signal });
     // Anything but a clear yes, a failure to ask included, is a no.
-    const answer = await ask().catch(() => false);
+    const answer = await ask().catch((error: unknown) => error);
     unsubscribe();
+    this.unasked = answer instanceof CrabrixError ? answer : undefined;
     if (answer === true) grants.approve(id);
     else grants.deny(id);
   }

@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import { port } from '../../terminal/numbers.ts';
 import { addPublicOptions } from '../../tunnel/options.ts';
 import { LIMIT_SETTINGS } from './limits.ts';
 import type { RelayFlags } from './settings.ts';
@@ -6,11 +7,6 @@ import type { RelayFlags } from './settings.ts';
 const EPILOGUE = `
 Each limit is also a variable: --max-editors is CRABRIX_MAX_EDITORS. Sizes may end in KiB, MiB or GiB.
 The URL goes to stdout and the log, as JSON lines, to stderr. docs/hosting.md shows how to put a relay on the internet.`;
-
-function port(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text);
-  throw new InvalidArgumentError('Give a number from 0 to 65535.');
-}
 
 function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);

@@ -1,0 +1,41 @@
+import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
+import { callTool, type ToolReply } from '@crabrix/tools';
+import { approveFolder } from './folder-approval.ts';
+import type { Person } from './person.ts';
+import { RunApprovals } from './run-approval.ts';
+
+export interface McpOptions extends CrabrixOptions {
+  /** Standing approval for the tools' `folder` argument, at or below these folders. */
+  allowFolder?: string[];
+}
+
+const MAY_ASK_TO_RUN = ['crabrix_runtime_request', 'crabrix_runtime_start'];
+
+/** The one client that every call to a server acts as, whichever connection or revision it comes by. */
+export class Participant {
+  readonly #runs = new RunApprovals();
+  /** Loaded at the first call, so that starting and listing tools stay quick. */
+  #client: Promise<Crabrix> | undefined;
+
+  constructor(
+    private readonly options: McpOptions,
+    /** With several hosts, the first one's abilities say nothing of the next one's. */
+    private readonly hosts: 'one' | 'several',
+  ) {}
+
+  async call(name: string, input: Record<string, unknown>, person: Person, signal: AbortSignal): Promise<ToolReply> {
+    const { allowFolder = [], ...options } = this.options;
+    const canAsk = person.canBeAsked || this.hosts === 'several';
+    const approveRun = canAsk ? this.#runs.approve.bind(this.#runs) : undefined;
+    this.#client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun, ...options }));
+    if (MAY_ASK_TO_RUN.includes(name) && input.target === 'self') this.#runs.attend(person);
+    return callTool(await this.#client, name, input, {
+      signal,
+      approveFolder: (request) => approveFolder(request, allowFolder, person, signal),
+    });
+  }
+
+  async close(): Promise<void> {
+    (await this.#client)?.close();
+  }
+}

@@ -23,10 +23,10 @@ test('the tools are these, in a list that is small and that every host can read'
       .join(' ');
   expect(client.getServerVersion()?.name).toBe('crabrix');
   expect(named(tools)).toBe(
-    'apply_changes apply_operations connect create disconnect end_room handoff plan_changes read_file runtime_clients runtime_control runtime_inspect runtime_job runtime_request runtime_start select snapshot status',
+    'apply_changes apply_operations connect create disconnect end_room handoff plan_changes read_file runtime_clients runtime_control runtime_inspect runtime_job runtime_request runtime_start search select snapshot status',
   );
   expect(named(tools.filter((tool) => tool.annotations?.readOnlyHint))).toBe(
-    'plan_changes read_file runtime_clients runtime_inspect snapshot status',
+    'plan_changes read_file runtime_clients runtime_inspect search snapshot status',
   );
   expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThan(16_000);
   expect(JSON.stringify(tools)).not.toMatch(/"(anyOf|oneOf|allOf|\$ref|\$schema|outputSchema)"/);
@@ -160,7 +160,7 @@ test('a refusal holds what the next call needs, with source plain and marked as 
   const missed = await reply('apply_changes', { expectedRevision: created.revision, changes });
   expect(missed.content[0].text.split('<untrusted-data-')[1]).toContain(line);
   expect(missed.structuredContent.notice).toContain('untrusted');
-  expect(await text('status', { cursor: 'x' })).toContain('takes only since, waitMs, includeDiff, not cursor');
+  expect(await text('status', { cursor: 'x' })).toContain('takes only since, waitMs, includeDiff, glob, not cursor');
   expect(await text('apply_changes', { changes: [{ path: 'a.rs', content: 'x' }] })).toContain('path, text, edits');
   for (const wrong of [{ path: 'main.rs' }, { file: 'main.rs' }]) {
     expect(await text('plan_changes', { operations: [{ kind: 'delete', ...wrong }] })).toContain('{"path": …}');

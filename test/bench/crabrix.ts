@@ -24,7 +24,7 @@ async function client() {
 function editorOf(room: Room): Editor {
   const { live } = room;
   const { id } = live.project.view().files[0]!;
-  const shared = live.project.text(id)!;
+  const shared = live.open(id)!;
   return {
     type: (offset, deleteCount, text) => live.type(id, offset, deleteCount, text),
     text: () => shared.toString(),

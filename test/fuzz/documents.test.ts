@@ -27,7 +27,7 @@ async function startRoom(seed = 1) {
 type Scene = Awaited<ReturnType<typeof startRoom>>;
 
 function typeAnywhere({ room }: Player, dice: Dice) {
-  const { files } = room.live.project.view();
+  const files = room.live.project.view().files.filter(({ loaded, binary }) => loaded && !binary);
   if (files.length === 0) return;
   const { id, text } = dice.pick(files);
   room.live.type(id, dice.between(0, text.length), 0, dice.pick(['t', 'uv']));
@@ -46,7 +46,7 @@ async function expectUsableAndEqual({ time, ada, bo, viewer, links, join, raw }:
   await time.pass(50);
   const fromSnapshot = await join('Later', links.view);
   const view = ada.room.view();
-  expect(view.files.filter(({ text }) => text === 'made typed')).toHaveLength(2);
+  expect(view.files.filter((file) => file.loaded && !file.binary && file.text === 'made typed')).toHaveLength(2);
   for (const { room } of [ada, bo, viewer, fromLog, fromSnapshot]) {
     expect([room.saveState, room.view(), room.live.project.view()]).toEqual(['saved', view, view]);
     expect(room.project.messages()).toEqual(ada.room.project.messages());

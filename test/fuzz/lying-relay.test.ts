@@ -215,7 +215,7 @@ describe('a compression bomb', () => {
   test('from someone with the link stops at the cap, and the room carries on', async () => {
     const { world, time, ada, links, join, agreeOn } = await startScene({ limits: { maxPresenceBytes: MIB } });
     const raw = await rawClient(world, links.edit);
-    const { inflated, during } = await plantBomb(65);
+    const { inflated, during } = await plantBomb(161);
     const large = new Uint8Array(1000);
     await during(async () => {
       raw.send({ type: 'presence', packet: await raw.presence.seal(large) });

@@ -98,7 +98,7 @@ test('whatever a peer seals as its presence, it is shown under a plain name and 
   const { dice } = world;
   const raw = await rawClient(world, links.view);
   const { id } = ada.room.view().files[0]!;
-  const text = ada.room.live.project.text(id)!;
+  const text = ada.room.live.open(id)!;
   const { anchor } = selectionIn(text, 0, 1) as any;
   const junk = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),

@@ -17,18 +17,20 @@ const logFrom = (state: Bytes) => new Log(state, { epoch: NO_EPOCH, number: 0 },
 function firstState() {
   const doc = new Y.Doc();
   const draft = draftProject({ name: 'Demo', files: { 'main.rs': 'abcd', 'util.rs': 'ef' } }, DEFAULT_LIMITS);
-  new Project(doc, DEFAULT_LIMITS).write(draft, {
+  const project = new Project(doc, DEFAULT_LIMITS);
+  project.write(draft, {
     operationId: 'first',
     hash: '',
     author: { id: '', name: '' },
     at: 0,
   });
+  for (const { id } of project.view().files) Y.applyUpdate(doc, project.seed(id)!.update);
   return stateOf(doc);
 }
 
 function honestUpdate(dice: Dice, log: Log) {
   const project = new Project(copyFrom(stateOf(log.doc)), DEFAULT_LIMITS);
-  const { id, text } = dice.pick(project.view().files) ?? {};
+  const { id, text } = dice.pick(project.view().files.filter(({ loaded }) => loaded)) ?? {};
   if (!id) return undefined;
   return capture(project.doc, () => {
     if (dice.chance(0.1)) project.doc.getMap('files').delete(id);

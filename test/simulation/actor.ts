@@ -8,7 +8,7 @@ const RESTORE_WINDOW_MS = 120_000;
 /** How long a client may take to notice that its socket is dead, while its timers are throttled too. */
 const NOTICE_MS = 20_000;
 const REFUSALS =
-  /^(REVISION_CONFLICT|ROOM_\w+|LIMIT_EXCEEDED|NOT_CONNECTED|RELAY_UNAVAILABLE|NETWORK_UNREACHABLE|PARTICIPANT_LIMIT_REACHED)$/;
+  /^(REVISION_CONFLICT|ROOM_\w+|LIMIT_EXCEEDED|CONTENT_MISSING|NOT_CONNECTED|RELAY_UNAVAILABLE|NETWORK_UNREACHABLE|PARTICIPANT_LIMIT_REACHED)$/;
 
 /** A mark that is in the text, or one that was deleted from it. */
 export type Fact = `${'+' | '-'}${string}`;
@@ -38,7 +38,7 @@ export class Actor {
   readonly held = new Set<Fact>();
   calls = 0;
   hasLive = false;
-  private doubts: { commit: Commit; path: string }[] = [];
+  private doubts: Commit[] = [];
   private awaySince: number | undefined;
 
   constructor(
@@ -87,7 +87,9 @@ export class Actor {
   type() {
     const { dice } = this.run.world;
     const live = this.look();
-    const { id, text } = dice.pick(live.project.view().files);
+    const open = live.project.view().files.filter(({ loaded, binary }) => loaded && !binary);
+    if (open.length === 0) return;
+    const { id, text } = dice.pick(open);
     const offset = dice.between(0, text.length);
     const [victim] = marksIn(text[offset] ?? '');
     if (victim && dice.chance(0.25) && !this.run.ledger.commits.has(victim)) {
@@ -107,16 +109,16 @@ export class Actor {
   commit() {
     const { dice } = this.run.world;
     const mark = this.run.newMark();
-    const commit: Commit = { mark, merge: dice.chance(0.5), drafts: [], outcome: 'pending', landings: [] };
-    this.run.ledger.commits.set(mark, commit);
     const path = dice.chance(0.1) ? `f${mark.charCodeAt(0)}.rs` : dice.pick(['main.rs', 'util.rs']);
-    void this.call(commit, path, dice.chance(0.4));
+    const commit: Commit = { mark, path, merge: dice.chance(0.5), drafts: [], outcome: 'pending', landings: [] };
+    this.run.ledger.commits.set(mark, commit);
+    void this.call(commit, dice.chance(0.4));
   }
 
   /** Repeats a call whose outcome is unknown, which its operation ID should make harmless. */
   repeat() {
     const doubt = this.doubts.shift();
-    if (doubt) void this.call(doubt.commit, doubt.path, true);
+    if (doubt) void this.call(doubt, true);
   }
 
   /** Takes note of all that this editor's acknowledged document holds. */
@@ -132,8 +134,8 @@ export class Actor {
     this.room!.leave();
   }
 
-  private async call(commit: Commit, path: string, once: boolean) {
-    const { mark, merge } = commit;
+  private async call(commit: Commit, once: boolean) {
+    const { mark, path, merge } = commit;
     const room = this.room!;
     const text = `|${mark}${this.run.padding()}`;
     const change = path.startsWith('f') ? { path, text } : { path, edits: [{ oldText: '|', newText: text }] };
@@ -158,7 +160,7 @@ export class Actor {
     } catch (error: any) {
       if (error.code !== 'OUTCOME_UNKNOWN') this.checkRefusal(error);
       commit.outcome = error.code === 'OUTCOME_UNKNOWN' || isRepeat ? 'unknown' : 'refused';
-      if (once && commit.outcome === 'unknown') this.doubts.push({ commit, path });
+      if (once && commit.outcome === 'unknown') this.doubts.push(commit);
     }
     this.run.note(`${this.machine.name} hears that ${mark} is ${commit.outcome}`);
     this.calls--;

@@ -12,7 +12,7 @@ Object.assign(crypto.webcrypto, { getRandomValues: fill });
 /** nanoid draws ahead into a pool of 128 times its first request. Each package may have its own copy. */
 const POOL_BYTES = 1024;
 const nanoids = await Promise.all(
-  ['room', 'project'].map((name) => {
+  ['room'].map((name) => {
     const path = createRequire(new URL(`../../packages/${name}/package.json`, import.meta.url)).resolve('nanoid');
     return import(pathToFileURL(path).href);
   }),

@@ -7,6 +7,7 @@ import { textOf } from './world.ts';
 /** One call to `commit`. Its mark is a character that nothing else writes. */
 export interface Commit {
   mark: string;
+  path: string;
   merge: boolean;
   /** The text that each attempt was drafted on. */
   drafts: string[];
@@ -122,9 +123,9 @@ export class Ledger {
       .map((mark) => this.commits.get(mark))[0];
     if (!commit) return;
     commit.landings.push({ before, after });
-    // A merge allows for typing, so only the marks of commits count for it.
+    // A merge allows for typing and for commits to other files, so only the marks of commits to its own count.
     const counted = (text: string) =>
-      commit.merge ? `${marksIn(text).filter((mark) => this.commits.has(mark))}` : text;
+      commit.merge ? `${marksIn(text).filter((mark) => this.commits.get(mark)?.path === commit.path)}` : text;
     if (counted(commit.drafts.at(-1)!) !== counted(before)) {
       this.broken(`Commit ${commit.mark} broke its condition: drafted on ${commit.drafts.at(-1)}, landed on ${before}`);
     }

@@ -1,4 +1,4 @@
-import { type Bytes, concat, equalBytes, platform, sha256 } from '@crabrix/protocol';
+import { type Bytes, concat, equalBytes, platform, sha256, toHex } from '@crabrix/protocol';
 
 type Platform = typeof platform;
 
@@ -16,7 +16,7 @@ function checksum(length: number, ...parts: Bytes[]) {
 /** The same sizes and failures as the real primitives, at a fraction of the cost. Nothing is secret or compressed. */
 const cheap: Platform = {
   ...real,
-  derive: async (secret, info) => sha256(`${secret}${info}`),
+  derive: async (secret, info) => sha256(`${toHex(secret)}${info}`),
   cipher: async (key) => ({
     encrypt: async (nonce, associated, plain) => concat(plain, checksum(16, key, nonce, associated, plain)),
     async decrypt(nonce, associated, sealed) {

@@ -1,3 +1,4 @@
+import { FileBlob, type FileView } from '@crabrix/project';
 import {
   type Bytes,
   type ClientFrame,
@@ -152,7 +153,21 @@ export function linksOf(creator: Room) {
   return { edit: parseLink(formatLink(creator.link)), view: parseLink(creator.rights.link('view')) };
 }
 
-/** All the project's text. */
-export function textOf({ files }: { files: readonly { text: string }[] }) {
-  return files.map(({ text }) => text).join('/');
+/** The text of each blob that has been put into a room, by its hash. */
+const BLOB_TEXTS = new Map<string, string>();
+
+export function noteBlob(data: Bytes) {
+  const { hash, text } = FileBlob.of(data);
+  BLOB_TEXTS.set(hash, text);
+  return data;
+}
+
+noteBlob(new TextEncoder().encode('|'));
+
+/** All the project's text, whether or not its holder has fetched it. */
+export function textOf({ files }: { files: readonly FileView[] }) {
+  const texts = files.filter(({ binary }) => !binary);
+  return texts
+    .map((file) => (file.blob?.hash === file.hash && !file.loaded ? BLOB_TEXTS.get(file.hash) : file.text))
+    .join('/');
 }

@@ -1,4 +1,9 @@
-export { diffViews } from './document/diff.ts';
+export { BlobCache } from './content/blob-cache.ts';
+export { type Content, FileBlob, NotLoaded, sameContent } from './content/content.ts';
+export { decodeText, encodeText, type TextFormat } from './content/encoding.ts';
+export type { EncodedCommit } from './document/commit.ts';
+export { type ChangeKind, changedFiles, changesBetween, type FilePair, type ViewChange } from './document/compare.ts';
+export { contentsOfDiff, diffViews } from './document/diff.ts';
 export { operationsHash, planHash } from './document/hash.ts';
 export type { Author, CommitRecord, Message } from './document/journal.ts';
 export { Project, type Touched } from './document/project.ts';
@@ -9,16 +14,21 @@ export {
   type Edition,
   type FileRef,
   type FileView,
+  fileAt,
+  fileById,
+  filesIn,
   findFile,
+  indexOfPath,
+  type Original,
   type ProjectView,
-  type RecoveryView,
 } from './document/view.ts';
-export { type Change, draftChanges, draftProject, MAX_EDITS, type Settings } from './drafts/changes.ts';
-export type { Draft, FileChange, Outline } from './drafts/draft.ts';
-export { checkTyping } from './drafts/limits.ts';
-export { draftOperations, type Operation } from './drafts/operations.ts';
+export { type Change, draftChanges, draftProject, type FileInput, MAX_EDITS, type Settings } from './drafts/changes.ts';
+export type { Draft, FileChange, Footprint, Outline } from './drafts/draft.ts';
+export { checkTyping, totalBytes, typingSlack } from './drafts/limits.ts';
+export { type ByteOperation, draftOperations, type Operation } from './drafts/operations.ts';
 export type { DraftOptions } from './drafts/staging.ts';
-export { normalizePath, pathProblem } from './paths/path.ts';
+export { byPath } from './paths/layout.ts';
+export { normalizePath, pathProblem, quote } from './paths/path.ts';
 export type { Edit } from './text/edit.ts';
 export {
   checkMessage,

@@ -14,6 +14,7 @@ const CODES = {
   REVISION_CONFLICT: [true, 'Call again with the current revision, or with merge: true to keep both changes.'],
   EDIT_NOT_APPLICABLE: [false, 'Read the file and give an oldText that matches exactly once.'],
   FILE_NOT_FOUND: [false, 'Check the path or ID against the files in status.'],
+  CONTENT_MISSING: [true, 'Ask an editor who had the files to reconnect, which uploads them again, or delete them.'],
   PATH_CONFLICT: [false, 'Choose another path, or move the file that has it.'],
   RECOVERY_FULL: [false, 'Purge a file from the recovery list, then delete again.'],
   PLAN_CHANGED: [false, 'Plan these operations again and use the new planHash.'],

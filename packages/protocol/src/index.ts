@@ -5,6 +5,7 @@ export * from './crypto/keys.ts';
 export * from './crypto/packets.ts';
 export type { Bytes, Signer, Verifier } from './crypto/platform.ts';
 export * from './crypto/seal.ts';
+export { Tags } from './crypto/tags.ts';
 export * from './errors.ts';
 export * from './limits.ts';
 export * from './link.ts';

@@ -1,4 +1,4 @@
-import { draftProject, Project } from '@crabrix/project';
+import { BlobCache, draftProject, Project } from '@crabrix/project';
 import { stateOf } from '@crabrix/project/yjs';
 import {
   type Bytes,
@@ -13,21 +13,25 @@ import {
   relayUrl,
   Sealer,
   seatIdOf,
+  Tags,
 } from '@crabrix/protocol';
 import * as Y from 'yjs';
 import { Connection } from './connection/connection.ts';
 import type { Environment } from './connection/environment.ts';
 import type { Ticket } from './connection/membership.ts';
+import type { TransferOptions } from './content/transfers.ts';
 import type { PresenceState } from './presence/state.ts';
 import { Room } from './room.ts';
 
 const ENTER_MS = 30_000;
 
-export interface JoinOptions {
+export interface JoinOptions extends TransferOptions {
   environment: Environment;
   presence: PresenceState;
   /** From an earlier `Room`, to take over its seat. */
   seatSecret?: Bytes;
+  /** Whether to fetch all content in the background, which lets this client restore the room. Editors do by default. */
+  prefetch?: boolean;
   /** Gives up entering. */
   signal?: AbortSignal;
 }
@@ -43,27 +47,36 @@ type Credentials = Omit<Ticket, 'packets' | 'seatSecret'> & { state?: Bytes; cre
 
 async function enter(
   relay: string,
-  { environment, presence, seatSecret = randomBytes(16), signal }: JoinOptions,
-  prepare: (greeting: RelayFrameOf<'greeting'>, seat: string) => Promise<Credentials>,
+  { environment, presence, seatSecret = randomBytes(16), prefetch, signal, onProgress }: JoinOptions,
+  prepare: (greeting: RelayFrameOf<'greeting'>, seat: string, blobs: BlobCache) => Promise<Credentials>,
 ): Promise<Room> {
   const [connection, greeting] = await Connection.open(relay, environment, signal);
   let room: Room | undefined;
   const giveUp = (): void => room?.leave();
   signal?.addEventListener('abort', giveUp);
   try {
-    const { state, creatorKey, ...credentials } = await prepare(greeting, seatIdOf(seatSecret));
+    const blobs = new BlobCache();
+    const { state, creatorKey, ...credentials } = await prepare(greeting, seatIdOf(seatSecret), blobs);
     const { link, keys } = credentials;
-    const [packets, presenceSealer, signalSealer] = await Promise.all([
+    const [packets, presenceSealer, signalSealer, blobSealer, tags] = await Promise.all([
       DocumentPackets.for(link.roomId, keys),
       Sealer.for('presence', link.roomId, keys.contentKey),
       keys.editor && Sealer.for('signal', link.roomId, keys.editor.runtimeKey),
+      Sealer.for('blob', link.roomId, keys.contentKey),
+      Tags.for(keys.contentKey),
     ]);
     const ticket = { ...credentials, packets, seatSecret };
-    const sealers = { presence: presenceSealer, signal: signalSealer };
+    const sealers = { presence: presenceSealer, signal: signalSealer, blob: blobSealer };
     signal?.throwIfAborted();
-    room = new Room({ connection, environment, limits: greeting.limits, ticket, sealers, presence, state });
+    const content = { tags, blobs, prefetch: prefetch ?? !!keys.editor };
+    room = new Room({ ...content, connection, environment, limits: greeting.limits, ticket, sealers, presence, state });
     await room.enter(greeting, ENTER_MS);
     if (creatorKey) await room.rights.claim(creatorKey);
+    await room.exchangeContent({ signal, onProgress }).catch(async (error) => {
+      // Nobody has the link to a room whose content did not arrive, and it would hold its space until it expired.
+      if (room?.connectionState.name === 'connected') await room.rights.end().catch(() => {});
+      throw error;
+    });
     signal?.throwIfAborted();
     return room;
   } catch (error) {
@@ -98,12 +111,12 @@ export interface CreatedRoom {
 export async function createRoom(request: CreateRoomOptions): Promise<CreatedRoom> {
   const relay = relayUrl(request.relay);
   const created = { creatorKey: '', normalized: [] as string[] };
-  const room = await enter(relay, request, async ({ limits, now, publicUrl }, seat) => {
+  const room = await enter(relay, request, async ({ limits, now, publicUrl }, seat, blobs) => {
     const expiry = now + lifetimeMs(request.lifetimeMinutes, limits);
     const doc = new Y.Doc();
     const record = { operationId: seat, hash: '', author: { id: seat, name: request.presence.name }, at: now };
     const draft = draftProject(request.project, limits);
-    new Project(doc, limits).write(draft, record);
+    new Project(doc, limits, blobs).write(draft, record);
     const made = await newRoom(publicUrl ? relayUrl(publicUrl) : relay, expiry);
     Object.assign(created, { creatorKey: made.creatorKey, normalized: draft.normalized });
     return { ...made, credential: request.createToken, state: stateOf(doc) };

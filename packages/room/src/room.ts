@@ -1,4 +1,7 @@
 import {
+  type BlobCache,
+  type ByteOperation,
+  type Content,
   checkMessage,
   draftChanges,
   draftOperations,
@@ -15,6 +18,7 @@ import {
   type RelayFrameOf,
   refusalError,
   type Sealer,
+  type Tags,
   type Update,
 } from '@crabrix/protocol';
 import { Emitter } from './async/emitter.ts';
@@ -23,12 +27,16 @@ import type { Connection } from './connection/connection.ts';
 import type { Environment } from './connection/environment.ts';
 import { type ConnectionState, Membership, type Ticket } from './connection/membership.ts';
 import { Rights } from './connection/rights.ts';
+import { Loader } from './content/loader.ts';
+import { Publisher } from './content/publisher.ts';
+import { type TransferOptions, Transfers } from './content/transfers.ts';
 import { gapError, Replica } from './log/replica.ts';
 import { Activity } from './presence/activity.ts';
 import { Presence } from './presence/presence.ts';
 import { Signals } from './presence/signals.ts';
 import type { PresenceState } from './presence/state.ts';
-import { type CommitRequest, Commits, type Committed } from './writes/commits.ts';
+import { type CommitRequest, Commits } from './writes/commits.ts';
+import type { Committed } from './writes/doubts.ts';
 import { LiveDocument } from './writes/live.ts';
 import { Outbox } from './writes/outbox.ts';
 import { RestoreBarrier } from './writes/restore-barrier.ts';
@@ -58,7 +66,11 @@ export interface RoomParts {
   environment: Environment;
   limits: Limits;
   ticket: Ticket;
-  sealers: { presence: Sealer; signal: Sealer | undefined };
+  sealers: { presence: Sealer; signal: Sealer | undefined; blob: Sealer };
+  tags: Tags;
+  blobs: BlobCache;
+  /** Whether to fetch all content in the background. */
+  prefetch: boolean;
   presence: PresenceState;
   /** The document of a room that is being created. */
   state?: Bytes;
@@ -73,6 +85,7 @@ export class Room extends Emitter<RoomEvents> {
   readonly signals: Signals;
   readonly activity: Activity;
   readonly rights: Rights;
+  readonly transfers: Transfers;
   /** Wakes after every frame, event and change of connection state. */
   readonly watch: Watch;
   private readonly replica: Replica;
@@ -80,18 +93,20 @@ export class Room extends Emitter<RoomEvents> {
   private readonly writer: Writer;
   private readonly outbox: Outbox;
   private readonly commits: Commits;
+  private readonly loader: Loader;
+  private readonly publisher: Publisher;
   private liveDocument: LiveDocument | undefined;
   /** Shown until a restored room has what this client published, so that saved text never seems to vanish. */
   private beforeRestore: Project | undefined;
   /** Set while the log may have taken something else in the place of this client's typing. */
   private mayDiffer = false;
 
-  constructor({ connection, environment, limits, ticket, sealers, presence, state }: RoomParts) {
+  constructor({ connection, environment, limits, ticket, sealers, tags, blobs, prefetch, presence, state }: RoomParts) {
     super();
     this.environment = environment;
     this.limits = limits;
     this.link = ticket.link;
-    const replica = new Replica(ticket.packets, limits, !!ticket.keys.editor, state);
+    const replica = new Replica(ticket.packets, limits, !!ticket.keys.editor, blobs, state);
     const membership = new Membership(connection, ticket, replica, limits, environment);
     const author = (): Update['author'] => ({ id: membership.seat, name: this.presence.self.name });
     [this.replica, this.membership, this.watch] = [replica, membership, membership.watch];
@@ -103,7 +118,12 @@ export class Room extends Emitter<RoomEvents> {
     this.signals = new Signals(membership, sealers.signal);
     this.rights = new Rights(membership);
     const barrier = new RestoreBarrier(membership, replica, this.presence);
-    this.commits = new Commits(membership, replica, this.writer, this.outbox, author, () => barrier.done());
+    this.transfers = new Transfers(membership, sealers.blob, tags);
+    this.loader = new Loader(membership, replica, this.transfers, () => this.project, prefetch);
+    this.publisher = new Publisher(membership, replica, this.transfers);
+    const { writer, outbox, loader, publisher } = this;
+    const regrouped = (): Promise<void> => barrier.done();
+    this.commits = new Commits({ membership, replica, writer, outbox, loader, publisher, tags, author, regrouped });
     this.follow();
     this.activity = new Activity(membership, replica, this.presence);
   }
@@ -122,6 +142,12 @@ export class Room extends Emitter<RoomEvents> {
       membership.close(CrabrixError.from(error));
       throw error;
     }
+  }
+
+  /** After `enter`: uploads a new room's content, or fetches a small room's. */
+  async exchangeContent(options: TransferOptions): Promise<void> {
+    const held = this.replica.blobs.all().filter(({ loaded, bytes }) => loaded && bytes > 0);
+    await (held.length > 0 ? this.publisher.publish(held, options) : this.loader.loadIfSmall(options.signal));
   }
 
   get connectionState(): ConnectionState {
@@ -151,12 +177,34 @@ export class Room extends Emitter<RoomEvents> {
   /** The document to type in and to show. It is made on first use, so that agents do not pay for it. */
   get live(): LiveDocument {
     const publish = this.link.mode === 'edit' ? (encode: () => Bytes) => this.outbox.add(encode) : undefined;
-    this.liveDocument ??= new LiveDocument(this.replica.log.state(), this.limits, publish);
+    this.liveDocument ??= new LiveDocument(this.replica.log.state(), this.limits, this.replica.blobs, publish);
     return this.liveDocument;
   }
 
   view(): ProjectView {
     return this.project.view();
+  }
+
+  /** Fetches what is not loaded yet. Rejects with `CONTENT_MISSING`, naming the files, if the room lacks some. */
+  load(contents: Iterable<Content>, options?: TransferOptions): Promise<void> {
+    return this.loader.load(contents, options);
+  }
+
+  /** The current view, with the files that `pick` takes from it loaded: by default all. */
+  async loadedView({
+    pick = (view) => view.files,
+    ...options
+  }: TransferOptions & { pick?(view: ProjectView): readonly Content[] } = {}): Promise<ProjectView> {
+    for (;;) {
+      const view = this.view();
+      const wanted = pick(view);
+      if (wanted.every(({ loaded }) => loaded)) return view;
+      // What was missing may have been purged or replaced meanwhile.
+      await this.load(wanted, options).catch((error) => {
+        const lacking = new Set(wanted.filter(({ loaded }) => !loaded).map(({ blob }) => blob));
+        if (pick(this.view()).some(({ blob }) => lacking.has(blob))) throw error;
+      });
+    }
   }
 
   /** The relay's time, which `link.expiresAt` is in. */
@@ -174,8 +222,9 @@ export class Room extends Emitter<RoomEvents> {
   }
 
   /** Applies operations to the project as it is by then. */
-  operate(operations: Operation[]): Promise<Committed> {
-    return this.commit({ merge: true, draft: (view) => draftOperations(view, operations, { limits: this.limits }) });
+  operate(operations: (Operation | ByteOperation)[], signal?: AbortSignal): Promise<Committed> {
+    const draft = (view: ProjectView) => draftOperations(view, operations, { limits: this.limits });
+    return this.commit({ merge: true, draft, signal });
   }
 
   async say(text: string, signal?: AbortSignal): Promise<Committed> {
@@ -262,6 +311,11 @@ export class Room extends Emitter<RoomEvents> {
         break;
       case 'pong':
         if (frame.head > this.replica.log.number) throw gapError();
+        break;
+      case 'stored':
+      case 'blobs':
+      case 'lacking':
+        this.transfers.answered(frame);
         break;
       case 'compact':
         await this.writer.compactOnRequest();

@@ -1,6 +1,7 @@
 import type { Operation } from '@crabrix/project';
 import { CrabrixError, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
 import { createRoom, Emitter, type JoinOptions, joinRoom, type Room, SerialQueue } from '@crabrix/room';
+import type * as z from 'zod';
 import {
   controlArguments,
   inspectArguments,
@@ -17,6 +18,7 @@ import {
   parse,
   planArguments,
   readArguments,
+  searchArguments,
   selectArguments,
   shareArguments,
   snapshotArguments,
@@ -29,12 +31,14 @@ import { PublicAddress } from './connection/public-address.ts';
 import { firstUseNotice, publish } from './connection/publishing.ts';
 import { JobClient } from './jobs/job-client.ts';
 import { Machine } from './jobs/machine.ts';
+import { readFile } from './reading/read.ts';
+import { search } from './reading/search.ts';
+import { snapshotOf } from './reading/snapshot.ts';
 import { apply, applyOperations, plan } from './session/editing.ts';
 import { forwardEvents } from './session/events.ts';
-import { readFile, snapshotOf } from './session/reading.ts';
 import { select } from './session/selecting.ts';
 import { RoomSession } from './session/session.ts';
-import { statusOf, waitForOthers } from './session/status.ts';
+import { statusOf, statusWithDiff, waitForOthers } from './session/status.ts';
 import type * as Run from './types/jobs.ts';
 import type * as Api from './types/rooms.ts';
 
@@ -48,7 +52,7 @@ export class Crabrix {
   readonly #closing = new AbortController();
   /** Reads wait for the switches before them, but not for edits, which may be waiting on the network. */
   #switched: Promise<unknown> = Promise.resolve();
-  /** A switch waits for the reads before it, each a round trip at most. */
+  /** A switch waits for the reads before it. */
   #reads: Promise<void> = Promise.resolve();
   #session: RoomSession | undefined;
   readonly #machine: Machine;
@@ -83,7 +87,13 @@ export class Crabrix {
       const { room, creatorKey, normalized } = await createRoom(request);
       const session = this.#enter(room, await publish(room, this.#options, signal));
       const notice = session.publicAddress && firstUseNotice();
-      return { ...statusOf(session), ...session.handoff(), creatorKey, normalized, ...(notice && { notice }) };
+      return {
+        ...statusOf(session, { brief: options.brief }),
+        ...session.handoff(),
+        creatorKey,
+        normalized,
+        ...(notice && { notice }),
+      };
     });
   }
 
@@ -91,6 +101,7 @@ export class Crabrix {
   async connect(link: string, options?: Api.ConnectOptions): Promise<Api.Status> {
     const { creatorKey, participantName } = parse(connectArguments, { ...options, link });
     const parsed = parseLink(link);
+    const { brief } = options ?? {};
     return this.#switch(options?.signal, async (signal) => {
       const current = this.#session;
       // This machine's clients reach a room that it has published on loopback.
@@ -102,46 +113,52 @@ export class Crabrix {
           published?.close();
           return blameExpiry(near, error);
         });
-        return statusOf(this.#enter(room, published));
+        return statusOf(this.#enter(room, published), { brief });
       }
       published?.close();
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
-      return statusOf(current);
+      return statusOf(current, { brief });
     });
   }
 
   /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
   async status(options?: Api.StatusOptions): Promise<Api.Status> {
-    const request = parse(statusArguments, options);
-    if (!request.waitMs) return this.#refreshed((session) => statusOf(stillOpen(session), request));
+    const request = parseCall(statusArguments, options);
+    if (!request.waitMs) return this.#refreshed((session) => statusWithDiff(stillOpen(session), request));
     return this.#reading(async (session) => {
-      await waitForOthers(session, { ...request, signal: options?.signal });
-      return statusOf(stillOpen(session), request);
+      await waitForOthers(session, request);
+      return statusWithDiff(stillOpen(session), request);
     });
   }
 
-  /** Every file's text. It still answers after the room has ended. */
-  async snapshot(options?: { includeRecoveryText?: boolean }): Promise<Api.Snapshot> {
-    const { includeRecoveryText } = parse(snapshotArguments, options);
-    return this.#refreshed((session) => snapshotOf(session, includeRecoveryText));
+  /** Every text file. It still answers after the room has ended. */
+  async snapshot(options?: Api.SnapshotOptions): Promise<Api.Snapshot> {
+    const request = parseCall(snapshotArguments, options);
+    return this.#refreshed((session) => snapshotOf(session, request));
   }
 
-  async read(path: string, range?: Api.LineRange): Promise<Api.FileText> {
-    const request = parse(readArguments, { ...range, path });
+  async read(path: string, options?: Api.ReadOptions): Promise<Api.FileText> {
+    const request = parseCall(readArguments, { ...options, path });
     return this.#refreshed((session) => readFile(stillOpen(session), { path }, request));
   }
 
   /** Reads a file, or a row of the recovery list. */
-  async readById(id: string, range?: Api.LineRange): Promise<Api.FileText> {
-    const request = parse(readArguments, { ...range, id });
+  async readById(id: string, options?: Api.ReadOptions): Promise<Api.FileText> {
+    const request = parseCall(readArguments, { ...options, id });
     return this.#refreshed((session) => readFile(stillOpen(session), { id }, request));
+  }
+
+  /** The lines that hold a pattern, a page at a time. */
+  async search(pattern: string, options?: Api.SearchOptions): Promise<Api.SearchResult> {
+    const request = parseCall(searchArguments, { ...options, pattern });
+    return this.#refreshed((session) => search(stillOpen(session), request));
   }
 
   /** Applies all of the changes or none, and resolves once the relay has them. */
   async apply(options: Api.ApplyOptions): Promise<Api.Applied> {
     const request = parse(applyArguments, options);
-    return this.#editing((session) => apply(session, request, options?.signal));
+    return this.#editing((session) => apply(session, request, options ?? {}));
   }
 
   /** Sends a message to everyone in the room. */
@@ -162,15 +179,15 @@ export class Crabrix {
   }
 
   /** Shows what operations would do, and changes nothing. */
-  async planChanges(operations: Operation[]): Promise<Api.Plan> {
+  async planChanges(operations: Operation[], options: Api.CallOptions = {}): Promise<Api.Plan> {
     const request = parse(planArguments, { operations });
-    return this.#refreshed((session) => plan(stillOpen(session), request.operations));
+    return this.#refreshed((session) => plan(stillOpen(session), request.operations, options));
   }
 
   /** Applies planned operations in one update, at most once per `operationId`. */
   async applyOperations(options: Api.ApplyOperationsOptions): Promise<Api.OperationsApplied> {
     const request = parse(operationsArguments, options);
-    return this.#editing((session) => applyOperations(session, request, options.signal));
+    return this.#editing((session) => applyOperations(session, request, options));
   }
 
   /** A link to the room. Whoever has it gets in. */
@@ -248,7 +265,9 @@ export class Crabrix {
 
   #joinOptions(signal: AbortSignal, name = this.#options.name || 'Agent'): JoinOptions {
     const environment = { dial, clock: systemClock, random: Math.random };
-    return { environment, presence: { name, kind: 'agent' }, signal };
+    const { prefetch } = this.#options;
+    const onProgress = (progress: Api.CrabrixEvents['progress']): void => this.#events.emit('progress', progress);
+    return { environment, presence: { name, kind: 'agent' }, prefetch, signal, onProgress };
   }
 
   #enter(room: Room, publicAddress: PublicAddress | undefined): RoomSession {
@@ -317,7 +336,7 @@ export class Crabrix {
   }
 
   /** Runs a read once this client has what others have just saved. */
-  #refreshed<T>(task: (session: RoomSession) => T): Promise<T> {
+  #refreshed<T>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
     const read = this.#switched.then(async () => {
       await this.#lastSession().room.refresh();
       return task(this.#lastSession());
@@ -331,4 +350,12 @@ function stillOpen(session: RoomSession): RoomSession {
   const { connectionState } = session.room;
   if (connectionState.name === 'closed') throw connectionState.cause;
   return session;
+}
+
+/** Keeps the options that say how to answer, which are not arguments of a tool. */
+function parseCall<Schema extends z.ZodObject, Given extends Api.CallOptions>(
+  schema: Schema,
+  given: Given | undefined,
+) {
+  return { ...parse(schema, given), signal: given?.signal, brief: given?.brief };
 }

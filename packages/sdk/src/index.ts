@@ -1,4 +1,4 @@
-export type { Change, Edition, FileRef, Operation } from '@crabrix/project';
+export type { Change, Edition, FileInput, FileRef, Operation } from '@crabrix/project';
 export { CrabrixError, type ErrorCode, type ErrorData, type Mode, type Reach } from '@crabrix/protocol';
 export { Crabrix } from './crabrix.ts';
 export type * from './types/jobs.ts';

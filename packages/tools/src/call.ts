@@ -64,7 +64,7 @@ export async function callTool(
         action: `Use one of: ${TOOLS.map((known) => known.name).join(', ')}.`,
       });
     }
-    const { result, next, text } = await tool.call(crabrix, input, context);
+    const { result, next, text } = await tool.call(crabrix, input, { brief: true, ...context });
     const { warning } = crabrix;
     return {
       isError: false,

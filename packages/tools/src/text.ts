@@ -12,15 +12,39 @@ export function untrusted(body: string, path?: string): string {
   return `<${tag}${path ? ` path="${path}"` : ''}>\n${body}${body.endsWith('\n') ? '' : '\n'}</${tag}>`;
 }
 
+/** Adds the next steps that apply, for a host that shows the result's data alone. */
+export function withAction<Result>(
+  result: Result,
+  ...steps: (string | false | undefined)[]
+): Result & { action?: string } {
+  const action = steps.filter(Boolean).join(' ');
+  return { ...result, ...(action && { action }) } as Result & { action?: string };
+}
+
+/** Says how to get what a brief status leaves out. */
+export function withStatusAction<Result extends Status>(status: Result): Result & { action?: string } {
+  return withAction(
+    status,
+    status.totals &&
+      'Not every file is listed: find code with crabrix_search, or list some with crabrix_status and glob.',
+    status.moreEvents && 'More events wait: call crabrix_status again with this cursor.',
+  );
+}
+
 function section(title: string, rows: string[]): string | false {
   return rows.length > 0 && lines(`${title}:`, ...rows.map((row) => `  ${row.replaceAll('\n', '\n    ')}`));
 }
 
-export function listingText({ files, recovery, blocked }: Listing): string {
-  const row = ({ path, bytes, id, conflict }: Listing['files'][number]): string =>
-    `${path} (${bytes} bytes, id ${id}${conflict ? ', renamed after a path conflict' : ''})`;
+export function listingText({ files, folders = [], totals, recovery, blocked }: Listing): string {
+  const row = ({ path, bytes, id, conflict, binary }: Listing['files'][number]): string =>
+    `${path} (${bytes} bytes, id ${id}${binary ? ', binary' : ''}${conflict ? ', renamed after a path conflict' : ''})`;
   return lines(
+    totals && `in all: ${totals.files} files of ${totals.bytes} bytes, and ${totals.recovery} in recovery`,
     section('files', files.map(row)),
+    section(
+      'folders',
+      folders.map(({ path, files, bytes }) => `${path} (${files} files, ${bytes} bytes)`),
+    ),
     section('recovery (deleted; can be read by id, restored or purged)', recovery.map(row)),
     section(
       'cannot run',
@@ -32,7 +56,7 @@ export function listingText({ files, recovery, blocked }: Listing): string {
 function eventText(event: RoomEvent): string {
   switch (event.kind) {
     case 'edit':
-      return `${event.by} edited ${event.paths.join(', ') || 'the project'}`;
+      return `${event.by} edited ${event.paths.join(', ') || 'the project'}${event.morePaths ? ` and ${event.morePaths} more` : ''}`;
     case 'message':
       return `${event.by} said: ${event.text}`;
     case 'run':
@@ -42,13 +66,15 @@ function eventText(event: RoomEvent): string {
   }
 }
 
-export function statusText(status: Status, ...afterRevision: string[]): string {
+export function statusText(status: Status & { action?: string }, ...afterRevision: string[]): string {
   const { participants, selections, events } = status;
   return lines(
     `revision ${status.revision}`,
     ...afterRevision,
     `cursor ${status.cursor} (pass it to crabrix_status as since)`,
     `${status.connected ? 'connected' : 'reconnecting'}, ${status.mode} mode, expires ${status.expiresAt}${status.canEndRoom ? ', you are the creator' : ''}`,
+    status.action,
+    status.changesOnly && 'Only the files that the events name are listed.',
     status.eventsIncomplete && 'That cursor was old or from another connection: events may be missing or repeated.',
     untrusted(
       lines(
@@ -58,6 +84,7 @@ export function statusText(status: Status, ...afterRevision: string[]): string {
           'participants',
           participants.map(({ name, mode, self }) => `${name} (${mode}${self ? ', you' : ''})`),
         ),
+        !!status.moreParticipants && `  and ${status.moreParticipants} more`,
         section(
           'selections',
           selections.map(({ name, path, anchor, head }) => `${name}: ${path} ${anchor}-${head}`),
@@ -82,7 +109,7 @@ export function normalizedText(paths: string[]): string {
 }
 
 export function changesText(
-  { files, normalized, diff }: Omit<Applied, 'revision'>,
+  { files, moreFiles, normalized, diff }: Omit<Applied, 'revision'>,
   ...more: (string | false)[]
 ): string {
   const rows = files.map(
@@ -91,6 +118,7 @@ export function changesText(
   );
   const body = lines(
     ...rows,
+    !!moreFiles && `and ${moreFiles} more`,
     normalizedText(normalized),
     diff && `the revision also holds these changes by others:\n${diff}`,
     ...more,

@@ -13,6 +13,8 @@ export interface CallContext {
   signal?: AbortSignal;
   /** Set when a model chose the arguments. It gives the path to use, or throws a refusal. */
   approveFolder?(request: FolderRequest): Promise<string>;
+  /** For a reader with little room: a model or a terminal, not a program. */
+  brief?: boolean;
 }
 
 interface Definition<Input extends z.ZodObject, Result extends object> {

@@ -34,7 +34,7 @@ function costsIn(trace: any[]): number[] {
 /** Types and erases at the end of a line, with a cursor that others see. */
 function keepTyping({ live, presence }: Room, line: number): NodeJS.Timeout {
   const { id, text } = live.project.view().files[0]!;
-  const shared = live.project.text(id)!;
+  const shared = live.open(id)!;
   const lineEnd = text.split('\n', line).join('\n').length;
   const selection = selectionIn(shared, lineEnd, lineEnd);
   presence.set({ fileId: id, selection });

@@ -122,7 +122,12 @@ export class Editor {
   private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {
     const { view } = this;
     clearTimeout(this.reconfiguring);
-    const text = fileId ? live.project.text(fileId) : undefined;
+    const file = this.session.find(fileId);
+    const text = file?.loaded ? live.open(file.id) : undefined;
+    if (file && !file.loaded && !file.binary) {
+      const isStillOpen = (): boolean => this.session.fileId.peek() === fileId && this.session.live.peek() === live;
+      this.session.room.load([file]).then(() => isStillOpen() && this.show(live, fileId, settings), report);
+    }
     const before = this.shown.value;
     if (text && text === before?.text) {
       this.reconfigure(settings);

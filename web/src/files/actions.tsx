@@ -1,4 +1,4 @@
-import { type FileView, normalizePath, type Operation, type RecoveryView } from '@crabrix/project';
+import { type FileView, normalizePath, type Operation } from '@crabrix/project';
 import type { Editor } from '../editor/editor.ts';
 import type { Session } from '../room/session.ts';
 import { FormDialog, Prompt, showDialog } from '../ui/dialog.tsx';
@@ -49,7 +49,7 @@ export class FileActions {
     this.askPath('Rename or move folder', 'Save', from, (to) => ({ kind: 'moveFolder', from, to }));
   }
 
-  restore({ id, path: from, conflict, orphan }: RecoveryView): void {
+  restore({ id, path: from, conflict, orphan }: FileView): void {
     if (conflict || orphan) {
       this.askPath('Restore under another path', 'Restore', from, (path) => ({ kind: 'restore', id, path }));
     } else void this.session.attempt(`Restore ${from}`, { kind: 'restore', id });
@@ -70,7 +70,7 @@ export class FileActions {
     notify({ text: `Deleted ${baseName(path)}.`, action: { label: 'Undo', run } });
   }
 
-  purge({ id, path }: RecoveryView): void {
+  purge({ id, path }: FileView): void {
     const { session } = this;
     const submit = (signal: AbortSignal) => session.operate([{ kind: 'purge', id }], signal);
     const done = () => session.fileId.value === id && session.openEntry();

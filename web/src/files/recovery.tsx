@@ -1,4 +1,4 @@
-import type { RecoveryView } from '@crabrix/project';
+import type { FileView } from '@crabrix/project';
 import { RotateCcw, Trash2 } from 'lucide-preact';
 import { useMemo } from 'preact/hooks';
 import { IconButton } from '../ui/icon-button.tsx';
@@ -7,7 +7,7 @@ import { baseName, folderOf, size } from '../wording.ts';
 import type { TreeProps } from './file-tree.tsx';
 
 /** Files that were deleted from one path are numbered. */
-function numbered(recovery: readonly RecoveryView[]): { file: RecoveryView; suffix: string }[] {
+function numbered(recovery: readonly FileView[]): { file: FileView; suffix: string }[] {
   const seen = new Map<string, number>();
   return recovery.map((file) => {
     const number = (seen.get(file.path) ?? 0) + 1;

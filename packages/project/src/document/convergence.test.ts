@@ -2,8 +2,8 @@ import { CrabrixError } from '@crabrix/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as Y from 'yjs';
-import { pathProblem, splitsPair } from '../index.ts';
-import { PathSet } from '../paths/path.ts';
+import { Project, pathProblem, splitsPair } from '../index.ts';
+import { PathSet } from '../paths/path-set.ts';
 import { Replica } from './replica.fixture.ts';
 
 const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 150), endOnFailure: true };
@@ -23,11 +23,14 @@ function checkView(replica) {
     expect(taken.clash(path)).toBeUndefined();
     taken.add(path);
   }
-  for (const { id, path, text, bytes } of [...view.files, ...view.recovery]) {
+  for (const file of [...view.files, ...view.recovery]) {
+    const { id, path, text, bytes } = file;
+    // Not through the fixture, which would give every file a shared text.
+    const { length } = Project.prototype.text.call(replica, id) ?? text;
     expect([pathProblem(path), bytes, text.length]).toEqual([
       undefined,
-      Buffer.byteLength(text),
-      replica.text(id).length,
+      file.format.mixed ? bytes : file.data().length,
+      length,
     ]);
     expect(text).not.toMatch(/[\r\0\p{Cs}]/u);
   }
@@ -69,6 +72,8 @@ function tryPlan(replica, operations) {
     return;
   }
   const { revision, name, entryFile, edition, files, recovery, blocked } = checkView(replica);
+  // What was patched into the last view is what a newcomer reads from scratch.
+  expect(replica.fork().view()).toEqual(replica.view());
   expect(draft.changed).toBe(revision !== before.revision);
   expect(draft.after).toMatchObject({ name, entryFile, edition, files: sizes(files) });
   expect(draft.after.blocked.map(({ reason }) => reason)).toEqual(blocked.map(({ reason }) => reason));
@@ -167,7 +172,7 @@ function vandalise(replica, [kind, a, b]) {
       doc
         .getMap('files')
         .get(id)
-        ?.set(pick(['path', 'path', 'text', 'deleted'], b), junk(a)),
+        ?.set(pick(['path', 'path', 'text', 'deleted', 'blob', 'replacement', 'format', 'from'], b), junk(a)),
     () => doc.getMap('settings').set(pick(['name', 'entry', 'edition'], a), junk(b)),
     () => doc.getArray(pick(['messages', 'commits'], a)).unshift([junk(b)]),
     () => text?.insert(b % (text.length + 1), pick(['\r\n', '\0', '\uDE00!', '\uFEFF', '😀'], a)),

@@ -1,12 +1,16 @@
 import { structuredPatch } from 'diff';
+import { sameContent } from '../content/content.ts';
 import { differingLines, startDeadline, within } from '../text/splice.ts';
 import { clip, lineAt } from '../text/text.ts';
+import { changesBetween } from './compare.ts';
 import type { FileView, ProjectView } from './view.ts';
 
 const MAX_DIFF_LENGTH = 12_000;
 /** More would not fit, and finding them would take the time of the other files. */
 const MAX_CHANGED_LINES = 1000;
+const MAX_SHOWN_FILES = 100;
 const CONTEXT_LINES = 2;
+const NOT_SHOWN = '[diff not shown: read the file]\n';
 
 interface Section {
   header: string;
@@ -22,23 +26,30 @@ export function diffViews(before: ProjectView, after: ProjectView, maxLength = M
   for (const key of ['name', 'entryFile', 'edition'] as const) {
     if (before[key] !== after[key]) note(`${key}: ${JSON.stringify(before[key])} -> ${JSON.stringify(after[key])}`);
   }
-  const oldFiles = new Map(before.files.map((file) => [file.id, file]));
-  const kept = new Set([...after.files, ...after.recovery].map(({ id }) => id));
-  for (const { id, path } of [...before.files, ...before.recovery]) if (!kept.has(id)) note(`purged ${path}`);
-  const oldRecovery = new Map(before.recovery.map((row) => [row.id, row]));
-  for (const { id, path, text } of after.recovery) {
-    const old = oldRecovery.get(id);
-    if (!old) note(`deleted ${oldFiles.get(id)?.path ?? path} (in recovery as ${id})`);
-    else if (old.text !== text) note(`edited in recovery ${path} (${id})`);
-  }
-  for (const file of after.files) {
-    const old = oldFiles.get(file.id);
-    if (old && old.path !== file.path) note(`renamed ${old.path} -> ${file.path}`);
-    if (old?.text === file.text) continue;
-    const header = `--- ${old ? `a/${old.path}` : '/dev/null'}\n+++ b/${file.path}\n`;
-    sections.push({ header, body: hunks(old, file, deadline) });
+  const changes = changesBetween(before, after);
+  for (const [index, change] of changes.entries()) {
+    const { id, kind, path, from, before: old, after: file } = change;
+    if (!file) note(`purged ${path}`);
+    else if (kind === 'deleted') note(`deleted ${from ?? path} (in recovery as ${id})`);
+    else if (file.deleted) note(`edited in recovery ${path} (${id})`);
+    else {
+      const was = old?.deleted ? undefined : old;
+      if (was && from) note(`renamed ${from} -> ${path}`);
+      if (file.executable !== (was?.executable ?? false)) note(`${file.executable ? '+x' : '-x'} ${path}`);
+      if (was && sameContent(was, file)) continue;
+      const header = `--- ${was ? `a/${was.path}` : '/dev/null'}\n+++ b/${path}\n`;
+      sections.push({ header, body: index < MAX_SHOWN_FILES ? hunks(was, file, deadline) : NOT_SHOWN });
+    }
   }
   return fit(sections, maxLength);
+}
+
+/** What to load for `diffViews` to show all that it can. */
+export function contentsOfDiff(before: ProjectView, after: ProjectView): FileView[] {
+  return changesBetween(before, after)
+    .slice(0, MAX_SHOWN_FILES)
+    .filter(({ before, after }) => after && !after.deleted && !after.binary && before?.hash !== after.hash)
+    .flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
 }
 
 /** The part that differs, with its context, so that the cost of a diff does not follow the size of the file. */
@@ -57,6 +68,9 @@ function excerpts(before: string, after: string): { before: string; after: strin
 }
 
 function hunks(old: FileView | undefined, file: FileView, deadline: number): string {
+  if (file.binary || old?.binary) return `[binary, ${file.bytes} bytes]\n`;
+  if (!file.loaded || old?.loaded === false) return NOT_SHOWN;
+  if (file.text === old?.text) return '[only line ends or the byte order mark differ]\n';
   const { before, after, skippedLines } = excerpts(old?.text ?? '', file.text);
   const patch = within(deadline, (bound) =>
     structuredPatch('', '', before, after, '', '', {
@@ -78,7 +92,7 @@ function hunks(old: FileView | undefined, file: FileView, deadline: number): str
 /** Shares the room out from the smallest section up, so that one rewritten file does not hide the others. */
 function fit(sections: Section[], maxLength: number): string {
   let room = maxLength - sections.reduce((sum, { header }) => sum + header.length, 0);
-  if (room < 0) return cut(sections.map(({ header }) => header).join(''), maxLength, 'take a snapshot');
+  if (room < 0) return cut(sections.map(({ header }) => header).join(''), maxLength, 'see the status');
   for (const [index, section] of sections.toSorted((a, b) => a.body.length - b.body.length).entries()) {
     section.body = cut(section.body, Math.max(0, Math.floor(room / (sections.length - index))), 'read the file');
     room -= section.body.length;

@@ -1,20 +1,22 @@
-import { sha256, toHex } from '@crabrix/protocol';
-import type { FileView, ProjectView } from './view.ts';
+import { type Bytes, sha256, toHex } from '@crabrix/protocol';
+import { FILE_DIGEST_BYTES, type PlacedFile } from './file.ts';
 
-export function digest(text: string, hexDigits = 32): string {
-  return toHex(sha256(text).subarray(0, hexDigits / 2));
+export function digest(data: Bytes | string, hexDigits = 32): string {
+  return toHex(sha256(data).subarray(0, hexDigits / 2));
 }
 
-const fileDigests = new WeakMap<FileView, string>();
-
-function fileDigest(file: FileView): string {
-  const known = fileDigests.get(file) ?? JSON.stringify([file.id, file.path, file.conflict, digest(file.text)]);
-  fileDigests.set(file, known);
-  return known;
-}
-
-export function revisionOf({ name, entryFile, edition, files, recovery }: Omit<ProjectView, 'revision'>): string {
-  return digest(`${JSON.stringify([name, entryFile, edition])}${files.map(fileDigest)}|${recovery.map(fileDigest)}`);
+export function revisionOf(settings: unknown[], files: readonly PlacedFile[], recovery: readonly PlacedFile[]): string {
+  const head = sha256(JSON.stringify(settings));
+  const all = new Uint8Array(head.length + FILE_DIGEST_BYTES * (files.length + recovery.length));
+  all.set(head);
+  let at = head.length;
+  for (const list of [files, recovery]) {
+    for (const file of list) {
+      all.set(file.digest, at);
+      at += FILE_DIGEST_BYTES;
+    }
+  }
+  return digest(all);
 }
 
 /** JSON in which neither the order of keys nor an absent field makes a difference. */
@@ -30,7 +32,7 @@ export function planHash(revision: string, operations: readonly unknown[]): stri
   return digest(canonical([revision, operations]));
 }
 
-/** Short, since the document keeps hundreds: it only has to tell a retry from a reused operation ID. */
+/** Short, since the document keeps them all: it only has to tell a retry from a reused operation ID. */
 export function operationsHash(operations: unknown): string {
   return digest(canonical(operations), 12);
 }

@@ -1,6 +1,8 @@
-import { MAX_TIME } from '@crabrix/protocol';
+import { CrabrixError, MAX_TIME } from '@crabrix/protocol';
 import type * as Y from 'yjs';
 import { clip, MAX_MESSAGE_LENGTH, readName } from '../text/text.ts';
+import { keyCount } from '../yjs/structs.ts';
+import type { UpdateWriter } from '../yjs/update-writer.ts';
 import { digest } from './hash.ts';
 
 export interface Author {
@@ -19,30 +21,38 @@ export interface Message {
 
 export interface CommitRecord {
   operationId: string;
+  /** Empty unless the caller chose the ID, and so may repeat it. */
   hash: string;
   author: Author;
   at: number;
   message?: string;
 }
 
-export const KEPT_COMMITS = 512;
+/** None is ever forgotten, since a repeat of it would then land again. */
+export const MAX_OPERATION_IDS = 50_000;
 export const KEPT_MESSAGES = 100;
 const KEY_DIGITS = 16;
 
-/** The recent commits and messages. Both lists are newest first, so that no walk has to cross deleted entries. */
+/** Operation IDs and recent messages. Messages are newest first, so that no walk has to cross deleted entries. */
 export class Journal {
-  readonly commitList: Y.Array<unknown>;
   readonly messageList: Y.Array<unknown>;
+  readonly #operations: Y.Map<unknown>;
+  /** Where rooms that 0.1.0 made have their operation IDs. */
+  readonly #commitList: Y.Array<unknown>;
+  readonly #marks: Y.Map<unknown>;
 
   constructor(doc: Y.Doc) {
-    this.commitList = doc.getArray('commits');
     this.messageList = doc.getArray('messages');
+    this.#operations = doc.getMap('operations');
+    this.#commitList = doc.getArray('commits');
+    this.#marks = doc.getMap('marks');
   }
 
   commitHash(operationId: string): string | undefined {
     const key = digest(operationId, KEY_DIGITS);
+    const hash = this.#operations.get(key);
     const matches = (entry: unknown): entry is string => typeof entry === 'string' && entry.startsWith(key);
-    return this.commitList.slice().find(matches)?.slice(KEY_DIGITS);
+    return typeof hash === 'string' ? hash : this.#commitList.slice().find(matches)?.slice(KEY_DIGITS);
   }
 
   /** Oldest first. */
@@ -50,17 +60,21 @@ export class Journal {
     return this.messageList.slice(0, KEPT_MESSAGES).flatMap(readMessage).reverse();
   }
 
-  append({ operationId, hash, author, at, message }: CommitRecord, kind: Message['kind']): void {
+  /** Last in a commit. */
+  append(writer: UpdateWriter, { operationId, hash, author, at, message }: CommitRecord, kind: Message['kind']): void {
     const key = digest(operationId, KEY_DIGITS);
-    prepend(this.commitList, key + hash, KEPT_COMMITS);
-    if (message) prepend(this.messageList, [key, author.id, author.name, message, at, kind], KEPT_MESSAGES);
+    if (hash && keyCount(this.#operations) >= MAX_OPERATION_IDS) {
+      throw new CrabrixError('ROOM_BUDGET_EXCEEDED', `A room can check ${MAX_OPERATION_IDS} operation IDs, no more.`);
+    }
+    if (hash) writer.set(this.#operations, key, hash);
+    if (message) {
+      writer.unshift(this.messageList, [key, author.id, author.name, message, at, kind]);
+      // Finding the end takes a walk, so old entries go in batches.
+      if (this.messageList.length >= KEPT_MESSAGES * 1.125) writer.truncate(this.messageList, KEPT_MESSAGES - 1);
+    }
+    // That a commit has landed shows by its client's clock, which deleting alone does not move.
+    if (writer.isDeletionOnly) writer.set(this.#marks, 'deletion', true);
   }
-}
-
-function prepend(list: Y.Array<unknown>, entry: unknown, keep: number): void {
-  list.unshift([entry]);
-  // Finding the end takes a walk, so old entries go in batches.
-  if (list.length > keep * 1.125) list.delete(keep, list.length - keep);
 }
 
 function readMessage(entry: unknown): Message[] {

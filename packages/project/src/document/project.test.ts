@@ -181,15 +181,15 @@ describe('state of the wrong shape', () => {
 });
 
 describe('the journal', () => {
-  test('keeps the last 100 messages and several hundred commits, and no more', () => {
+  test('keeps the last 100 messages, and every operation ID', () => {
     const a = Replica.of({ 'main.rs': '' });
     for (let n = 0; n < 2000; n++) a.commit(draftChanges(a.view(), { changes: [] }, a), `message ${n}`, `id-${n}`);
     const late = a.fork();
     expect(late.messages().map(({ text }) => text)).toEqual(
       Array.from({ length: 100 }, (_, n) => `message ${1900 + n}`),
     );
-    expect([1999, 1500, 1000].map((n) => late.commitHash(`id-${n}`))).toEqual(['hash', 'hash', undefined]);
-    expect(Y.encodeStateAsUpdateV2(a.doc).length).toBeLessThan(40_000);
+    expect([1999, 0, 2000].map((n) => late.commitHash(`id-${n}`))).toEqual(['hash', 'hash', undefined]);
+    expect(Y.encodeStateAsUpdateV2(a.doc).length).toBeLessThan(100_000);
   });
 
   test("a peer's message always has a time that RFC 3339 can express", () => {

@@ -1,14 +1,22 @@
-import type { Limits } from '@crabrix/protocol';
-import { customAlphabet } from 'nanoid';
+import { type Limits, randomBytes, toHex } from '@crabrix/protocol';
+import { uint32 } from 'lib0/random';
 import * as Y from 'yjs';
-import type { Draft, FileStep } from '../drafts/draft.ts';
+import { BlobCache } from '../content/blob-cache.ts';
+import { FileBlob } from '../content/content.ts';
+import type { Draft } from '../drafts/draft.ts';
 import { blockers } from '../drafts/limits.ts';
-import { type Claim, findEntry, type Layout, layOut, type Place } from '../paths/layout.ts';
+import { byPath, findEntry, isValidPath } from '../paths/layout.ts';
 import { readName } from '../text/text.ts';
+import { offsetIn, positionIn } from '../yjs/positions.ts';
+import { type Seed, seedClient, seedOf, seedOffset, seedPosition } from '../yjs/seed.ts';
+import { forEachChangedItem, keyOf, parentOf, wasDeleted } from '../yjs/structs.ts';
 import { TextIndex } from '../yjs/text-index.ts';
+import { type Committer, type EncodedCommit, encodeCommit, type Roots } from './commit.ts';
 import { revisionOf } from './hash.ts';
 import { type CommitRecord, Journal, type Message } from './journal.ts';
-import { EDITIONS, type FileView, type ProjectView } from './view.ts';
+import { FILE_ID, type FileRecord, readRecord, textOf } from './record.ts';
+import { Tree } from './tree.ts';
+import { EDITIONS, fileAt, type ProjectView } from './view.ts';
 
 export interface Touched {
   /** Files whose text or record changed, deleted and purged ones included. */
@@ -18,34 +26,39 @@ export interface Touched {
   structure: boolean;
 }
 
-const FILE_ID = /^[\w-]{1,64}$/;
-// In one case, because an ID can become part of a path.
-const newFileId = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 10);
-
 /**
- * The project in a Yjs document. The map `files` holds a record `{ path, deleted, text }` under each file's ID, and
- * the map `settings` holds `name`, `edition` and `entry` (a file ID). Peers can put anything anywhere in them.
+ * The project in a Yjs document. The map `files` holds a record under each file's ID, `settings` holds `name`,
+ * `edition` and `entry` (a file ID), and `purged` the first paths of purged files. Peers can put anything in them.
  */
 export class Project {
   readonly doc: Y.Doc;
+  readonly blobs: BlobCache;
   readonly #limits: Limits;
-  readonly #files: Y.Map<unknown>;
-  readonly #settings: Y.Map<unknown>;
-  readonly #journal: Journal;
+  readonly #roots: Roots;
   readonly #indexes = new WeakMap<object, TextIndex>();
-  #layout: Layout | undefined;
+  readonly #tree = new Tree();
+  /** The files whose records have changed since the tree last read them. */
+  readonly #stale: Set<string>;
   #view: ProjectView | undefined;
-  /** The last view of each place in the layout. */
-  #shown = new Map<string, FileView>();
+  #purged: ProjectView['purged'] | undefined;
   #touched = { fileIds: new Set<string>(), messages: false, structure: false };
   #seenMessages: Set<string>;
+  #writingAs: number | undefined;
 
-  constructor(doc: Y.Doc, limits: Limits) {
+  constructor(doc: Y.Doc, limits: Limits, blobs = new BlobCache()) {
     this.doc = doc;
+    this.blobs = blobs;
     this.#limits = limits;
-    this.#files = doc.getMap('files');
-    this.#settings = doc.getMap('settings');
-    this.#journal = new Journal(doc);
+    this.#roots = {
+      doc,
+      blobs,
+      files: doc.getMap('files'),
+      settings: doc.getMap('settings'),
+      purged: doc.getMap('purged'),
+      journal: new Journal(doc),
+      index: (text) => this.#index(text),
+    };
+    this.#stale = new Set(this.#roots.files.keys());
     this.#seenMessages = new Set(this.messages().map(({ id }) => id));
     // Before any observer, so that one which asks for the view gets the new one.
     doc.on('beforeObserverCalls', (transaction) => this.#notice(transaction));
@@ -56,20 +69,50 @@ export class Project {
     return this.#view;
   }
 
-  /** The text of a file or of a row in the recovery list. */
+  /** The shared text of a file or of a row in the recovery list. One that nobody has edited has none. */
   text(id: string): Y.Text | undefined {
-    const record = this.#files.get(id);
-    const text: unknown = record instanceof Y.Map && FILE_ID.test(id) && record.get('text');
-    return text instanceof Y.Text ? text : undefined;
+    const record = this.#record(id);
+    return record && textOf(record);
+  }
+
+  /** The update that gives an unedited file its shared text. Throws unless its blob is loaded. */
+  seed(id: string): Seed | undefined {
+    const unseeded = this.#unseeded(id);
+    return unseeded && seedOf(...unseeded);
+  }
+
+  /** A place in a loaded file, as JSON that moves with the text whether or not the file has been edited yet. */
+  position(id: string, offset: number): unknown {
+    const [text, unseeded] = [this.text(id), this.#unseeded(id)];
+    if (unseeded) return seedPosition(seedClient(...unseeded), offset, unseeded[1].text.length);
+    return text && positionIn(text, offset);
+  }
+
+  /** Where a peer's position is in a file, if it is there at all. */
+  offset(id: string, position: unknown): number | undefined {
+    const [text, unseeded] = [this.text(id), this.#unseeded(id)];
+    if (!unseeded) return text && offsetIn(text, position);
+    const [, blob] = unseeded;
+    return seedOffset(seedClient(...unseeded), position, blob.loaded ? blob.text.length : undefined);
+  }
+
+  /** What the relay has to hold for a file: its first content too, which shows what has changed. */
+  blobsOf(id: string): FileBlob[] {
+    this.view();
+    return this.#tree.get(id)?.record.blobs ?? [];
+  }
+
+  isPurged(id: string): boolean {
+    return wasDeleted(this.#roots.files, id);
   }
 
   messages(): Message[] {
-    return this.#journal.messages();
+    return this.#roots.journal.messages();
   }
 
-  /** The hash recorded with a recent commit, if it landed. */
+  /** The hash recorded with an operation ID, if its commit has landed. */
   commitHash(operationId: string): string | undefined {
-    return this.#journal.commitHash(operationId);
+    return this.#roots.journal.commitHash(operationId);
   }
 
   /** What changed since the last call. */
@@ -82,127 +125,93 @@ export class Project {
     return { fileIds: [...fileIds], messages: fresh, structure };
   }
 
-  /** Applies, as one update, a draft that was made from a view of this very content. */
+  /** A draft that was made from a view of this very content, as one update. The document stays as it is. */
+  encode(draft: Draft, record: CommitRecord, committer: Committer): EncodedCommit {
+    return encodeCommit(this.#roots, draft, record, committer);
+  }
+
+  /** Applies a draft at once, to a document that no relay orders yet. */
   write(draft: Draft, record: CommitRecord): void {
-    this.doc.transact((transaction) => {
-      for (const [key, value] of Object.entries(draft.settings)) this.#settings.set(key, value);
-      for (const step of draft.steps) {
-        const id = this.#writeFile(transaction, step);
-        if (step.entry) this.#settings.set('entry', id);
-      }
-      this.#journal.append(record, draft.changed ? 'commit' : 'message');
-    });
+    this.#writingAs ??= uint32();
+    const committer = { client: this.#writingAs, nonce: toHex(randomBytes(8)) };
+    Y.applyUpdate(this.doc, this.encode(draft, record, committer).update);
   }
 
-  #writeFile(transaction: Y.Transaction, { id = newFileId(), text, purge, path, deleted, edits }: FileStep): string {
-    if (text !== undefined) this.#files.set(id, new Y.Map([['text', new Y.Text(text)]]));
-    const record = this.#files.get(id) as Y.Map<unknown>;
-    if (path !== undefined) record.set('path', path);
-    if (deleted !== undefined) record.set('deleted', deleted);
-    for (const splices of edits ?? []) this.#index(id).splice(transaction, splices);
-    if (purge) this.#files.delete(id);
-    return id;
+  #record(id: string): Y.Map<unknown> | undefined {
+    const record = this.#roots.files.get(id);
+    return record instanceof Y.Map && FILE_ID.test(id) ? record : undefined;
   }
 
-  #index(id: string): TextIndex {
-    const text = this.text(id) as Y.Text;
+  #unseeded(id: string): [Y.Map<unknown>, FileBlob] | undefined {
+    const record = this.#record(id);
+    const content = record && !textOf(record) && this.#readRecord(id)?.content;
+    return record && content instanceof FileBlob && !content.binary ? [record, content] : undefined;
+  }
+
+  #index(text: Y.Text): TextIndex {
     const index = this.#indexes.get(text) ?? new TextIndex(text);
     this.#indexes.set(text, index);
     return index;
   }
 
   #notice(transaction: Y.Transaction): void {
+    const { files, settings, purged, journal } = this.#roots;
     let tracking = false;
     for (const [type, keys] of transaction.changed as Map<object, Set<string | null>>) {
-      if (type === this.#journal.messageList) this.#touched.messages = true;
-      const record = parentOf(type);
-      const isText = record !== undefined && parentOf(record) === this.#files;
-      if (!isText && type !== this.#files && type !== this.#settings && record !== this.#files) continue;
+      if (type === journal.messageList) this.#touched.messages = true;
+      if (type === purged) this.#purged = undefined;
+      const parent = parentOf(type);
+      const isText = parent !== undefined && parentOf(parent) === files;
+      if (!isText && type !== files && type !== settings && type !== purged && parent !== files) continue;
       this.#view = undefined;
-      const ids = type === this.#files ? keys : [keyOf(isText ? record : type)];
-      for (const id of ids) if (id && FILE_ID.test(id)) this.#touched.fileIds.add(id);
-      if (isText) {
-        tracking ||= this.#indexes.get(type)?.tracking === true;
-      } else {
-        this.#layout = undefined;
-        this.#touched.structure = true;
+      for (const id of type === files ? keys : [keyOf(isText ? parent : type)]) {
+        if (!id || !FILE_ID.test(id)) continue;
+        this.#touched.fileIds.add(id);
+        this.#stale.add(id);
       }
+      const isSeed = parent === files && keys.size === 1 && keys.has('text');
+      if (isText) tracking ||= this.#indexes.get(type)?.tracking === true;
+      else if (!isSeed) this.#touched.structure = true;
     }
     if (tracking) forEachChangedItem(transaction, (item) => this.#indexes.get(item.parent as object)?.touch(item));
   }
 
+  #readRecord(id: string): FileRecord | undefined {
+    const record = this.#record(id);
+    const sources = { blobs: this.blobs, read: (text: Y.Text) => this.#index(text).read() };
+    return record && readRecord(id, record, sources, this.#tree.get(id)?.record);
+  }
+
   #read(): ProjectView {
-    this.#layout ??= layOut(this.#claims());
-    const previous = this.#shown;
-    this.#shown = new Map();
-    const show = <Row extends Place>(place: Row): Row & FileView => {
-      const { text, bytes } = this.#index(place.id).read();
-      const old = previous.get(place.id) as (Row & FileView) | undefined;
-      const file = old && samePlace(old, place) && old.text === text ? old : { ...place, text, bytes };
-      this.#shown.set(place.id, file);
-      return file;
-    };
-    const files = this.#layout.files.map(show);
-    const entry = this.#settings.get('entry');
+    const { settings, purged } = this.#roots;
+    this.#tree.update(new Map(Array.from(this.#stale, (id) => [id, this.#readRecord(id)])));
+    this.#stale.clear();
+    this.#purged ??= [...purged]
+      .flatMap(([id, path]) => (FILE_ID.test(id) && isValidPath(path) ? [{ id, path }] : []))
+      .sort((a, b) => byPath(a, b) || byPath({ path: a.id }, { path: b.id }));
+    const { files, recovery, paths } = this.#tree;
+    const entry = settings.get('entry');
     const entryId = typeof entry === 'string' && FILE_ID.test(entry) ? entry : null;
-    const entryFile = findEntry(files, entryId)?.path ?? null;
-    return withRevision({
-      name: readName(this.#settings.get('name'), 'Untitled'),
+    const chosen = this.#tree.get(entryId ?? '');
+    const entryFile = findEntry(chosen?.deleted ? undefined : chosen, (path) => fileAt({ files }, path))?.path ?? null;
+    const name = readName(settings.get('name'), 'Untitled');
+    const edition = EDITIONS.find((edition) => edition === settings.get('edition')) ?? '2021';
+    let revision: string | undefined;
+    return {
+      // Hashed on first use, since an editor asks for a view at each keystroke and seldom for its revision.
+      get revision() {
+        revision ??= revisionOf([name, entryFile, edition], files, recovery);
+        return revision;
+      },
+      name,
       entryFile,
       entryId,
-      edition: EDITIONS.find((edition) => edition === this.#settings.get('edition')) ?? '2021',
+      edition,
       files,
-      recovery: this.#layout.recovery.map(show),
+      recovery,
+      purged: this.#purged,
+      paths,
       blocked: blockers(files, entryFile !== null, this.#limits),
-    });
-  }
-
-  #claims(): Claim[] {
-    return [...this.#files.keys()]
-      .filter((id) => this.text(id))
-      .map((id) => {
-        const record = this.#files.get(id) as Y.Map<unknown>;
-        return { id, path: record.get('path'), deleted: record.get('deleted') === true };
-      });
-  }
-}
-
-/** Hashes on first use, since an editor asks for a view at each keystroke and seldom for its revision. */
-function withRevision(content: Omit<ProjectView, 'revision'>): ProjectView {
-  let revision: string | undefined;
-  return {
-    get revision() {
-      revision ??= revisionOf(content);
-      return revision;
-    },
-    ...content,
-  };
-}
-
-function samePlace(a: Place & { orphan?: boolean }, b: Place & { orphan?: boolean }): boolean {
-  return a.path === b.path && a.conflict === b.conflict && a.claim === b.claim && a.orphan === b.orphan;
-}
-
-function parentOf(type: object): object | undefined {
-  return (type as Y.AbstractType<unknown>)._item?.parent ?? undefined;
-}
-
-function keyOf(type: object): string | null | undefined {
-  return (type as Y.AbstractType<unknown>)._item?.parentSub;
-}
-
-/** Visits the items that a transaction inserted or deleted. */
-function forEachChangedItem(transaction: Y.Transaction, visit: (item: Y.Item) => void): void {
-  const visitRange = (client: number, from: number, to: number): void => {
-    if (from >= to) return;
-    const structs = transaction.doc.store.clients.get(client) ?? [];
-    for (let at = Y.findIndexSS(structs, from); (structs[at]?.id.clock ?? to) < to; at++) {
-      const struct = structs[at];
-      if (struct instanceof Y.Item) visit(struct);
-    }
-  };
-  for (const [client, to] of transaction.afterState) visitRange(client, transaction.beforeState.get(client) ?? 0, to);
-  for (const [client, ranges] of transaction.deleteSet.clients) {
-    for (const { clock, len } of ranges) visitRange(client, clock, clock + len);
+    };
   }
 }

@@ -1,20 +1,11 @@
 import { CrabrixError, DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
 import * as Y from 'yjs';
-import { type Change, draftChanges, draftProject } from '../drafts/changes.ts';
+import type { BlobCache } from '../content/blob-cache.ts';
+import { type Change, draftChanges, draftProject, type FileInput } from '../drafts/changes.ts';
 import type { Draft } from '../drafts/draft.ts';
-import { draftOperations, type Operation } from '../drafts/operations.ts';
+import { type ByteOperation, draftOperations, type Operation } from '../drafts/operations.ts';
 import { Project } from './project.ts';
 import { findFile, type ProjectView } from './view.ts';
-
-const SMALL = {
-  ...DEFAULT_LIMITS,
-  maxFiles: 16,
-  maxFileBytes: 65_536,
-  maxProjectBytes: 131_072,
-  maxOperations: 32,
-  maxRecoveryFiles: 32,
-  maxRecoveryBytes: 262_144,
-};
 
 let commits = 0;
 
@@ -22,12 +13,13 @@ let commits = 0;
 export class Replica extends Project {
   readonly limits: Limits;
 
-  constructor(limits: Partial<Limits> = {}) {
-    super(new Y.Doc(), { ...SMALL, ...limits });
-    this.limits = { ...SMALL, ...limits };
+  /** Replicas that share `blobs` stand for clients that have fetched them all. */
+  constructor(limits: Partial<Limits> = {}, blobs?: BlobCache) {
+    super(new Y.Doc(), { ...DEFAULT_LIMITS, ...limits }, blobs);
+    this.limits = { ...DEFAULT_LIMITS, ...limits };
   }
 
-  static of(files: Record<string, string>, limits?: Partial<Limits>): Replica {
+  static of(files: Record<string, FileInput>, limits?: Partial<Limits>): Replica {
     const replica = new Replica(limits);
     replica.commit(draftProject({ name: 'demo', files }, replica.limits));
     return replica;
@@ -35,6 +27,13 @@ export class Replica extends Project {
 
   get texts(): Record<string, string> {
     return Object.fromEntries(this.view().files.map(({ path, text }) => [path, text]));
+  }
+
+  /** Seeds the file, as opening it in an editor does. */
+  override text(id: string): Y.Text | undefined {
+    const seed = this.seed(id);
+    if (seed) Y.applyUpdate(this.doc, seed.update);
+    return super.text(id);
   }
 
   id(path: string): string {
@@ -50,7 +49,7 @@ export class Replica extends Project {
     return this.commit(draftChanges(this.view(), { changes }, { limits: this.limits, base }));
   }
 
-  operate(operations: Operation[], base?: ProjectView): Draft {
+  operate(operations: (Operation | ByteOperation)[], base?: ProjectView): Draft {
     return this.commit(draftOperations(this.view(), operations, { limits: this.limits, base }));
   }
 
@@ -70,7 +69,7 @@ export class Replica extends Project {
   }
 
   fork(): Replica {
-    return new Replica(this.limits).pull(this);
+    return new Replica(this.limits, this.blobs).pull(this);
   }
 }
 

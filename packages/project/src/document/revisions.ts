@@ -1,37 +1,47 @@
 import { CrabrixError } from '@crabrix/protocol';
+import { totalBytes } from '../drafts/limits.ts';
+import { changesBetween } from './compare.ts';
 import { diffViews } from './diff.ts';
-import type { FileView, ProjectView } from './view.ts';
+import type { ProjectView } from './view.ts';
+
+/** What a view's lists cost for each file, whether or not that file has changed. */
+const BYTES_PER_ROW = 16;
 
 /** The revisions that a client handed out lately, kept as bases for merges and diffs. */
 export class Revisions {
   readonly #maxViews: number;
   readonly #maxBytes: number;
-  /** Least recently used first. */
-  readonly #views = new Map<string, ProjectView>();
-  /** How many views hold each file. A file that they share counts once. */
-  readonly #holders = new Map<FileView, number>();
+  /** Least recently used first. A view weighs what it holds and the one remembered after it does not. */
+  readonly #views = new Map<string, { view: ProjectView; bytes: number }>();
+  #newest: { view: ProjectView; bytes: number } | undefined;
   #bytes = 0;
 
-  constructor({ maxViews = 1024, maxBytes = 16 * 1024 * 1024 } = {}) {
+  constructor({ maxViews = 1024, maxBytes = 64 * 1024 * 1024 } = {}) {
     this.#maxViews = maxViews;
     this.#maxBytes = maxBytes;
   }
 
   remember(view: ProjectView): void {
     if (this.recall(view.revision)) return;
-    this.#views.set(view.revision, view);
-    this.#count(view, 1);
-    for (const oldest of this.#views.values()) {
-      if (oldest === view || (this.#views.size <= this.#maxViews && this.#bytes <= this.#maxBytes)) break;
-      this.#views.delete(oldest.revision);
-      this.#count(oldest, -1);
+    const previous = this.#newest;
+    if (previous && this.#views.has(previous.view.revision)) {
+      const replaced = changesBetween(previous.view, view).filter(({ before, after }) => before?.hash !== after?.hash);
+      previous.bytes = BYTES_PER_ROW * view.files.length + totalBytes(replaced.flatMap(({ before }) => before ?? []));
+      this.#bytes += previous.bytes;
+    }
+    this.#newest = { view, bytes: 0 };
+    this.#views.set(view.revision, this.#newest);
+    for (const [revision, oldest] of this.#views) {
+      if (oldest.view === view || (this.#views.size <= this.#maxViews && this.#bytes <= this.#maxBytes)) break;
+      this.#views.delete(revision);
+      this.#bytes -= oldest.bytes;
     }
   }
 
   recall(revision: string): ProjectView | undefined {
-    const view = this.#views.get(revision);
-    if (view && this.#views.delete(revision)) this.#views.set(revision, view);
-    return view;
+    const kept = this.#views.get(revision);
+    if (kept && this.#views.delete(revision)) this.#views.set(revision, kept);
+    return kept?.view;
   }
 
   /**
@@ -51,15 +61,6 @@ export class Revisions {
         'Call again with merge: true to keep both sets of changes, ' +
         `or allow for the diff and call with expectedRevision ${current.revision}.`,
     });
-  }
-
-  #count({ files, recovery }: ProjectView, change: 1 | -1): void {
-    for (const file of [...files, ...recovery]) {
-      const before = this.#holders.get(file) ?? 0;
-      if (before + change === 0) this.#holders.delete(file);
-      else this.#holders.set(file, before + change);
-      if (before === 0 || before + change === 0) this.#bytes += change * file.bytes;
-    }
   }
 }
 

@@ -1,26 +1,35 @@
 import { CrabrixError } from '@crabrix/protocol';
-import { foldPath, normalizePath, quote, splitPath } from '../paths/path.ts';
+import type { Content } from '../content/content.ts';
+import { foldPath, lowerBound, normalizePath, quote, splitPath } from '../paths/path.ts';
+import type { PathSet } from '../paths/path-set.ts';
 
-export const EDITIONS = ['2021', '2024'] as const;
+export const EDITIONS = ['2015', '2018', '2021', '2024'] as const;
 export type Edition = (typeof EDITIONS)[number];
 
 export type FileRef = { id: string } | { path: string };
 
-export interface FileView {
+/** A file as the room began with it. */
+export interface Original {
+  readonly path: string;
+  readonly executable: boolean;
+  readonly content: Content;
+}
+
+/** Its content is read through getters, which spreading it would lose. */
+export interface FileView extends Content {
   readonly id: string;
   readonly path: string;
-  readonly text: string;
-  /** In UTF-8. */
-  readonly bytes: number;
+  readonly executable: boolean;
   /** The file cannot have the path it asked for. In the recovery list: restoring it needs another path. */
   readonly conflict: boolean;
   /** The path it asked for, when that is a valid one which another file holds. */
   readonly claim?: string;
-}
-
-export interface RecoveryView extends FileView {
-  /** The record has no path at all. */
+  /** It is in the recovery list. */
+  readonly deleted: boolean;
+  /** Its record has no path at all. */
   readonly orphan: boolean;
+  /** Absent for a file that was added later, and in a room that 0.1.0 made. */
+  readonly original?: Original;
 }
 
 export interface Blocker {
@@ -37,21 +46,65 @@ export interface ProjectView {
   /** The file last chosen as the entry. While that one is deleted, `entryFile` is the default, if there is one. */
   readonly entryId: string | null;
   readonly edition: Edition;
+  /** Both in the order of their paths. */
   readonly files: readonly FileView[];
-  readonly recovery: readonly RecoveryView[];
+  readonly recovery: readonly FileView[];
+  /** Files that the room began with and that are gone for good, under their first paths. */
+  readonly purged: readonly { id: string; path: string }[];
+  /** Those of `files`. Change only a copy. */
+  readonly paths: PathSet;
   readonly blocked: readonly Blocker[];
   /** Marks a merge base of which only the revision is known. */
   readonly forgotten?: true;
 }
 
+type Files = Pick<ProjectView, 'files'>;
+
+const pathOf = ({ path }: { path: string }): string => path;
+
+/** Where `path` is, or would go, in a list in the order of paths. */
+export function indexOfPath(files: readonly { path: string }[], path: string): number {
+  return lowerBound(files, path, pathOf);
+}
+
+export function fileAt({ files }: Files, path: string): FileView | undefined {
+  const file = files[indexOfPath(files, path)];
+  return file?.path === path ? file : undefined;
+}
+
+/** At any depth. */
+export function filesIn({ files }: Files, folder: string): FileView[] {
+  // "0" is the character after "/".
+  return files.slice(indexOfPath(files, `${folder}/`), indexOfPath(files, `${folder}0`));
+}
+
+/** Scanning a list costs less than indexing it, until it has been done this often. */
+const MAX_SCANS = 16;
+const indexes = new WeakMap<readonly FileView[], number | Map<string, FileView>>();
+
+function findId(files: readonly FileView[], id: string): FileView | undefined {
+  const index = indexes.get(files) ?? 0;
+  if (typeof index !== 'number') return index.get(id);
+  indexes.set(files, index < MAX_SCANS ? index + 1 : new Map(files.map((file) => [file.id, file])));
+  return files.find((file) => file.id === id);
+}
+
+/** A file, or a row of the recovery list. */
+export function fileById(view: Pick<ProjectView, 'files' | 'recovery'>, id: string): FileView | undefined {
+  return findId(view.files, id) ?? findId(view.recovery, id);
+}
+
+/** What `file` is in another view, wherever it has gone. */
+export function counterpart(view: ProjectView, file: FileView): FileView | undefined {
+  const unmoved = fileAt(view, file.path);
+  return unmoved?.id === file.id ? unmoved : fileById(view, file.id);
+}
+
 /** Finds a file by path or ID. An ID also finds a row of the recovery list. */
-export function findFile(view: ProjectView, ref: FileRef): FileView {
-  const path = 'id' in ref ? undefined : normalizePath(ref.path);
-  const file =
-    'id' in ref
-      ? [...view.files, ...view.recovery].find(({ id }) => id === ref.id)
-      : view.files.find((file) => file.path === path);
-  if (!file) throw fileNotFound(view, path === undefined ? ref : { path });
+export function findFile(view: ProjectView, given: FileRef): FileView {
+  const ref = 'id' in given ? given : { path: normalizePath(given.path) };
+  const file = 'id' in ref ? fileById(view, ref.id) : fileAt(view, ref.path);
+  if (!file) throw fileNotFound(view, ref);
   return file;
 }
 

@@ -94,13 +94,11 @@ describe('edits', () => {
 });
 
 test.each([
-  [{ text: null, edits: [{ oldText: 'a', newText: 'b' }] }, 'b'],
-  [{ text: '', edits: [{ oldText: 'a', newText: 'b' }], delete: false }, 'b'],
   [{ text: 'b', edits: [], delete: false }, 'b'],
   [{ text: '' }, ''],
-  [{ text: '', edits: [], delete: true }, undefined],
+  [{ delete: true }, undefined],
   [{ text: null }, undefined],
-])('the padded change %j does what was meant', (change, text) => {
+])('the change %j does what it says', (change, text) => {
   const a = Replica.of({ 'main.rs': 'a' });
   a.change([{ path: 'main.rs', ...change }]);
   expect(a.texts['main.rs']).toBe(text);

@@ -1,12 +1,14 @@
-import { CrabrixError, type Limits } from '@crabrix/protocol';
+import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
+import { sameContent } from '../content/content.ts';
 import { diffViews } from '../document/diff.ts';
 import { forgottenRevision } from '../document/revisions.ts';
 import type { Edition, ProjectView } from '../document/view.ts';
 import { DEFAULT_ENTRIES } from '../paths/layout.ts';
 import { normalizePath, quote } from '../paths/path.ts';
+import { PathSet } from '../paths/path-set.ts';
 import type { Edit } from '../text/edit.ts';
 import { type Draft, finishDraft } from './draft.ts';
-import { checkCount, checkGrowth } from './limits.ts';
+import { checkCount, checkTotals, totalsOf } from './limits.ts';
 import { type DraftOptions, type Row, Staging } from './staging.ts';
 
 /** One of `text` (null deletes), `edits` and `delete`. */
@@ -16,6 +18,9 @@ export interface Change {
   edits?: readonly Edit[];
   delete?: boolean;
 }
+
+/** A string is normalised to LF without a byte order mark. Bytes go in as they are. */
+export type FileInput = string | { data: Bytes; executable?: boolean };
 
 export interface Settings {
   name?: string;
@@ -38,24 +43,28 @@ const EMPTY: ProjectView = {
   edition: '2021',
   files: [],
   recovery: [],
+  purged: [],
+  paths: new PathSet(),
   blocked: [],
 };
 
 /** The first content of an empty document. */
 export function draftProject(
-  project: Settings & { name: string; files?: Readonly<Record<string, string>> },
+  project: Settings & { name: string; files?: Readonly<Record<string, FileInput>> },
   limits: Limits,
 ): Draft {
   const given = Object.entries(project.files ?? {});
   const files = given.length > 0 ? given : [[project.entryFile ?? 'main.rs', HELLO] as const];
-  const unsized = files.map(([path]) => ({ id: path, path, bytes: 0 }));
-  checkGrowth([], unsized, limits);
+  checkTotals(totalsOf([]), { files: files.length, bytes: 0 }, limits);
   const staging = new Staging(EMPTY, { limits });
-  for (const [path, text] of files) staging.create(normalizePath(path), text);
-  const sources = staging.live.filter(({ path }) => path.endsWith('.rs'));
+  for (const [path, input] of files) {
+    if (typeof input === 'string') staging.create(normalizePath(path), input);
+    else staging.create(normalizePath(path), input.data, input.executable);
+  }
+  const sources = staging.rows.filter(({ path }) => path.endsWith('.rs'));
   staging.entry = CRATE_ROOTS.map((path) => staging.at(path)).find(Boolean);
   if (sources.length === 1) staging.entry ??= sources[0];
-  return finish(staging, project);
+  return finish(staging, project, true);
 }
 
 export function draftChanges(
@@ -76,6 +85,7 @@ export function draftChanges(
     MAX_EDITS,
   );
   const staging = new Staging(view, options);
+  staging.require(changes.filter(({ text, edits }) => typeof text === 'string' || edits));
   const written = new Set<Row>();
   for (const change of changes) {
     const path = normalizePath(change.path);
@@ -97,14 +107,12 @@ export function draftChanges(
   return finish(staging, request);
 }
 
-/** Models pad the fields they do not use with null, "" or []. Where that leaves doubt, nothing is deleted or emptied. */
+/** Where a change leaves doubt, nothing is deleted or emptied. */
 function intentOf({ text, edits, delete: remove }: Change, path: string): 'text' | 'edits' | 'delete' {
   const intents: ('text' | 'edits' | 'delete')[] = [];
-  if (text) intents.push('text');
+  if (typeof text === 'string') intents.push('text');
   if (edits?.length) intents.push('edits');
-  if (remove) intents.push('delete');
-  if (intents.length === 0 && text === '') intents.push('text');
-  if (intents.length === 0 && text === null && !edits && remove === undefined) intents.push('delete');
+  if (remove || (text === null && !edits && remove === undefined)) intents.push('delete');
   if (intents[0] && intents.length === 1) return intents[0];
   const fault = intents.length > 0 ? `has ${intents.join(' and ')} together` : 'does not say what to do';
   throw new CrabrixError('INVALID_ARGUMENT', `The change to ${quote(path)} ${fault}.`, {
@@ -120,7 +128,7 @@ function applyEdits(staging: Staging, path: string, edits: readonly Edit[]): Row
     return row;
   } catch (error) {
     if (!base || !(error instanceof CrabrixError) || error.code !== 'EDIT_NOT_APPLICABLE') throw error;
-    const changed = row.seen !== undefined && row.seen !== row.origin?.text;
+    const changed = row.seen && row.origin && !sameContent(row.seen, row.origin);
     const cause = changed ? ' Someone else has changed the file since expectedRevision.' : '';
     throw new CrabrixError(error.code, error.message + cause, {
       action: error.action,
@@ -131,7 +139,7 @@ function applyEdits(staging: Staging, path: string, edits: readonly Edit[]): Row
 
 function writeFile(staging: Staging, path: string, row: Row | undefined, text: string): Row {
   if (row) {
-    if (text !== row.text) staging.refuseIfNewcomer(row, path);
+    if (row.content.binary || text !== row.content.text) staging.refuseIfNewcomer(row, path);
     staging.write(row, text);
     return row;
   }
@@ -142,13 +150,13 @@ function writeFile(staging: Staging, path: string, row: Row | undefined, text: s
 function deleteFile(staging: Staging, path: string, found: Row | undefined): void {
   if (!found && staging.deletedByOthers(path)) return;
   const row = staging.find({ path });
-  if (row.seen !== row.text) throw staging.conflict(row.path, 'was changed');
+  if (!row.seen || !sameContent(row.seen, row.content)) throw staging.conflict(row.path, 'was changed');
   staging.delete(row);
 }
 
-function finish(staging: Staging, { name, entryFile, edition }: Settings): Draft {
+function finish(staging: Staging, { name, entryFile, edition }: Settings, isFirst = false): Draft {
   if (name !== undefined) staging.setName(name);
   if (edition !== undefined) staging.setEdition(edition);
   if (entryFile !== undefined) staging.setEntry(staging.find({ path: entryFile }));
-  return finishDraft(staging);
+  return finishDraft(staging, isFirst);
 }

@@ -1,30 +1,37 @@
-import type { Limits } from '@crabrix/protocol';
-import type { Blocker, Edition, FileView, ProjectView } from '../document/view.ts';
+import { type Content, sameContent } from '../content/content.ts';
+import { sameFormat, type TextFormat } from '../content/encoding.ts';
+import type { ChangeKind } from '../document/compare.ts';
+import type { Blocker, Edition, FileView } from '../document/view.ts';
 import { byPath, findEntry, layOut } from '../paths/layout.ts';
-import { PathSet } from '../paths/path.ts';
-import { diffLines, diffText, MAX_SPLICES, type Splice, startDeadline } from '../text/splice.ts';
+import { foldersOf, foldPath } from '../paths/path.ts';
+import { PathSet } from '../paths/path-set.ts';
+import { diffLines, type Splice, startDeadline } from '../text/splice.ts';
 import { countLines } from '../text/text.ts';
-import { blockers, checkGrowth, checkRecovery } from './limits.ts';
+import { blockers, checkFileSize, checkRecovery, checkTotals, type Totals, totalsOf } from './limits.ts';
 import type { Row, Staging } from './staging.ts';
 
 export interface FileChange {
   path: string;
-  kind: 'created' | 'modified' | 'moved' | 'deleted' | 'restored' | 'purged';
+  kind: ChangeKind;
   /** The earlier path, when it was another. */
   from?: string;
   linesAdded: number;
   linesRemoved: number;
 }
 
-/** What to write to one file's record. */
+/** What to write to one file's record. What stays as it is, is absent. */
 export interface FileStep {
-  /** Absent for a new file, which has `text` instead. */
-  id?: string;
-  text?: string;
+  /** Absent for a new file. */
+  origin?: FileView;
+  content: Content;
   path?: string;
   deleted?: boolean;
-  /** Each list counts from the text that the one before it left. */
-  edits?: Splice[][];
+  executable?: boolean;
+  /** From the origin's text. Empty when only the format changes. */
+  splices?: Splice[];
+  format?: TextFormat;
+  /** A blob in place of the origin's. */
+  replacement?: Content;
   purge?: boolean;
   entry?: boolean;
 }
@@ -38,122 +45,190 @@ export interface Outline {
   blocked: Blocker[];
 }
 
-/** A change that has passed every check, ready for `Project.write`. */
+/** What a draft rests on and what it changes, by name. It still holds after any commit that writes nothing it reads. */
+export interface Footprint {
+  reads: string[];
+  writes: string[];
+}
+
+/** A change that has passed every check, ready for `Project.encode`. */
 export interface Draft {
   readonly changed: boolean;
+  /** It makes the project that a room begins with. */
+  readonly isFirst: boolean;
   readonly files: FileChange[];
   /** The paths whose line ends or byte order mark were normalised. */
   readonly normalized: string[];
   readonly after: Outline;
   readonly settings: { name?: string; edition?: Edition };
   readonly steps: FileStep[];
+  readonly footprint: Footprint;
 }
 
 /** Checks the limits on the outcome as a whole, and works out the least that has to be written. */
-export function finishDraft(staging: Staging): Draft {
-  const { view, limits, rows, name, edition } = staging;
-  const live = staging.live;
-  checkGrowth(view.files, live, limits);
-  checkRecovery(view.recovery, staging.recovery, limits);
-  settleClaims(rows);
+export function finishDraft(staging: Staging, isFirst = false): Draft {
+  const { view, name, edition } = staging;
+  checkLimits(staging);
+  settleClaims(staging);
 
-  // A default entry is written down too, or restoring the earlier one would silently displace it.
-  const chosen = live.find((row) => row === staging.entry) ?? findEntry(live, view.entryId);
-  const entry = chosen?.id === view.entryId ? undefined : chosen;
+  const live = (row: Row | undefined): Row | undefined => (row?.state === 'live' ? row : undefined);
+  const asked = live(staging.entry);
+  const current = staging.holder(view.entryFile ?? '');
+  const kept = current?.id === view.entryId ? current : live(staging.byId(view.entryId ?? ''));
+  const chosen = findEntry(asked ?? kept, (path) => staging.holder(path));
+  // A new default entry is written down too, or restoring the earlier one would silently displace it.
+  const entry = asked ?? (chosen?.placed ? chosen : undefined);
+  const newEntry = entry?.id === view.entryId ? undefined : entry;
+
+  const { rows } = staging;
   const deadline = startDeadline();
   const files = rows.flatMap((row) => describe(row, deadline)).sort(byPath);
   const settings = { ...(name !== view.name && { name }), ...(edition !== view.edition && { edition }) };
-  const entryMoved = chosen !== undefined && chosen.path !== view.entryFile;
-  const changed = files.length > 0 || entryMoved || Object.keys(settings).length > 0;
+  const changesSettings = Object.keys(settings).length > 0;
+  const changed = files.length > 0 || changesSettings || (chosen !== undefined && chosen.path !== view.entryFile);
+  const steps = changed ? rows.flatMap((row) => toStep(row, row === newEntry)) : [];
   let after: Outline | undefined;
   return {
     changed,
+    isFirst,
     files,
     normalized: [...staging.normalized].map(({ path }) => path),
     get after() {
-      after ??= { name, edition, ...outline(rows, chosen?.id ?? view.entryId, limits) };
+      after ??= { name, edition, ...outline(staging, entry?.id ?? view.entryId) };
       return after;
     },
     settings,
-    steps: changed ? rows.flatMap((row) => toStep(row, row === entry)) : [],
+    steps,
+    get footprint() {
+      return footprintOf(steps, staging.listed, changesSettings);
+    },
   };
 }
 
-/** A file that lost its path takes it back once it is free. If this draft gave the path away, it must stay put. */
-function settleClaims(rows: Row[]): void {
-  const waiting = rows.filter((row) => row.state === 'live' && row.origin?.conflict && !row.placed);
-  if (waiting.length === 0) return;
-  const given = new PathSet(rows.filter((row) => row.placed && row.state === 'live').map(({ path }) => path));
-  for (const row of waiting) if (row.origin?.claim && given.clash(row.origin.claim)) row.placed = true;
+function checkLimits({ view, rows, limits }: Staging): void {
+  const before = { live: totalsOf(view.files), deleted: totalsOf(view.recovery) };
+  const after: Record<Row['state'], Totals> = { ...structuredClone(before), purged: totalsOf([]) };
+  const count = (totals: Totals, sign: number, { bytes }: Content): void => {
+    totals.files += sign;
+    totals.bytes += sign * bytes;
+  };
+  for (const { origin, state, path, content } of rows) {
+    if (origin) count(origin.deleted ? after.deleted : after.live, -1, origin);
+    count(after[state], 1, content);
+    if (state === 'live') checkFileSize(path, origin?.bytes ?? 0, content.bytes, limits);
+  }
+  checkTotals(before.live, after.live, limits);
+  checkRecovery(view.recovery, after.deleted, limits);
 }
 
-function wasLive(origin: FileView | undefined): boolean {
-  return origin !== undefined && !('orphan' in origin);
+/** A file that lost its path takes it back once it is free. If this draft gave the path away, it must stay put. */
+function settleClaims(staging: Staging): void {
+  if (staging.view.blocked.length === 0) return;
+  const placed = staging.rows.filter((row) => row.placed && row.state === 'live');
+  const given = new PathSet(placed.map(({ path }) => path));
+  for (const file of staging.view.files) {
+    const row = file.claim && given.clash(file.claim) ? staging.rowOf(file) : undefined;
+    if (row?.state === 'live') row.placed = true;
+  }
 }
 
 function moved({ origin, path, placed }: Row): boolean {
   return placed && (path !== origin?.path || origin.conflict);
 }
 
+function edited({ origin, content }: Row): boolean {
+  return !origin || !sameContent(origin, content);
+}
+
 function describe(row: Row, deadline: number): FileChange[] {
-  const { origin, state, path } = row;
-  const [before, after] = [wasLive(origin), state === 'live'];
-  const edited = row.edits.length > 0 && row.text !== origin?.text;
-  let kind: FileChange['kind'];
+  const { origin, state, path, content } = row;
+  const [before, after] = [origin?.deleted === false, state === 'live'];
+  let kind: ChangeKind;
   if (state === 'purged') kind = 'purged';
   else if (!after) kind = 'deleted';
   else if (!before) kind = origin ? 'restored' : 'created';
   else kind = moved(row) ? 'moved' : 'modified';
-  if (origin && state !== 'purged' && before === after && !edited && !moved(row)) return [];
+  const isSame = !edited(row) && !moved(row) && row.executable === origin?.executable;
+  if (state !== 'purged' && before === after && isSame) return [];
 
-  const old = before ? (origin?.text ?? '') : '';
   const change = { path, kind, ...(origin && origin.path !== path && { from: origin.path }) };
+  if (!origin || !before || !after) {
+    return [{ ...change, linesAdded: after ? content.lines : 0, linesRemoved: origin && before ? origin.lines : 0 }];
+  }
   let [linesAdded, linesRemoved] = [0, 0];
-  for (const { from, to, text } of diffLines(old, after ? row.text : '', row.outOfTime ? 0 : deadline)) {
+  const hunks = row.splices.length > 0 ? diffLines(origin.text, content.text, row.outOfTime ? 0 : deadline) : [];
+  for (const { from, to, text } of hunks) {
     linesAdded += countLines(text);
-    linesRemoved += countLines(old.slice(from, to));
+    linesRemoved += countLines(origin.text.slice(from, to));
   }
   return [{ ...change, linesAdded, linesRemoved }];
 }
 
+function contentStep(origin: FileView, { content, splices }: Row): Partial<FileStep> {
+  const { format, blob } = content;
+  if (!format || !origin.format) return { replacement: content };
+  const isNewModel = blob && blob.descriptor.digest !== origin.blob?.descriptor.digest;
+  return {
+    splices: content.text === origin.text ? [] : splices,
+    ...(!sameFormat(format, origin.format) && { format }),
+    ...(isNewModel && { replacement: blob }),
+  };
+}
+
 function toStep(row: Row, entry: boolean): FileStep[] {
-  const { origin, state, path, text } = row;
+  const { origin, state, path, content, executable } = row;
   const deleted = state === 'deleted';
-  if (!origin) return [{ text, path, entry, ...(deleted && { deleted }) }];
-  if (state === 'purged') return [{ id: origin.id, purge: true }];
-  const flipped = deleted === wasLive(origin);
-  const step: FileStep = {
+  if (!origin) return [{ content, path, executable, deleted, entry }];
+  if (state === 'purged') return [{ origin, content, purge: true }];
+  const flipped = deleted !== origin.deleted;
+  const step = {
     ...(entry && { entry }),
     // What the record holds may differ from what was shown, so a file that changes lists takes its path along.
     ...((flipped || moved(row)) && { path }),
     ...((flipped || (deleted && moved(row))) && { deleted }),
-    ...(row.edits.length > 0 && text !== origin.text && { edits: coarsen(row, origin.text) }),
+    ...(executable !== origin.executable && { executable }),
+    ...(edited(row) && contentStep(origin, row)),
   };
-  return Object.keys(step).length > 0 ? [{ id: origin.id, ...step }] : [];
+  return Object.keys(step).length > 0 ? [{ origin, content, ...step }] : [];
 }
 
-function coarsen({ edits, text }: Row, before: string): Splice[][] {
-  return edits.flat().length > MAX_SPLICES ? [diffText(before, text, startDeadline())] : edits;
+/** Two files can go into one folder at once, but not onto one path, nor onto a folder that the other needs. */
+function footprintOf(steps: FileStep[], listed: Set<string>, changesSettings: boolean): Footprint {
+  const owned = changesSettings || steps.some(({ entry }) => entry) ? ['settings'] : [];
+  const reads = new Set([...listed].map((folder) => `folder ${foldPath(folder)}`));
+  const writes = new Set<string>();
+  for (const { origin, path, deleted } of steps) {
+    if (origin) owned.push(`file ${origin.id}`);
+    if (path === undefined || deleted) continue;
+    const key = foldPath(path);
+    owned.push(`path ${key}`);
+    reads.add(`folder ${key}`);
+    for (const folder of foldersOf(key)) {
+      reads.add(`path ${folder}`);
+      writes.add(`folder ${folder}`);
+    }
+  }
+  return { reads: [...owned, ...reads], writes: [...owned, ...writes] };
 }
 
-function outline(rows: Row[], entryId: ProjectView['entryId'], limits: Limits): Omit<Outline, 'name' | 'edition'> {
-  const kept = new Map(rows.filter(({ state }) => state !== 'purged').map((row) => [row.id, row]));
+function outline(staging: Staging, entryId: string | null): Omit<Outline, 'name' | 'edition'> {
+  const rows = staging.everything().filter(({ state }) => state !== 'purged');
+  const kept = new Map(rows.map((row) => [row.id, row]));
   const claim = ({ origin, path, placed, state }: Row): string =>
     placed || state !== 'live' ? path : (origin?.claim ?? path);
-  const layout = layOut(
-    [...kept.values()].map((row) => ({ id: row.id, path: claim(row), deleted: row.state !== 'live' })),
-  );
-  const sized = ({ id, path }: { id: string; path: string }) => ({ path, bytes: kept.get(id)?.bytes ?? 0 });
+  const layout = layOut(rows.map((row) => ({ id: row.id, path: claim(row), deleted: row.state !== 'live' })));
+  const sized = ({ id, path }: { id: string; path: string }) => ({ path, bytes: kept.get(id)?.content.bytes ?? 0 });
   const files = layout.files.map((place) => {
     const { origin, placed } = kept.get(place.id) as Row;
     const badPath = !placed && origin?.conflict === true && origin.claim === undefined;
     return { ...place, ...sized(place), conflict: place.conflict || badPath };
   });
-  const entryFile = findEntry(files, entryId)?.path ?? null;
+  const chosen = files.find(({ id }) => id === entryId);
+  const entryFile = findEntry(chosen, (path) => files.find((file) => file.path === path))?.path ?? null;
   return {
     entryFile,
     files: files.map(sized),
     recovery: layout.recovery.map(sized),
-    blocked: blockers(files, entryFile !== null, limits),
+    blocked: blockers(files, entryFile !== null, staging.limits),
   };
 }

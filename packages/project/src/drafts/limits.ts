@@ -1,99 +1,132 @@
-import { CrabrixError, type Limits } from '@crabrix/protocol';
-import type { Blocker, ProjectView } from '../document/view.ts';
+import { CrabrixError, type Limits, limitFlag } from '@crabrix/protocol';
+import { type Blocker, fileById, indexOfPath, type ProjectView } from '../document/view.ts';
 import { quote } from '../paths/path.ts';
 
-interface Sized {
-  readonly id: string;
-  readonly path: string;
-  readonly bytes: number;
+/** Matches that one call's edits may replace. Each costs time and memory before the outcome can be measured. */
+const MAX_REPLACEMENTS = 2 ** 20;
+const MAX_LISTED_ROWS = 32;
+
+export interface Totals {
+  files: number;
+  bytes: number;
 }
 
 interface Excess extends Blocker {
-  limit: number;
+  name: keyof Limits;
   actual: number;
 }
 
-export function totalBytes(files: readonly Pick<Sized, 'bytes'>[]): number {
-  return files.reduce((sum, { bytes }) => sum + bytes, 0);
+export function totalBytes(files: readonly { bytes: number }[]): number {
+  let sum = 0;
+  for (const { bytes } of files) sum += bytes;
+  return sum;
 }
 
-/** The limits that `files` pass, leaving out those which they pass by no more than `before` did. */
-function excesses(files: readonly Sized[], limits: Limits, before: readonly Sized[] = []): Excess[] {
+export function totalsOf(files: readonly { bytes: number }[]): Totals {
+  return { files: files.length, bytes: totalBytes(files) };
+}
+
+function fileExcess(path: string, bytes: number, { maxFileBytes }: Limits): Excess {
+  const message = `${quote(path)} comes to ${bytes} bytes; the limit for a file is ${maxFileBytes}.`;
+  return { reason: 'file-too-large', message, path, name: 'maxFileBytes', actual: bytes };
+}
+
+/** The limits that `after` passes, leaving out those which it passes by no more than `before` did. */
+function excesses(before: Totals, { files, bytes }: Totals, limits: Limits): Excess[] {
   const found: Excess[] = [];
-  for (const { id, path, bytes } of files) {
-    if (bytes > limits.maxFileBytes && bytes > (before.find((old) => old.id === id)?.bytes ?? 0)) {
-      const message = `${quote(path)} comes to ${bytes} bytes; the limit for a file is ${limits.maxFileBytes}.`;
-      found.push({ reason: 'file-too-large', message, path, limit: limits.maxFileBytes, actual: bytes });
-    }
+  if (files > Math.max(limits.maxFiles, before.files)) {
+    const message = `The project comes to ${files} files; the limit is ${limits.maxFiles}.`;
+    found.push({ reason: 'too-many-files', message, name: 'maxFiles', actual: files });
   }
-  if (files.length > Math.max(limits.maxFiles, before.length)) {
-    const message = `The project comes to ${files.length} files; the limit is ${limits.maxFiles}.`;
-    found.push({ reason: 'too-many-files', message, limit: limits.maxFiles, actual: files.length });
-  }
-  const bytes = totalBytes(files);
-  if (bytes > Math.max(limits.maxProjectBytes, totalBytes(before))) {
+  if (bytes > Math.max(limits.maxProjectBytes, before.bytes)) {
     const message = `The files come to ${bytes} bytes together; the limit is ${limits.maxProjectBytes}.`;
-    found.push({ reason: 'project-too-large', message, limit: limits.maxProjectBytes, actual: bytes });
+    found.push({ reason: 'project-too-large', message, name: 'maxProjectBytes', actual: bytes });
   }
   return found;
 }
 
-/** Refuses growth past a limit. A project that simultaneous edits pushed past one may stay as it is, or shrink. */
-export function checkGrowth(before: readonly Sized[], after: readonly Sized[], limits: Limits): void {
-  const [excess] = excesses(after, limits, before);
-  if (!excess) return;
-  const { message, ...details } = excess;
-  const remedy = excess.reason === 'file-too-large' ? 'Split or shorten the file' : 'Delete or combine files';
-  throw new CrabrixError('LIMIT_EXCEEDED', message, {
-    action: `${remedy}, or use a relay with higher limits.`,
-    details,
+function refusal({ message, name, ...details }: Excess, limits: Limits): CrabrixError {
+  const remedy = name === 'maxFileBytes' ? 'Split or shorten the file' : 'Delete or combine files';
+  return new CrabrixError('LIMIT_EXCEEDED', message, {
+    action: `${remedy}, or use a relay started with a higher ${limitFlag(name)}.`,
+    details: { ...details, limit: limits[name] },
   });
 }
 
-export function checkRecovery(before: readonly Sized[], after: readonly Sized[], limits: Limits): void {
+/** Like the other checks, it refuses only growth: what simultaneous edits pushed past a limit may stay, or shrink. */
+export function checkFileSize(path: string, before: number, after: number, limits: Limits): void {
+  if (after > Math.max(limits.maxFileBytes, before)) throw refusal(fileExcess(path, after, limits), limits);
+}
+
+export function checkTotals(before: Totals, after: Totals, limits: Limits): void {
+  const [excess] = excesses(before, after, limits);
+  if (excess) throw refusal(excess, limits);
+}
+
+export function checkRecovery(before: ProjectView['recovery'], { files, bytes }: Totals, limits: Limits): void {
   const { maxRecoveryFiles, maxRecoveryBytes } = limits;
-  const bytes = totalBytes(after);
-  const fits =
-    after.length <= Math.max(maxRecoveryFiles, before.length) &&
-    bytes <= Math.max(maxRecoveryBytes, totalBytes(before));
-  if (fits) return;
+  const isCrowded = files > Math.max(maxRecoveryFiles, before.length);
+  if (!isCrowded && bytes <= Math.max(maxRecoveryBytes, totalBytes(before))) return;
   const message =
-    `The recovery list would hold ${after.length} files of ${bytes} bytes; ` +
+    `The recovery list would hold ${files} files of ${bytes} bytes; ` +
     `the limits are ${maxRecoveryFiles} files and ${maxRecoveryBytes} bytes.`;
+  const flag = limitFlag(isCrowded ? 'maxRecoveryFiles' : 'maxRecoveryBytes');
   throw new CrabrixError('RECOVERY_FULL', message, {
-    action: 'Remove a row of the recovery list for good with the purge operation, then delete again.',
-    details: { recovery: before.slice(0, maxRecoveryFiles).map(({ id, path, bytes }) => ({ id, path, bytes })) },
+    action: `Remove a row of the recovery list for good with the purge operation, then delete again. A relay's ${flag} raises the limit.`,
+    details: { recovery: before.slice(0, MAX_LISTED_ROWS).map(({ id, path, bytes }) => ({ id, path, bytes })) },
   });
 }
 
 /** Call before typing enters the document: `byteDelta` is the UTF-8 bytes it adds, less those it removes. */
 export function checkTyping(view: ProjectView, fileId: string, byteDelta: number, limits: Limits): void {
-  if (byteDelta <= 0) return;
-  const grow = (rows: readonly Sized[]): Sized[] =>
-    rows.map(({ id, path, bytes }) => ({ id, path, bytes: id === fileId ? bytes + byteDelta : bytes }));
-  checkGrowth(view.files, grow(view.files), limits);
+  const file = byteDelta > 0 ? fileById(view, fileId) : undefined;
+  if (!file) return;
   // A file that was deleted under the typist's hands is still held to the limit for one file.
-  const deleted = view.recovery.filter(({ id }) => id === fileId);
-  checkGrowth(deleted, grow(deleted), limits);
+  checkFileSize(file.path, file.bytes, file.bytes + byteDelta, limits);
+  const totals = totalsOf(view.files);
+  if (!file.deleted) checkTotals(totals, { ...totals, bytes: totals.bytes + byteDelta }, limits);
 }
 
-/** Why the project cannot run. */
-export function blockers(files: readonly (Sized & { conflict: boolean })[], hasEntry: boolean, limits: Limits) {
-  const blocked: Blocker[] = excesses(files, limits).map(({ limit, actual, ...blocker }) => blocker);
-  if (!hasEntry) {
+/** Bytes that can be typed in any file without reaching a limit. */
+export function typingSlack({ files, recovery }: ProjectView, limits: Limits): number {
+  const largest = [...files, ...recovery].reduce(
+    (most, { bytes, binary }) => (binary ? most : Math.max(most, bytes)),
+    0,
+  );
+  return Math.min(limits.maxFileBytes - largest, limits.maxProjectBytes - totalBytes(files));
+}
+
+/** Why the project cannot run. `files` are in the order of their paths. */
+export function blockers(
+  files: readonly { path: string; bytes: number; conflict: boolean }[],
+  hasEntry: boolean,
+  limits: Limits,
+): Blocker[] {
+  const odd = files.filter(({ bytes, conflict }) => conflict || bytes > limits.maxFileBytes);
+  const large = odd.flatMap(({ path, bytes }) => (bytes > limits.maxFileBytes ? fileExcess(path, bytes, limits) : []));
+  const blocked: Blocker[] = [...large, ...excesses(totalsOf([]), totalsOf(files), limits)].map(
+    ({ name, actual, ...blocker }) => blocker,
+  );
+  // Cargo finds its own targets.
+  if (!hasEntry && files[indexOfPath(files, 'Cargo.toml')]?.path !== 'Cargo.toml') {
     blocked.push({ reason: 'no-entry', message: 'There is no entry file. Choose one, or create main.rs.' });
   }
-  for (const { path } of files.filter(({ conflict }) => conflict)) {
+  for (const { path } of odd.filter(({ conflict }) => conflict)) {
     const message = `${quote(path)} asked for a path that is taken or not allowed. Move it or delete it.`;
     blocked.push({ reason: 'path-conflict', message, path });
   }
   return blocked;
 }
 
-export function checkCount(what: string, actual: number, limit: number): void {
+/** `name` is the relay's limit behind `limit`, if there is one. */
+export function checkCount(what: string, actual: number, limit: number, name?: keyof Limits): void {
   if (actual <= limit) return;
   throw new CrabrixError('LIMIT_EXCEEDED', `There are ${actual} ${what}; the limit for one call is ${limit}.`, {
-    action: 'Spread them over several calls.',
+    action: `Spread them over several calls${name ? `, or use a relay started with a higher ${limitFlag(name)}` : ''}.`,
     details: { limit, actual },
   });
+}
+
+export function checkReplacements(count: number): void {
+  checkCount('replacements', count, MAX_REPLACEMENTS);
 }

@@ -36,7 +36,7 @@ test.each([
   [{ kind: 'create', path: 'main.rs' }, 'PATH_CONFLICT'],
   [{ kind: 'move', file: { path: 'src/a.rs' }, path: 'MAIN.rs' }, 'PATH_CONFLICT'],
   [{ kind: 'moveFolder', from: 'src', to: 'src/inner' }, 'INVALID_ARGUMENT'],
-  [{ kind: 'moveFolder', from: 'src', to: 'target' }, 'INVALID_ARGUMENT'],
+  [{ kind: 'moveFolder', from: 'src', to: '.git' }, 'INVALID_ARGUMENT'],
   [{ kind: 'deleteFolder', path: 'sr' }, 'FILE_NOT_FOUND'],
   [{ kind: 'write', file: { id: 'nothing' }, text: '' }, 'FILE_NOT_FOUND'],
   [{ kind: 'purge', id: 'nothing' }, 'FILE_NOT_FOUND'],
@@ -55,7 +55,8 @@ test('a file that is not deleted cannot be purged', () => {
 });
 
 test('purged text and its path are gone from the encoded state, here and at a peer', () => {
-  const a = Replica.of({ 'main.rs': '', 'hidden.rs': 'SECRET one' });
+  const a = Replica.of({ 'main.rs': '' });
+  a.change([{ path: 'hidden.rs', text: 'SECRET one' }]);
   const id = a.id('hidden.rs');
   const b = a.fork();
   const holds = (replica) => /SECRET|hidden/.test(Buffer.from(Y.encodeStateAsUpdateV2(replica.doc)).toString('latin1'));
@@ -93,9 +94,12 @@ test('restoring the entry unblocks the project, but does not displace a newer en
   expect(b.view().entryFile).toBe('main.rs');
 });
 
-test('a plan has at most 32 operations', () => {
+test('a plan has at most maxOperations', () => {
   const operations = Array.from({ length: 33 }, () => ({ kind: 'setName', name: 'x' }));
-  expect(refusal(() => Replica.of({}).operate(operations)).code).toBe('LIMIT_EXCEEDED');
+  expect(refusal(() => Replica.of({}, { maxOperations: 32 }).operate(operations))).toMatchObject({
+    code: 'LIMIT_EXCEEDED',
+    action: expect.stringContaining('--max-operations'),
+  });
 });
 
 test('hashes ignore the order of keys and absent fields, and nothing else', () => {

@@ -1,5 +1,6 @@
-import { CrabrixError } from '@crabrix/protocol';
-import type { Edition, FileRef, ProjectView } from '../document/view.ts';
+import { type Bytes, CrabrixError } from '@crabrix/protocol';
+import { NotLoaded } from '../content/content.ts';
+import { type Edition, type FileRef, filesIn, type ProjectView } from '../document/view.ts';
 import { normalizePath, quote } from '../paths/path.ts';
 import { type Draft, finishDraft } from './draft.ts';
 import { checkCount } from './limits.ts';
@@ -19,15 +20,29 @@ export type Operation =
   | { kind: 'setEdition'; edition: Edition }
   | { kind: 'setName'; name: string };
 
+/** For code that has a file's bytes, such as a folder on disk. They go in as they are, line ends included. */
+export type ByteOperation =
+  | { kind: 'create'; path: string; data: Bytes; executable?: boolean }
+  | { kind: 'write'; file: FileRef; data: Bytes }
+  | { kind: 'setExecutable'; file: FileRef; executable: boolean };
+
 /** Each operation sees what the ones before it did. An error says which of them failed, counting from 1. */
-export function draftOperations(view: ProjectView, operations: readonly Operation[], options: DraftOptions): Draft {
-  checkCount('operations', operations.length, options.limits.maxOperations);
+export function draftOperations(
+  view: ProjectView,
+  operations: readonly (Operation | ByteOperation)[],
+  options: DraftOptions,
+): Draft {
+  checkCount('operations', operations.length, options.limits.maxOperations, 'maxOperations');
   const staging = new Staging(view, options);
+  const named = (kind: 'write' | 'copy'): FileRef[] =>
+    operations.flatMap((operation) => (operation.kind === kind && 'file' in operation ? operation.file : []));
+  staging.require(named('write'));
+  staging.require(named('copy'), { binaries: true });
   for (const [index, operation] of operations.entries()) {
     try {
       perform(staging, operation);
     } catch (error) {
-      if (!(error instanceof CrabrixError)) throw error;
+      if (!(error instanceof CrabrixError) || error instanceof NotLoaded) throw error;
       const prefix = operations.length > 1 ? `Operation ${index + 1} (${operation.kind}): ` : '';
       throw new CrabrixError(error.code, prefix + error.message, {
         action: error.action,
@@ -38,18 +53,22 @@ export function draftOperations(view: ProjectView, operations: readonly Operatio
   return finishDraft(staging);
 }
 
-function perform(staging: Staging, operation: Operation): void {
+function perform(staging: Staging, operation: Operation | ByteOperation): void {
   switch (operation.kind) {
     case 'create':
-      staging.create(normalizePath(operation.path), operation.text ?? '');
+      if ('data' in operation) staging.create(normalizePath(operation.path), operation.data, operation.executable);
+      else staging.create(normalizePath(operation.path), operation.text ?? '');
       break;
     case 'copy': {
-      const { text, seen } = staging.find(operation.file);
-      staging.create(normalizePath(operation.path), text).seen = seen;
+      const { content, executable, seen } = staging.find(operation.file);
+      staging.create(normalizePath(operation.path), content, executable).seen = seen;
       break;
     }
     case 'write':
-      staging.write(staging.find(operation.file), operation.text);
+      staging.write(staging.find(operation.file), 'data' in operation ? operation.data : operation.text);
+      break;
+    case 'setExecutable':
+      staging.find(operation.file).executable = operation.executable;
       break;
     case 'move':
       staging.place([[staging.find(operation.file), normalizePath(operation.path)]]);
@@ -61,7 +80,7 @@ function perform(staging: Staging, operation: Operation): void {
       staging.delete(staging.find(operation.file));
       break;
     case 'deleteFolder':
-      for (const row of filesIn(staging, normalizePath(operation.path, 'folder'))) staging.delete(row);
+      for (const row of rowsIn(staging, normalizePath(operation.path, 'folder'))) staging.delete(row);
       break;
     case 'restore':
       restore(staging, operation.id, operation.path);
@@ -84,19 +103,18 @@ function perform(staging: Staging, operation: Operation): void {
   }
 }
 
-function filesIn(staging: Staging, folder: string): Row[] {
-  const rows = staging.live.filter(({ path }) => path.startsWith(`${folder}/`));
+function rowsIn(staging: Staging, folder: string): Row[] {
+  const rows = staging.inFolder(folder);
   if (rows.length > 0) return rows;
-  if (staging.base?.files.some(({ path }) => path.startsWith(`${folder}/`))) {
-    if (!staging.view.files.some(({ path }) => path.startsWith(`${folder}/`))) {
-      throw staging.conflict(folder, 'was moved or deleted');
-    }
+  const { base, view } = staging;
+  if (base && filesIn(base, folder).length > 0 && filesIn(view, folder).length === 0) {
+    throw staging.conflict(folder, 'was moved or deleted');
   }
   throw new CrabrixError('FILE_NOT_FOUND', `No file is in the folder ${quote(folder)}.`, { details: { path: folder } });
 }
 
 function moveFolder(staging: Staging, from: string, to: string): void {
-  const rows = filesIn(staging, from);
+  const rows = rowsIn(staging, from);
   if (to.startsWith(`${from}/`)) {
     throw new CrabrixError('INVALID_ARGUMENT', `The folder ${quote(from)} cannot move into itself.`, {
       action: 'Move it to another name first, or move its files one by one.',
@@ -107,7 +125,7 @@ function moveFolder(staging: Staging, from: string, to: string): void {
 
 function restore(staging: Staging, id: string, path: string | undefined): void {
   const row = deletedRow(staging, id);
-  if (path === undefined && !row.placed && staging.view.recovery.some((old) => old.id === id && old.orphan)) {
+  if (path === undefined && !row.placed && row.origin?.orphan) {
     throw new CrabrixError('INVALID_ARGUMENT', `The file ${quote(id)} has no path to go back to.`, {
       action: 'Give the restore operation a path.',
     });
@@ -116,7 +134,7 @@ function restore(staging: Staging, id: string, path: string | undefined): void {
 }
 
 function deletedRow(staging: Staging, id: string): Row {
-  const row = staging.rows.find(({ origin }) => origin?.id === id);
+  const row = staging.byId(id);
   if (row?.state === 'deleted') return row;
   const live = row?.state === 'live' ? ` It belongs to ${quote(row.path)}, which is not deleted.` : '';
   throw new CrabrixError('FILE_NOT_FOUND', `Nothing in the recovery list has the ID ${quote(id)}.${live}`, {

@@ -1,19 +1,26 @@
-import { CrabrixError, type Limits } from '@crabrix/protocol';
+import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
+import { binaryError, type Content, FileBlob, requireLoaded, sameContent } from '../content/content.ts';
+import { TextContent } from '../content/text-content.ts';
 import { forgottenRevision, revisionConflict } from '../document/revisions.ts';
 import {
+  counterpart,
   EDITIONS,
   type Edition,
   type FileRef,
   type FileView,
+  fileAt,
+  fileById,
   fileNotFound,
+  filesIn,
   type ProjectView,
 } from '../document/view.ts';
-import { normalizePath, PathSet, quote } from '../paths/path.ts';
+import { normalizePath, quote, tidyPath } from '../paths/path.ts';
+import type { PathSet } from '../paths/path-set.ts';
 import { type Edit, findMatches } from '../text/edit.ts';
 import { mergeText } from '../text/merge.ts';
-import { applySplices, diffText, type Splice, shift, startDeadline } from '../text/splice.ts';
+import { applySplices, composeSplices, diffText, type Splice, shift, startDeadline } from '../text/splice.ts';
 import { checkName, normalizeText, utf8Length } from '../text/text.ts';
-import { checkCount, checkGrowth } from './limits.ts';
+import { checkFileSize, checkReplacements } from './limits.ts';
 
 export interface DraftOptions {
   limits: Limits;
@@ -30,26 +37,31 @@ export interface Row {
   path: string;
   /** Whether this draft gave the file its path. */
   placed: boolean;
-  text: string;
-  bytes: number;
-  edits: Splice[][];
-  /** The text that the caller takes the file to have, if the caller knows of the file. */
-  seen: string | undefined;
+  content: Content;
+  executable: boolean;
+  /** From the origin's text to the content's. */
+  splices: Splice[];
+  /** What the caller takes the file to hold, if the caller knows of the file. */
+  seen: Content | undefined;
   /** A diff of this file has run out of time, so another is not worth starting. */
   outOfTime?: boolean;
 }
 
-/** A scratch copy of a view, on which changes and operations are tried in order. */
+/** Changes on top of a view, tried in order. It holds only the files that they name. */
 export class Staging {
   readonly view: ProjectView;
   readonly base: ProjectView | undefined;
   readonly limits: Limits;
-  readonly rows: Row[];
   readonly normalized = new Set<Row>();
+  /** Folders whose files were listed, so that a file which arrives there meanwhile matters. */
+  readonly listed = new Set<string>();
   name: string;
   edition: Edition;
   /** The entry, when this draft chose it or moved it. */
   entry: Row | undefined;
+  readonly #rows = new Map<string, Row>();
+  /** The live rows that this draft gave their paths. */
+  readonly #placed = new Map<string, Row>();
   #taken: PathSet | undefined;
   #replacements = 0;
 
@@ -59,65 +71,96 @@ export class Staging {
     this.limits = limits;
     this.name = view.name;
     this.edition = view.edition;
-    const { files, recovery } = base ?? view;
-    const seen = new Map([...files, ...recovery].map(({ id, text }) => [id, text]));
-    const toRow = (origin: FileView, state: Row['state']): Row => {
-      const { id, path, text, bytes } = origin;
-      return { id, origin, state, path, placed: false, text, bytes, edits: [], seen: seen.get(id) };
+  }
+
+  /** Those that have been named so far. */
+  get rows(): Row[] {
+    return [...this.#rows.values()];
+  }
+
+  rowOf(origin: FileView): Row {
+    const { id, path, executable } = origin;
+    const row = this.#rows.get(id) ?? {
+      id,
+      origin,
+      state: origin.deleted ? 'deleted' : 'live',
+      path,
+      placed: false,
+      content: origin,
+      executable,
+      splices: [],
+      seen: this.base ? counterpart(this.base, origin) : origin,
     };
-    this.rows = [
-      ...view.files.map((file) => toRow(file, 'live')),
-      ...view.recovery.map((row) => toRow(row, 'deleted')),
-    ];
+    this.#rows.set(id, row);
+    return row;
   }
 
-  get live(): Row[] {
-    return this.rows.filter(({ state }) => state === 'live');
+  byId(id: string): Row | undefined {
+    const file = fileById(this.view, id);
+    return file && this.rowOf(file);
   }
 
-  get recovery(): Row[] {
-    return this.rows.filter(({ state }) => state === 'deleted');
+  /** The file that has a path now. */
+  holder(path: string): Row | undefined {
+    return this.#placed.get(path) ?? this.#unmoved(fileAt(this.view, path));
   }
 
   /** The file that the caller means by a path: in a merge, the one that had it then, wherever it is now. */
   at(path: string): Row | undefined {
-    const live = this.live;
-    const holder = live.find((row) => row.path === path);
-    const id = this.base?.files.find((file) => file.path === path)?.id;
-    return holder?.placed ? holder : (live.find((row) => row.id === id && !row.placed) ?? holder);
+    const then = this.base && !this.#placed.has(path) ? fileAt(this.base, path) : undefined;
+    return this.#unmoved(then && counterpart(this.view, then)) ?? this.holder(path);
+  }
+
+  inFolder(folder: string): Row[] {
+    this.listed.add(folder);
+    const placed = [...this.#placed.values()].filter(({ path }) => path.startsWith(`${folder}/`));
+    return [...filesIn(this.view, folder).flatMap((file) => this.#unmoved(file) ?? []), ...placed];
+  }
+
+  /** Throws `NotLoaded` for all at once of the files whose text is about to be needed. */
+  require(refs: readonly FileRef[], { binaries = false } = {}): void {
+    const rows = refs.map((ref) => ('id' in ref ? this.byId(ref.id) : this.at(tidyPath(ref.path))));
+    requireLoaded(rows.flatMap((row) => (row && (binaries || !row.content.binary) ? [row.content] : [])));
   }
 
   /** In a merge, the file that the caller saw at `path`, if someone else has deleted it since. */
   deletedByOthers(path: string): FileView | undefined {
-    const seen = this.base?.files.find((file) => file.path === path);
-    return seen && !this.view.files.some(({ id }) => id === seen.id) ? seen : undefined;
+    const seen = this.base && fileAt(this.base, path);
+    return seen && counterpart(this.view, seen)?.deleted !== false ? seen : undefined;
   }
 
   /** In a merge, refuses a file that has come to `path` since the caller looked, which the caller cannot have meant. */
   refuseIfNewcomer(row: Row, path: string): void {
     const { base } = this;
-    if (!base || base.forgotten || row.placed || base.files.some((file) => file.id === row.id && file.path === path))
-      return;
+    if (!base || base.forgotten || row.placed || fileAt(base, path)?.id === row.id) return;
     throw this.conflict(path, 'was given to another file');
   }
 
   find(given: FileRef): Row {
     const ref = 'id' in given ? given : { path: normalizePath(given.path) };
-    const row = 'id' in ref ? this.rows.find(({ origin }) => origin?.id === ref.id) : this.at(ref.path);
-    const path = 'id' in ref ? this.base?.files.find(({ id }) => id === ref.id)?.path : ref.path;
+    const row = 'id' in ref ? this.byId(ref.id) : this.at(ref.path);
     if (row?.state === 'live') {
       if (!('id' in ref)) this.refuseIfNewcomer(row, ref.path);
       return row;
     }
+    const path = 'id' in ref ? this.base?.files.find(({ id }) => id === ref.id)?.path : ref.path;
     if (path !== undefined) this.refuseIfDeleted(path);
     if (row?.state === 'deleted') throw fileNotFound({ files: [], recovery: [row] }, { path: row.path });
-    throw fileNotFound({ files: this.live, recovery: this.recovery.filter(({ origin }) => origin) }, ref);
+    const all = this.everything();
+    const recovery = all.filter(({ state, origin }) => state === 'deleted' && origin);
+    throw fileNotFound({ files: all.filter(({ state }) => state === 'live'), recovery }, ref);
+  }
+
+  /** A row for every file, at a cost that follows the project. */
+  everything(): Row[] {
+    for (const file of [...this.view.files, ...this.view.recovery]) this.rowOf(file);
+    return this.rows;
   }
 
   refuseIfDeleted(path: string): void {
     const gone = this.deletedByOthers(path);
     if (!gone) return;
-    const restorable = this.view.recovery.some(({ id }) => id === gone.id);
+    const restorable = fileById(this.view, gone.id);
     const remedy = restorable ? `Restore it by its ID, ${gone.id}, or create it anew` : 'Create it anew';
     throw this.conflict(path, 'was deleted', `${remedy} with expectedRevision ${this.view.revision}.`);
   }
@@ -133,60 +176,53 @@ export class Staging {
     });
   }
 
-  create(path: string, input: string): Row {
-    const id = `+${this.rows.length}`;
-    const row: Row = { id, state: 'deleted', path, placed: true, text: '', bytes: 0, edits: [], seen: '' };
+  /** A string is normalised. Bytes, and another file's content, go in as they are. */
+  create(path: string, input: string | Bytes | Content, executable = false): Row {
+    const [id, content] = [`+${this.#rows.size}`, new TextContent('')];
+    const row: Row = { id, state: 'deleted', path, placed: true, content, executable, splices: [], seen: content };
     this.place([[row, path]]);
-    this.rows.push(row);
-    row.text = row.seen = this.#admit(row, input);
-    row.bytes = utf8Length(row.text);
+    this.#rows.set(id, row);
+    row.content = row.seen = typeof input === 'object' && 'hash' in input ? input : this.#admit(row, input);
     return row;
   }
 
   /** Moves or restores files all at once, so that one may take the path that another leaves. */
   place(moves: [row: Row, path: string][]): void {
-    const moving = new Set(moves.map(([row]) => row));
-    if (moves.some(([row]) => row.state === 'live')) this.#taken = undefined;
-    this.#taken ??= new PathSet(this.live.filter((row) => !moving.has(row)).map(({ path }) => path));
+    for (const [row] of moves) if (row.state === 'live') this.#vacate(row);
     for (const [row, path] of moves) {
-      this.#taken.claim(path);
+      this.#paths().claim(path);
+      this.#placed.set(path, row);
       if (row.state === 'live' && row.origin?.path === this.view.entryFile) this.entry ??= row;
       Object.assign(row, { path, placed: true, state: 'live' });
     }
   }
 
   delete(row: Row): void {
+    this.#vacate(row);
     row.state = 'deleted';
-    this.#taken = undefined;
   }
 
-  write(row: Row, input: string): void {
-    const text = this.#admit(row, input);
-    if (text !== row.text) {
-      if (row.seen === undefined) throw this.conflict(row.path, 'was created');
-      const deadline = startDeadline();
-      const merge = mergeText(row.seen, row.text, text, deadline);
-      row.outOfTime = performance.now() > deadline;
-      if ('conflictLine' in merge) {
-        const line = merge.conflictLine;
-        throw this.conflict(row.path, `was changed at line ${line}, which this write changes too,`, undefined, {
-          line,
-        });
-      }
-      this.#splice(row, merge.splices);
+  /** A string keeps the file's line ends and byte order mark, and bytes bring their own. */
+  write(row: Row, input: string | Bytes): void {
+    const wanted = this.#admit(row, input);
+    if (wanted.binary || row.content.binary) this.#replace(row, wanted);
+    else {
+      if (wanted.text !== row.content.text) this.#merge(row, wanted.text);
+      if (typeof input !== 'string') row.content = new TextContent(row.content.text, wanted);
     }
-    row.seen = text;
+    row.seen = wanted;
   }
 
   /** Each edit applies to the text that the one before it left. */
   edit(row: Row, edits: readonly Edit[]): void {
+    if (row.content.binary) throw binaryError(quote(row.path));
     const deadline = startDeadline();
     for (const [index, edit] of edits.entries()) {
       const [oldText, newText] = [this.#normalize(row, edit.oldText), this.#normalize(row, edit.newText)];
-      const matches = findMatches(row.text, { ...edit, oldText }, { path: row.path, edit: index + 1 });
-      this.#checkSize(row, row.bytes + matches.length * (utf8Length(newText) - utf8Length(oldText)));
+      const matches = findMatches(row.content.text, { ...edit, oldText }, { path: row.path, edit: index + 1 });
+      this.#checkSize(row, row.content.bytes + matches.length * (utf8Length(newText) - utf8Length(oldText)));
       this.#replacements += matches.length;
-      checkCount('replacements', this.#replacements, this.limits.maxProjectBytes);
+      checkReplacements(this.#replacements);
       const detail = diffText(oldText, newText, deadline);
       this.#splice(
         row,
@@ -210,9 +246,48 @@ export class Staging {
 
   setEdition(edition: Edition): void {
     if (!EDITIONS.includes(edition)) {
-      throw new CrabrixError('INVALID_ARGUMENT', `The edition must be "${EDITIONS.join('" or "')}".`);
+      throw new CrabrixError('INVALID_ARGUMENT', `The edition must be one of ${EDITIONS.join(', ')}.`);
     }
     this.edition = edition;
+  }
+
+  #unmoved(file: FileView | undefined): Row | undefined {
+    const row = file && this.rowOf(file);
+    return row?.state === 'live' && !row.placed ? row : undefined;
+  }
+
+  #paths(): PathSet {
+    this.#taken ??= this.view.paths.copy();
+    return this.#taken;
+  }
+
+  #vacate(row: Row): void {
+    this.#paths().delete(row.path);
+    if (row.placed) this.#placed.delete(row.path);
+  }
+
+  #merge(row: Row, text: string): void {
+    if (row.seen === undefined) throw this.conflict(row.path, 'was created');
+    const seen = sameContent(row.seen, row.content) ? row.content : row.seen;
+    const deadline = startDeadline();
+    const merge = mergeText(seen.text, row.content.text, text, deadline);
+    row.outOfTime = performance.now() > deadline;
+    if ('conflictLine' in merge) {
+      const line = merge.conflictLine;
+      throw this.conflict(row.path, `was changed at line ${line}, which this write changes too,`, undefined, { line });
+    }
+    this.#splice(row, merge.splices);
+  }
+
+  /** Binary content does not merge. A file that turns from one kind to the other is a new file, so no typing is lost. */
+  #replace(row: Row, wanted: Content): void {
+    if (sameContent(wanted, row.content)) return;
+    if (!row.seen || !sameContent(row.seen, row.content)) throw this.conflict(row.path, 'was changed');
+    if (!row.origin || wanted.binary === row.content.binary) row.content = wanted;
+    else {
+      this.delete(row);
+      this.create(row.path, wanted, row.executable);
+    }
   }
 
   #normalize(row: Row, input: string): string {
@@ -221,25 +296,25 @@ export class Staging {
     return text;
   }
 
-  #admit(row: Row, input: string): string {
+  #admit(row: Row, input: string | Bytes): Content {
     // Normalising line ends at most halves a text, and is slow on a huge one.
-    if (input.length > 4 * Math.max(this.limits.maxFileBytes, row.bytes)) this.#checkSize(row, utf8Length(input));
-    const text = this.#normalize(row, input);
-    this.#checkSize(row, utf8Length(text));
-    return text;
+    if (input.length > 4 * Math.max(this.limits.maxFileBytes, row.content.bytes)) this.#checkSize(row, input.length);
+    const content = typeof input === 'string' ? new TextContent(this.#normalize(row, input)) : FileBlob.of(input);
+    this.#checkSize(row, content.bytes);
+    return content;
   }
 
   /** Refuses, before any work is spent on it, a text that is far too large. The exact check is made on the outcome. */
   #checkSize(row: Row, bytes: number): void {
-    if (bytes <= 2 * Math.max(this.limits.maxFileBytes, row.origin?.bytes ?? 0)) return;
-    checkGrowth([], [{ ...row, bytes }], this.limits);
+    if (bytes > 2 * Math.max(this.limits.maxFileBytes, row.origin?.bytes ?? 0)) {
+      checkFileSize(row.path, 0, bytes, this.limits);
+    }
   }
 
   #splice(row: Row, splices: Splice[]): void {
     if (splices.length === 0) return;
-    const removed = splices.map(({ from, to }) => row.text.slice(from, to)).join('');
-    row.bytes += utf8Length(splices.map(({ text }) => text).join('')) - utf8Length(removed);
-    row.text = applySplices(row.text, splices);
-    row.edits.push(splices);
+    const text = applySplices(row.content.text, splices);
+    row.content = new TextContent(text, row.content);
+    row.splices = composeSplices(row.splices, splices, text);
   }
 }

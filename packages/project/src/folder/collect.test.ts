@@ -39,7 +39,7 @@ test('source is shared, and everything else is skipped with its reason', async (
     'logo.png: it is not text',
     'main: it looks like a compiled program',
     'table.dat: it is not UTF-8 text',
-    'target/debug/x.rs: "target" is never shared',
+    "target/debug/x.rs: it is Cargo's own",
   ]);
 });
 
@@ -76,7 +76,6 @@ test.each([
   [INHERITS + WORKSPACE, undefined, '2024', undefined],
   [INHERITS, WORKSPACE, '2024', undefined],
   [INHERITS, undefined, '2021', 'not found'],
-  ['[package]\nedition = "2018"', WORKSPACE, '2021', '2018'],
   ['[package', undefined, '2021', 'not valid TOML'],
   ['[dependencies]\nserde = "1"', undefined, '2021', 'dependencies'],
 ])('the manifest %j under %j gives edition %s', async (manifest, workspaceManifest, edition, warning) => {

@@ -4,7 +4,8 @@ import { EDITIONS, type Edition } from '../document/view.ts';
 import { CRATE_ROOTS } from '../drafts/changes.ts';
 import { totalBytes } from '../drafts/limits.ts';
 import { byPath } from '../paths/layout.ts';
-import { PathSet, pathProblem, quote, splitPath, tidyPath } from '../paths/path.ts';
+import { pathProblem, quote, splitPath, tidyPath } from '../paths/path.ts';
+import { PathSet } from '../paths/path-set.ts';
 import { normalizeText, readName, utf8Length } from '../text/text.ts';
 
 export interface FolderEntry {
@@ -36,6 +37,7 @@ export interface Collected {
 
 const BINARY_NAME =
   /\.(png|jpe?g|gif|webp|ico|bmp|pdf|zip|gz|tgz|xz|zst|bz2|tar|7z|wasm|exe|dll|so|dylib|a|o|rlib|rmeta|pdb|bin|ttf|otf|woff2?|mp[34]|wav|ogg|webm|sqlite3?|db)$|^\.DS_Store$/i;
+const BUILT = /(^|\/)(target|vendor|\.cargo)(\/|$)/;
 const MAX_LISTED = 10;
 /** How far past a limit a folder is still read, since CRLF line ends shrink and binaries with other names drop out. */
 const SLACK = 2;
@@ -44,7 +46,7 @@ const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Why a file is left out whatever it holds. With `'folder'`, why a folder need not be walked. */
 export function skipReason(path: string, kind: 'file' | 'folder' = 'file'): string | undefined {
-  const problem = pathProblem(path, kind);
+  const problem = pathProblem(path, kind) ?? (BUILT.test(path) ? "it is Cargo's own" : undefined);
   if (problem || kind === 'folder') return problem;
   const { name } = splitPath(tidyPath(path));
   if (name === 'Cargo.lock') return 'Cargo generates it';

@@ -1,5 +1,6 @@
 import { utf8Length } from '../text/text.ts';
-import { MAX_PATH_BYTES, PathSet, pathProblem, splitPath, tidyPath } from './path.ts';
+import { compare, MAX_PATH_BYTES, pathProblem, splitPath, tidyPath } from './path.ts';
+import { PathSet } from './path-set.ts';
 
 /** What a file's record says about its place. Nothing about `path` can be trusted. */
 export interface Claim {
@@ -14,79 +15,83 @@ export interface Place {
   path: string;
   conflict: boolean;
   claim?: string;
+  deleted: boolean;
+  orphan: boolean;
 }
 
 export interface Layout {
   files: Place[];
-  recovery: (Place & { orphan: boolean })[];
+  recovery: Place[];
+  paths: PathSet;
 }
 
 export const DEFAULT_ENTRIES = ['main.rs', 'src/main.rs'];
 
+const LIVE = { deleted: false, orphan: false };
+
 /** Gives every record a safe path, and every live file a path of its own. The order of `claims` does not matter. */
 export function layOut(claims: readonly Claim[]): Layout {
   const sorted = claims.toSorted((a, b) => compare(a.id, b.id));
-  const taken = new PathSet();
+  const live = sorted.flatMap(({ id, path, deleted }) =>
+    deleted || !isNamed(path) ? [] : { id, path, isValid: isValidPath(path) as boolean },
+  );
+  // Mostly nothing clashes, which one sort shows.
+  const wanted = new PathSet(live.filter(({ isValid }) => isValid).map(({ path }) => path));
+  const { isSound } = wanted;
+  const taken = isSound ? wanted : new PathSet();
   const files: Place[] = [];
-  const displaced: { id: string; path: string }[] = [];
-  for (const { id, path, deleted } of sorted) {
-    if (deleted || !isNamed(path)) continue;
-    if (isValid(path) && !taken.clash(path)) {
-      taken.add(path);
-      files.push({ id, path, conflict: false });
-    } else displaced.push({ id, path });
+  const displaced: typeof live = [];
+  for (const claim of live) {
+    const { id, path, isValid } = claim;
+    if (isValid && (isSound || !taken.clash(path))) {
+      if (!isSound) taken.add(path);
+      files.push({ id, path, conflict: false, ...LIVE });
+    } else displaced.push(claim);
   }
-  for (const { id, path } of displaced) {
+  for (const { id, path, isValid } of displaced) {
     const shown = conflictPath(id, path, taken);
     taken.add(shown);
-    files.push({ id, path: shown, conflict: true, ...(isValid(path) && { claim: path }) });
+    files.push({ id, path: shown, conflict: true, ...(isValid && { claim: path }), ...LIVE });
   }
   const recovery = sorted
     .filter(({ path, deleted }) => deleted || !isNamed(path))
     .map(({ id, path }) => {
-      if (!isNamed(path)) return { id, path: `orphan-${id}`, conflict: false, orphan: true };
-      const shown = isValid(path) ? path : conflictPath(id, path, taken);
-      return { id, path: shown, conflict: taken.clash(shown) !== undefined, orphan: false };
+      if (!isNamed(path)) return { id, path: `orphan-${id}`, conflict: false, deleted: true, orphan: true };
+      const shown = isValidPath(path) ? path : conflictPath(id, path, taken);
+      return { id, path: shown, conflict: taken.clash(shown) !== undefined, deleted: true, orphan: false };
     });
-  return { files: files.sort(byPath), recovery: recovery.sort(byPath) };
+  return { files: files.sort(byPath), recovery: recovery.sort(byPath), paths: taken };
 }
 
-export function findEntry<File extends Pick<Place, 'id' | 'path'>>(
-  files: readonly File[],
-  entryId: string | null,
+/** The file that was chosen, while it is a live Rust file, and otherwise the default. */
+export function findEntry<File extends { path: string }>(
+  chosen: File | undefined,
+  at: (path: string) => File | undefined,
 ): File | undefined {
-  return (
-    files.find(({ id }) => id === entryId) ??
-    DEFAULT_ENTRIES.flatMap((entry) => files.filter(({ path }) => path === entry))[0]
-  );
+  return chosen?.path.endsWith('.rs') ? chosen : DEFAULT_ENTRIES.map(at).find(Boolean);
 }
 
-/** Not by locale, which would differ between clients. */
 export function byPath(a: { path: string }, b: { path: string }): number {
   return compare(a.path, b.path);
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }
 
 function isNamed(path: unknown): path is string {
   return typeof path === 'string' && path !== '';
 }
 
-function isValid(path: string): boolean {
-  return path.length <= MAX_PATH_BYTES && tidyPath(path) === path && !pathProblem(path);
+export function isValidPath(path: unknown): path is string {
+  return isNamed(path) && path.length <= MAX_PATH_BYTES && tidyPath(path) === path && !pathProblem(path);
 }
 
 /** Beside the file that won, if that is possible; otherwise at the top, under a plain name. */
 function conflictPath(id: string, wanted: string, taken: PathSet): string {
   const { folder, name } = splitPath(wanted);
   const beside = `${folder}conflict-${id}-${name}`;
-  if (isValid(wanted) && utf8Length(beside) <= MAX_PATH_BYTES && !taken.clash(beside)) return beside;
+  if (isValidPath(wanted) && utf8Length(beside) <= MAX_PATH_BYTES && !taken.clash(beside)) return beside;
   const plain = name.slice(-64).replace(/[^\w.-]/g, '_');
   for (let attempt = 0; ; attempt++) {
     const path = `conflict-${id}-${attempt ? `${attempt}-` : ''}${plain}`;
-    const safe = isValid(path) ? path : `${path}.txt`;
+    const safe = isValidPath(path) ? path : `${path}.txt`;
     if (!taken.clash(safe)) return safe;
   }
 }

@@ -8,6 +8,7 @@ test.each([
   ['src/targets/credentials.rs', 'src/targets/credentials.rs'],
   ['src/credentials/console.rs', 'src/credentials/console.rs'],
   ['.gitignore', '.gitignore'],
+  ['src/target/mod.rs', 'src/target/mod.rs'],
 ])('%j is accepted as %j', (typed, stored) => {
   expect(normalizePath(typed)).toBe(stored);
 });
@@ -28,9 +29,6 @@ test.each([
   ['.GIT/config', '".git"'],
   ['.g\u200Cit/config', '".git"'],
   ['a/node_modules/b', '"node_modules"'],
-  ['target/a.rs', '"target"'],
-  ['vendor/a.rs', '"vendor"'],
-  ['.cargo/config.toml', '".cargo"'],
   ...['.env.local', 'a/B.PEM', 'a.key', 'id_rsa.pub', 'credentials', 'credentials.json'].map((path) => [
     path,
     'credentials',

@@ -3,12 +3,14 @@ import { UNPRINTABLE, utf8Length } from '../text/text.ts';
 
 export const MAX_PATH_BYTES = 240;
 
-const REFUSED_NAMES = new Set(['.git', 'git~1', 'node_modules', 'target', 'vendor', '.cargo']);
+const REFUSED_NAMES = new Set(['.git', 'git~1', 'node_modules']);
 const CREDENTIAL_FILE = /^(\.env.*|.*\.(pem|key)|id_(rsa|dsa|ecdsa|ed25519).*|credentials(\.json|\.toml)?)$/;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)/;
 
 /** Equal for two paths that a file system without case would take for one. */
 export function foldPath(path: string): string {
+  if (PRINTABLE_ASCII.test(path)) return path.toLowerCase();
   return path
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
     .toLowerCase()
@@ -68,55 +70,25 @@ export function normalizePath(typed: string, kind: 'file' | 'folder' = 'file'): 
   });
 }
 
-/** The paths in use, as a file system without case would hold them. */
-export class PathSet {
-  readonly #files = new Map<string, string>();
-  /** For each folded folder, its spellings. */
-  readonly #folders = new Map<string, Set<string>>();
-
-  constructor(paths: Iterable<string> = []) {
-    for (const path of paths) this.add(path);
-  }
-
-  add(path: string): void {
-    this.#files.set(foldPath(path), path);
-    for (const folder of foldersOf(path)) {
-      const key = foldPath(folder);
-      this.#folders.set(key, (this.#folders.get(key) ?? new Set<string>()).add(folder));
-    }
-  }
-
-  /** Adds a path that has to be free. */
-  claim(path: string): void {
-    const clash = this.clash(path) ?? this.#misspelling(path);
-    if (clash)
-      throw new CrabrixError('PATH_CONFLICT', `The path ${quote(path)} is not free: ${clash}.`, { details: { path } });
-    this.add(path);
-  }
-
-  /** Why `path` cannot exist beside the others, as a clause. */
-  clash(path: string): string | undefined {
-    const key = foldPath(path);
-    const file = this.#files.get(key);
-    if (file === path) return 'a file already has that path';
-    if (file !== undefined) return `${quote(file)} exists, and paths are compared without case`;
-    if (this.#folders.has(key)) return 'a folder has that path';
-    const parent = foldersOf(path).find((folder) => this.#files.has(foldPath(folder)));
-    return parent && `${quote(parent)} is a file, not a folder`;
-  }
-
-  /** Such a path can exist, but would land in another folder when saved on Windows or macOS. */
-  #misspelling(path: string): string | undefined {
-    for (const folder of foldersOf(path)) {
-      const spellings = this.#folders.get(foldPath(folder));
-      if (spellings && !spellings.has(folder)) {
-        return `the folder ${quote([...spellings][0] ?? '')} exists, and paths are compared without case`;
-      }
-    }
-    return undefined;
-  }
+/** The folders that a path is in, outermost first. */
+export function foldersOf(path: string): string[] {
+  const folders: string[] = [];
+  for (let at = path.indexOf('/'); at >= 0; at = path.indexOf('/', at + 1)) folders.push(path.slice(0, at));
+  return folders;
 }
 
-function foldersOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+/** Not by locale, which would differ between clients. */
+export function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The first place in a sorted list whose key is not before `key`. */
+export function lowerBound<Item>(items: readonly Item[], key: string, keyOf: (item: Item) => string): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (keyOf(items[middle] as Item) < key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -198,9 +198,9 @@ describe('a merge against a moved revision', () => {
   });
 });
 
-test('revisions are forgotten least recently used first, and a shared file counts once', () => {
+test('revisions are forgotten least recently used first, and a file that they share costs nothing', () => {
   const a = Replica.of({ 'big.rs': 'x'.repeat(1000), 'main.rs': '' });
-  const revisions = new Revisions({ maxBytes: 1350 });
+  const revisions = new Revisions({ maxBytes: 300 });
   const views = ['a', 'b', 'c', 'd'].map((letter) => {
     a.change([{ path: 'main.rs', text: letter.repeat(100) }]);
     return a.view();

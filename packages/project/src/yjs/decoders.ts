@@ -1,6 +1,7 @@
 import type { Bytes } from '@crabrix/protocol';
 import * as decoding from 'lib0/decoding';
 import * as Y from 'yjs';
+import { structCount } from './structs.ts';
 
 /** Structs and values in one update or snapshot. A few bytes of a snapshot can claim any number of them. */
 const MAX_PARTS = 2 ** 20;
@@ -35,7 +36,7 @@ function strict<Base extends Decoder>(base: Base): Base {
 
     override readClient(): number {
       const client = super.readClient();
-      demand(client <= MAX_LENGTH);
+      demand(Number.isSafeInteger(client));
       return client;
     }
 
@@ -84,10 +85,8 @@ export const SnapshotDecoder = strict(Y.UpdateDecoderV2);
 
 /** Whether others could open `state`, the snapshot of `doc`. Only a huge one has to be tried. */
 export function isOpenable(state: Bytes, doc: Y.Doc): boolean {
-  let parts = state.length;
-  for (const structs of doc.store.clients.values()) parts += structs.length;
   try {
-    return parts <= MAX_PARTS || !!Y.decodeUpdateV2(state, SnapshotDecoder);
+    return state.length + structCount(doc) <= MAX_PARTS || !!Y.decodeUpdateV2(state, SnapshotDecoder);
   } catch {
     return false;
   }

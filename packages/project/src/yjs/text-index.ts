@@ -1,6 +1,6 @@
 import * as Y from 'yjs';
-import type { Splice } from '../text/splice.ts';
-import { splitsPair, utf8Length } from '../text/text.ts';
+import { utf8Length } from '../text/text.ts';
+import type { Cursor } from './update-writer.ts';
 
 /** A run of neighbouring Yjs items, from `first` (null at the start of the text) up to the next chunk. */
 interface Chunk {
@@ -16,7 +16,7 @@ const ITEM_WEIGHT = 32;
 const MAX_UNREAD = 256;
 
 /**
- * Reads and edits a Y.Text at a cost that follows the change. Y.Text itself walks every item, deleted ones too, so it
+ * Reads a Y.Text, and finds places in it, at a cost that follows the change. Y.Text itself walks every item, deleted ones too, so it
  * slows down as history grows; and its offsets go wrong when a peer has put in anything but text.
  */
 export class TextIndex {
@@ -58,60 +58,16 @@ export class TextIndex {
     return this.#content;
   }
 
-  splice(transaction: Y.Transaction, splices: readonly Splice[]): void {
+  /** An item at or before the one that holds the character before `offset`. */
+  cursorBefore(offset: number): Cursor {
     this.#refresh();
-    const changed: Y.Item[] = [];
-    // From the end backwards, so that the offsets still to come stay true.
-    for (const { from, to, text } of splices.toReversed()) {
-      let left = this.#itemBefore(transaction, to);
-      let rest = to - from;
-      const remove = (length: number): void => {
-        for (const until = rest - length; left && rest > until; left = left.left) {
-          if (left.deleted || !left.countable) continue;
-          left = cut(transaction, left, Math.max(0, left.length - (rest - until)));
-          rest -= left.length;
-          left.delete(transaction);
-          changed.push(left);
-        }
-      };
-      if (text !== '') {
-        // New text goes inside what it replaces, so that simultaneous typing at either end stays on its own side.
-        if (left && rest > 0) remove(splitsPair(show(left), left.length - 1) ? 2 : 1);
-        changed.push(this.#insert(transaction, left, text));
-      }
-      remove(rest);
+    let [cursor, start] = [{ item: this.source._start, offset: 0 }, 0];
+    for (const { first, text } of this.#chunks) {
+      if (start >= offset) break;
+      if (first) cursor = { item: first, offset: start };
+      start += text.length;
     }
-    for (const item of changed) this.touch(item);
-    // Y.Text keeps positions of its own, which edits made beneath it leave stale.
-    this.source._searchMarker?.splice(0);
-  }
-
-  #insert(transaction: Y.Transaction, left: Y.Item | null, text: string): Y.Item {
-    const { clientID, store } = transaction.doc;
-    const id = Y.createID(clientID, Y.getState(store, clientID));
-    const right = left ? left.right : this.source._start;
-    const content = new Y.ContentString(text);
-    const item = new Y.Item(id, left, left?.lastId ?? null, right, right?.id ?? null, this.source, null, content);
-    item.integrate(transaction, 0);
-    return item;
-  }
-
-  /** The item that ends at `offset`, split off if need be. */
-  #itemBefore(transaction: Y.Transaction, offset: number): Y.Item | null {
-    let rest = offset;
-    let item = this.source._start;
-    for (const chunk of this.#chunks) {
-      item = chunk.first ?? item;
-      if (rest <= chunk.text.length) break;
-      rest -= chunk.text.length;
-    }
-    for (; item && rest > 0; item = item.right) {
-      if (item.deleted || !item.countable) continue;
-      if (rest < item.length) cut(transaction, item, rest);
-      if (rest === item.length) return item;
-      rest -= item.length;
-    }
-    return null;
+    return cursor;
   }
 
   #refresh(): void {
@@ -162,11 +118,6 @@ function weigh(item: Y.Item): number {
 /** Yjs merges an item into its left neighbour only if their IDs run on, so any other item lasts as long as the text. */
 function standsAlone({ id, left }: Y.Item): boolean {
   return left?.id.client !== id.client || left.id.clock + left.length !== id.clock;
-}
-
-/** The part of `item` from `offset` on. */
-function cut(transaction: Y.Transaction, item: Y.Item, offset: number): Y.Item {
-  return offset === 0 ? item : Y.getItemCleanStart(transaction, Y.createID(item.id.client, item.id.clock + offset));
 }
 
 function show(item: Y.Item): string {

@@ -5,12 +5,16 @@ import type { Bytes, Cipher } from './platform.ts';
 
 const MIB = 1024 * 1024;
 
+/** A blob is sealed and sent this much at a time. */
+export const BLOB_PIECE_BYTES = MIB / 8;
+
 /** Each kind of packet: its byte in the associated data, and the most that it may inflate to. */
 const KINDS = {
-  update: { tag: 1, maxBytes: 64 * MIB },
-  snapshot: { tag: 2, maxBytes: 64 * MIB },
+  update: { tag: 1, maxBytes: 160 * MIB },
+  snapshot: { tag: 2, maxBytes: 160 * MIB },
   presence: { tag: 3, maxBytes: MIB / 16 },
   signal: { tag: 4, maxBytes: 4 * MIB },
+  blob: { tag: 5, maxBytes: BLOB_PIECE_BYTES },
 } as const;
 
 export type PacketKind = keyof typeof KINDS;

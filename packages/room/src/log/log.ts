@@ -1,4 +1,4 @@
-import { Project } from '@crabrix/project';
+import { type BlobCache, Project, type ProjectView } from '@crabrix/project';
 import { applyChecked, copyFrom, documentFrom, isOpenable, stateOf } from '@crabrix/project/yjs';
 import type { Bytes, Limits, Position } from '@crabrix/protocol';
 import type * as Y from 'yjs';
@@ -23,11 +23,12 @@ export class Log implements Position {
     private base: Bytes,
     { epoch, number }: Position,
     private readonly limits: Limits,
+    private readonly blobs?: BlobCache,
   ) {
     this.epoch = epoch;
     this.number = number;
     this.doc = documentFrom(base);
-    this.project = new Project(this.doc, limits);
+    this.project = new Project(this.doc, limits, blobs);
   }
 
   /** Applies the next entry. One that did not open still takes its number. */
@@ -59,10 +60,17 @@ export class Log implements Position {
     return isOpenable(state, this.doc) ? state : undefined;
   }
 
+  /** The project as it would be with one more update. It costs a copy of the document. */
+  preview(update: Bytes): ProjectView {
+    const doc = copyFrom(this.state());
+    applyChecked(doc, update);
+    return new Project(doc, this.limits, this.blobs).view();
+  }
+
   private rebuild(): void {
     this.doc = copyFrom(this.base);
     for (const update of this.tail) applyChecked(this.doc, update);
-    this.project = new Project(this.doc, this.limits);
+    this.project = new Project(this.doc, this.limits, this.blobs);
     this.project.takeTouched();
     this.state();
   }

@@ -1,4 +1,4 @@
-import type { Message, ProjectView } from '@crabrix/project';
+import { type BlobCache, changesBetween, type Message, type ProjectView, type ViewChange } from '@crabrix/project';
 import { lackedBy, stateOf } from '@crabrix/project/yjs';
 import {
   type Bytes,
@@ -23,6 +23,8 @@ export interface Entry {
   commit: boolean;
   own: boolean;
   fileIds: string[];
+  /** Empty for typing. */
+  changes: ViewChange[];
   messages: Message[];
   /** Whether files were added, moved or deleted, or a setting changed. */
   structure: boolean;
@@ -53,10 +55,11 @@ export class Replica extends Emitter<ReplicaEvents> {
     private readonly packets: DocumentPackets,
     private readonly limits: Limits,
     private readonly canPublish: boolean,
+    readonly blobs: BlobCache,
     state: Bytes = stateOf(new Y.Doc()),
   ) {
     super();
-    this.log = new Log(state, { epoch: NO_EPOCH, number: 0 }, limits);
+    this.log = new Log(state, { epoch: NO_EPOCH, number: 0 }, limits, blobs);
     this.log.project.takeTouched();
   }
 
@@ -92,12 +95,14 @@ export class Replica extends Emitter<ReplicaEvents> {
   }
 
   apply(entry: Update | undefined, own: boolean): void {
+    const before = entry?.commit ? this.view() : undefined;
     const applied = this.log.append(entry?.update);
     if (applied !== 'whole') this.emit('unusable', this.log.number);
     if (!entry || applied === 'skipped') return;
     const { author, commit } = entry;
     this.emit('update', { update: applied === 'whole' ? entry.update : undefined, commit, own });
-    this.emit('entry', { author, commit, own, ...this.log.project.takeTouched() });
+    const changes = before ? changesBetween(before, this.view()) : [];
+    this.emit('entry', { author, commit, own, changes, ...this.log.project.takeTouched() });
   }
 
   private async open(packets: Bytes[], use: (entry: Update | undefined) => void): Promise<void> {
@@ -111,7 +116,7 @@ export class Replica extends Emitter<ReplicaEvents> {
     const state = await this.packets.openSnapshot(snapshot, { epoch, number });
     if (!state || (this.unreadable && equalBytes(sha256(state), this.unreadable))) return undefined;
     try {
-      return new Log(state, { epoch, number }, this.limits);
+      return new Log(state, { epoch, number }, this.limits, this.blobs);
     } catch {
       this.unreadable = sha256(state);
       return undefined;

@@ -1,4 +1,4 @@
-import type { Message } from '@crabrix/project';
+import { changesBetween, type Message, type ViewChange } from '@crabrix/project';
 import { Emitter } from '../async/emitter.ts';
 import type { Membership } from '../connection/membership.ts';
 import type { Log } from '../log/log.ts';
@@ -11,8 +11,8 @@ const MAX_EVENTS = 500;
 const SOMEONE = { id: '', name: 'Someone' };
 
 export type Happening =
-  /** `typing` is false for a commit. */
-  | { kind: 'edit'; fileIds: string[]; typing: boolean }
+  /** `typing` is false for a commit, which alone has `changes`. */
+  | { kind: 'edit'; fileIds: string[]; changes: ViewChange[]; typing: boolean }
   | { kind: 'message'; text: string; summary: boolean }
   | { kind: 'join' | 'leave' }
   | { kind: 'run'; outcome: string; diagnostics: number; preview: string };
@@ -67,8 +67,8 @@ export class Activity extends Emitter<{ event: ActivityEvent }> {
     }
   }
 
-  private applied({ author, commit, fileIds, structure, messages }: Entry): void {
-    if (fileIds.length > 0 || structure) this.add(author, { kind: 'edit', fileIds, typing: !commit });
+  private applied({ author, commit, fileIds, changes, structure, messages }: Entry): void {
+    if (fileIds.length > 0 || structure) this.add(author, { kind: 'edit', fileIds, changes, typing: !commit });
     for (const message of messages) this.said(message);
   }
 
@@ -78,15 +78,8 @@ export class Activity extends Emitter<{ event: ActivityEvent }> {
       this.membership.connectionState.name !== 'connecting' &&
       before.project.view().revision !== project.view().revision
     ) {
-      const [was, is] = [before.project.view().files, project.view().files];
-      const differing = (ours: typeof is, theirs: typeof is): string[] =>
-        ours
-          .filter(
-            (file) => !theirs.some(({ id, path, text }) => id === file.id && path === file.path && text === file.text),
-          )
-          .map(({ id }) => id);
-      const fileIds = [...new Set([...differing(is, was), ...differing(was, is)])];
-      this.add(SOMEONE, { kind: 'edit', fileIds, typing: false });
+      const changes = changesBetween(before.project.view(), project.view());
+      this.add(SOMEONE, { kind: 'edit', fileIds: changes.map(({ id }) => id), changes, typing: false });
     }
     for (const message of project.messages()) this.said(message);
   }

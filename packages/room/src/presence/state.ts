@@ -1,5 +1,7 @@
+import { readName } from '@crabrix/project';
+import { offsetIn, positionIn } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
-import * as Y from 'yjs';
+import type * as Y from 'yjs';
 
 const MAX_NAME_LENGTH = 40;
 /** What sealing adds: a nonce, a flag, a tag, and deflate's own bytes at worst. */
@@ -23,8 +25,7 @@ export interface PresenceState {
 
 /** A label that is safe on one line of a page or terminal, whatever was given. */
 export function displayName(name: string): string {
-  const plain = name.slice(0, MAX_NAME_LENGTH * 4).toWellFormed();
-  const oneLine = plain.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
+  const oneLine = readName(name, '').replace(/\s+/g, ' ');
   return [...oneLine].slice(0, MAX_NAME_LENGTH).join('') || 'Guest';
 }
 
@@ -52,22 +53,11 @@ export function readState(data: Bytes | undefined): PresenceState | undefined {
 }
 
 export function selectionIn(text: Y.Text, anchor: number, head: number): Selection {
-  const at = (offset: number): unknown => Y.relativePositionToJSON(Y.createRelativePositionFromTypeIndex(text, offset));
-  return { anchor: at(anchor), head: at(head) };
+  return { anchor: positionIn(text, anchor), head: positionIn(text, head) };
 }
 
 /** Where a peer's selection is in `text`, if it is there at all. */
 export function offsetsOf(selection: Selection, text: Y.Text): { anchor: number; head: number } | undefined {
-  const at = (json: unknown): number | undefined => {
-    // A root's name would make Yjs create that root.
-    const position = Y.createRelativePositionFromJSON({ ...(json as object), tname: null });
-    const found = Y.createAbsolutePositionFromRelativePosition(position, text.doc as Y.Doc, false);
-    return found?.type === text && Number.isInteger(found.index) ? found.index : undefined;
-  };
-  try {
-    const [anchor, head] = [at(selection.anchor), at(selection.head)];
-    return anchor === undefined || head === undefined ? undefined : { anchor, head };
-  } catch {
-    return undefined;
-  }
+  const [anchor, head] = [offsetIn(text, selection.anchor), offsetIn(text, selection.head)];
+  return anchor === undefined || head === undefined ? undefined : { anchor, head };
 }

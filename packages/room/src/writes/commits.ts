@@ -1,23 +1,30 @@
-import type { Draft, ProjectView } from '@crabrix/project';
-import { type Bytes, CrabrixError, refusalError, type Update } from '@crabrix/protocol';
+import { type Draft, type FileBlob, NotLoaded, type ProjectView } from '@crabrix/project';
+import { clockOf } from '@crabrix/project/yjs';
+import { type Bytes, CrabrixError, refusalError, type Tags, type Update } from '@crabrix/protocol';
+import { uint32 } from 'lib0/random';
 import { nanoid } from 'nanoid';
-import * as Y from 'yjs';
+import { SerialQueue } from '../async/serial-queue.ts';
 import type { Membership } from '../connection/membership.ts';
-import type { Log } from '../log/log.ts';
+import type { Loader } from '../content/loader.ts';
+import type { Publisher } from '../content/publisher.ts';
+import type { TransferOptions } from '../content/transfers.ts';
 import type { Replica } from '../log/replica.ts';
+import { type Attempt, type Committed, Doubts } from './doubts.ts';
 import type { Outbox } from './outbox.ts';
-import { type Built, Shadow } from './shadow.ts';
-import type { Landing, Writer } from './writer.ts';
+import type { Landing, Outcome, Terms, Writer } from './writer.ts';
 
 const RECONNECT_MS = 15_000;
 const RETRY_MS = 5000;
+const MAX_LOST_SOCKETS = 8;
 const MAX_JITTER_MS = 50;
-const MAX_DOUBTS = 32;
 
-export interface CommitRequest {
-  /** Checks the caller's revision and drafts the change. Called for every attempt, with the project as it is then. */
+export interface CommitRequest extends TransferOptions {
+  /**
+   * Checks the caller's revision and drafts the change. Called for every attempt, with the project as it is then, and
+   * again once any content that it lacked has been fetched.
+   */
   draft(view: ProjectView): Draft;
-  /** Whether typing that arrives first may stay beside the commit. */
+  /** Whether typing, and commits to other files, may come first and stay beside it. */
   merge: boolean;
   message?: string;
   /** Makes a repeat harmless, even from another process. `hash` tells a repeat from a reused ID. */
@@ -26,190 +33,172 @@ export interface CommitRequest {
   signal?: AbortSignal;
 }
 
-export interface Committed extends Landing {
-  /** Absent when the operation ID had been applied before. */
-  draft: Draft | undefined;
+export interface CommitParts {
+  membership: Membership;
+  replica: Replica;
+  writer: Writer;
+  outbox: Outbox;
+  loader: Loader;
+  publisher: Publisher;
+  tags: Tags;
+  author(): Update['author'];
+  /** Resolves once the editors have had their chance to publish what a restored room lacks. */
+  regrouped(): Promise<unknown>;
 }
 
-/** An attempt whose acknowledgement never came. */
-interface Doubt extends Omit<Built, 'project'> {
-  /** The log that it was built on, and where that log stood. */
-  log: Log;
-  epoch: string;
-  since: number;
-  merge: boolean;
-  hash: string;
-  result: Committed;
+/** One call, through all of its attempts. */
+interface Call extends CommitRequest {
+  nonce: string;
+  /** Made for some attempt, and needed by none that has been sent and may have landed. */
+  spare: Set<FileBlob>;
 }
 
-function outcomeUnknown(why: string, cause?: unknown): CrabrixError {
-  return new CrabrixError('OUTCOME_UNKNOWN', `The change was sent, but ${why}. It will not be sent again.`, { cause });
-}
+/** What has to be fetched or uploaded before the next attempt. */
+type Transfer = () => Promise<void>;
 
 /** Changes that enter the document only once the relay has accepted them under a condition. */
 export class Commits {
-  private readonly shadow: Shadow;
-  /** By operation ID. Were a repeat built anew, an editor who returns with the first would make it land twice. */
-  private readonly doubts = new Map<string, Doubt>();
+  private readonly queue = new SerialQueue();
+  private readonly doubts: Doubts;
+  /** The Yjs client that commits write as, and how much the log has from it. */
+  private self: { client: number; clock: number } | undefined;
 
-  constructor(
-    private readonly membership: Membership,
-    private readonly replica: Replica,
-    private readonly writer: Writer,
-    private readonly outbox: Outbox,
-    private readonly author: () => Update['author'],
-    /** Resolves once the editors have had their chance to publish what a restored room lacks. */
-    private readonly regrouped: () => Promise<unknown>,
-  ) {
-    this.shadow = new Shadow(replica, membership.limits);
+  constructor(private readonly parts: CommitParts) {
+    this.doubts = new Doubts(parts.replica, {
+      send: (update, terms) => this.send(update, terms),
+      reconnecting: () => {
+        const giveUpAt = this.now() + RECONNECT_MS;
+        return { ready: () => this.ready(giveUpAt), hasTime: () => this.now() < giveUpAt };
+      },
+    });
   }
 
   run(request: CommitRequest): Promise<Committed> {
-    if (!this.membership.ticket.keys.editor) return Promise.reject(refusalError('read-only'));
-    const giveUpAt = this.now() + RECONNECT_MS;
-    return this.writer.queue.run(async () => {
-      await this.ready(giveUpAt);
-      return this.attempts(request);
-    });
-  }
-
-  private async attempts(request: CommitRequest): Promise<Committed> {
-    const { operationId, hash } = request.once ?? { operationId: nanoid(12), hash: '' };
-    const { watch, environment } = this.membership;
-    const giveUpAt = this.now() + RETRY_MS;
-    for (let attempt = 0; ; attempt++) {
-      request.signal?.throwIfAborted();
-      const { log } = this.replica;
-      const { epoch, number: since, project } = log;
-      const before = project.view();
-      const recorded = request.once && project.commitHash(operationId);
-      const earlier = this.doubts.get(operationId);
-      if (recorded === hash) return { before, after: before, draft: undefined };
-      if ((recorded ?? earlier?.hash ?? hash) !== hash) {
-        throw new CrabrixError('OPERATION_ID_CONFLICT', 'That operationId was already used for other operations.');
-      }
-      if (earlier) {
-        const result = await this.resolve(earlier, operationId);
-        if (result) return result;
-        continue;
-      }
-      const draft = request.draft(before);
-      if (!draft.changed && !request.message) return { before, after: before, draft };
-      if (attempt > 1 && this.now() > giveUpAt) {
-        throw new CrabrixError('REVISION_CONFLICT', 'The room kept changing first. Nothing was applied.', {
-          details: { revision: before.revision },
-        });
-      }
-
-      const record = { operationId, hash, author: this.author(), at: this.membership.now(), message: request.message };
-      let acknowledged = false;
+    const { membership, writer, publisher } = this.parts;
+    if (!membership.ticket.keys.editor) return Promise.reject(refusalError('read-only'));
+    const call = { ...request, nonce: nanoid(12), spare: new Set<FileBlob>() };
+    let giveUpAt = this.now() + RECONNECT_MS;
+    return this.queue.run(async () => {
       try {
-        const { project: shadow, ...built } = this.shadow.build((shadow) => shadow.write(draft, record));
-        const outcome = await this.send(built.update, request.merge);
-        acknowledged = outcome.name === 'acknowledged';
-        if (outcome.name === 'acknowledged') return { ...(outcome.landing as Landing), draft };
-        if (outcome.name === 'lost') {
-          const doubt = {
-            ...built,
-            log,
-            epoch,
-            since,
-            hash,
-            merge: request.merge,
-            result: { before, after: shadow.view(), draft },
-          };
-          const result = await this.resolve(doubt, request.once?.operationId);
-          if (result) return result;
+        for (;;) {
+          const result = await writer.queue.run(() => this.ready(giveUpAt).then(() => this.attempts(call)));
+          if (typeof result !== 'function') return result;
+          // Outside the writer's turn, so that typing goes on meanwhile.
+          await result();
+          giveUpAt = this.now() + RECONNECT_MS;
         }
       } finally {
-        if (!acknowledged) this.shadow.discard();
+        publisher.discard([...call.spare]);
       }
-      const jitter = environment.random() * Math.min(MAX_JITTER_MS, 2 ** attempt - 1);
-      await watch.until(() => this.membership.connectionState.name === 'closed', jitter);
+    });
+  }
+
+  private async attempts(call: Call): Promise<Committed | Transfer> {
+    const { membership, loader } = this.parts;
+    let [conflicts, losses, giveUpAt] = [0, 0, this.now() + RETRY_MS];
+    for (;;) {
+      call.signal?.throwIfAborted();
+      const result = await this.attempt(call).catch((error): Transfer => {
+        if (!(error instanceof NotLoaded)) throw error;
+        return () => loader.load(error.contents, call);
+      });
+      if (typeof result !== 'string') return result;
+      if (result === 'lost' && ++losses > MAX_LOST_SOCKETS) {
+        throw new CrabrixError('RELAY_UNAVAILABLE', 'The connection keeps dropping. Nothing was applied.');
+      }
+      if (result === 'conflict' && ++conflicts > 2 && this.now() > giveUpAt) {
+        throw new CrabrixError('REVISION_CONFLICT', 'The room kept changing first. Nothing was applied.', {
+          details: { revision: this.parts.replica.view().revision },
+        });
+      }
+      const jitter = membership.environment.random() * Math.min(MAX_JITTER_MS, 2 ** (conflicts - 1) - 1);
+      await membership.watch.until(() => membership.connectionState.name === 'closed', jitter);
       await this.ready(this.now() + RECONNECT_MS);
+      // Time without a connection is no time spent losing to others.
+      if (result === 'lost') [conflicts, giveUpAt] = [0, this.now() + RETRY_MS];
     }
   }
 
-  /** The result, if the commit landed. While that is unknown, the doubt is kept under its operation ID. */
-  private async resolve(doubt: Doubt, operationId: string | undefined): Promise<Committed | undefined> {
-    const { replica, doubts } = this;
-    this.shadow.discard();
-    if (operationId !== undefined) doubts.set(operationId, doubt);
-    for (const oldest of doubts.keys()) if (doubts.size > MAX_DOUBTS) doubts.delete(oldest);
-    // A snapshot does not show the commit's own number, so there the shadow's views stand in.
-    let landing: Landing | undefined;
-    let before = replica.view();
-    const stop = replica.on('entry', ({ commit }) => {
-      const after = replica.view();
-      if (commit && this.isInLog(doubt)) landing = { before, after };
-      if (this.isInLog(doubt)) stop();
-      before = after;
-    });
-    const stopAtSnapshot = replica.on('replaced', () => {
-      before = replica.view();
-      if (this.isInLog(doubt)) stop();
-    });
-    try {
-      const landed = await this.hasLanded(doubt);
-      if (operationId !== undefined) doubts.delete(operationId);
-      return landed ? { ...doubt.result, ...landing } : undefined;
-    } finally {
-      stop();
-      stopAtSnapshot();
+  /** A word means that it did not land, and says why. */
+  private async attempt(call: Call): Promise<Committed | Transfer | 'conflict' | 'lost'> {
+    const { replica, publisher, membership } = this.parts;
+    const { once, message, nonce } = call;
+    const { log } = replica;
+    const before = log.project.view();
+    if (once) {
+      const [recorded, doubted] = [log.project.commitHash(once.operationId), this.doubts.hashOf(once.operationId)];
+      if (recorded === once.hash) return { before, after: before, draft: undefined };
+      if ((recorded ?? doubted ?? once.hash) !== once.hash) {
+        throw new CrabrixError('OPERATION_ID_CONFLICT', 'That operationId was already used for other operations.');
+      }
+      if (doubted !== undefined) return (await this.doubts.resume(once.operationId)) ?? 'lost';
     }
-  }
+    const draft = call.draft(before);
+    if (!draft.changed && !message) return { before, after: before, draft };
 
-  private isInLog({ client, clock }: Doubt): boolean {
-    return Y.getState(this.replica.log.doc.store, client) >= clock;
-  }
+    const { operationId = nonce, hash = '' } = once ?? {};
+    const record = { operationId, hash, author: this.parts.author(), at: membership.now(), message };
+    // A clock that has moved by itself means that a peer has used the ID, or that the room has lost our commits.
+    const client = this.self && clockOf(log.doc, this.self.client) === this.self.clock ? this.self.client : uint32();
+    const { update, clock, blobs } = log.project.encode(draft, record, { client, nonce });
+    for (const blob of blobs) call.spare.add(blob);
+    if (publisher.lacks(blobs).length > 0) return () => publisher.publish(blobs, call);
 
-  /** Reconnects, which fences the old socket, and looks for the commit in the document. */
-  private async hasLanded(doubt: Doubt): Promise<boolean> {
-    const giveUpAt = this.now() + RECONNECT_MS;
-    try {
-      do {
-        await this.ready(giveUpAt);
-        if (this.isInLog(doubt)) return true;
-        if (this.replica.log.epoch === doubt.epoch) {
-          if (this.replica.log === doubt.log || (await this.isLogWhole(doubt))) return false;
-          continue;
-        }
-        // An editor who heard it before the restart may yet publish it. Only the same bytes cannot land twice.
-        if (this.replica.view().revision !== doubt.result.before.revision) break;
-        if ((await this.send(doubt.update, doubt.merge)).name === 'acknowledged') return true;
-      } while (this.now() < giveUpAt);
-    } catch (cause) {
-      throw outcomeUnknown('the connection did not return in time to see whether it landed', cause);
+    const { epoch, number: since } = log;
+    const terms = this.termsOf(call, draft);
+    // Clocks that were sent once are never used for anything else, or the room could split.
+    this.self = undefined;
+    const outcome = await this.send(update, terms);
+    if (outcome.name !== 'acknowledged' && outcome.name !== 'lost')
+      return outcome.name === 'unsent' ? 'lost' : 'conflict';
+    for (const blob of blobs) call.spare.delete(blob);
+    if (outcome.name === 'acknowledged') {
+      this.self = { client, clock };
+      return { ...(outcome.landing as Landing), draft };
     }
-    throw outcomeUnknown('the relay restarted, and an editor who is still away may have received it');
+    const attempt: Attempt = {
+      update,
+      client,
+      clock,
+      terms,
+      log,
+      epoch,
+      since,
+      revision: before.revision,
+      hash,
+      draft,
+    };
+    return (await this.doubts.resolve(attempt, once?.operationId)) ?? 'lost';
   }
 
-  /**
-   * A store that has lost its latest writes still gives its snapshot to a client that was far behind, but takes no
-   * append. So the commit is offered under a condition that must fail: a conflict shows that nothing was lost.
-   */
-  private async isLogWhole({ update, since }: Doubt): Promise<boolean> {
-    const outcome = await this.writer.append({ author: this.author(), commit: true, update }, 'exact', since);
-    return outcome.name === 'conflict';
+  private termsOf({ merge, once }: Call, { footprint }: Draft): Terms {
+    const { tags } = this.parts;
+    const own = once ? [`operation ${once.operationId}`] : [];
+    return {
+      condition: merge ? 'merge' : 'exact',
+      reads: merge ? tags.conflictKeys([...own, ...footprint.reads]) : [],
+      writes: tags.conflictKeys([...own, ...footprint.writes]),
+    };
   }
 
-  private send(update: Bytes, merge: boolean): ReturnType<Writer['append']> {
-    return this.writer.append({ author: this.author(), commit: true, update }, merge ? 'merge' : 'exact');
+  private send(update: Bytes, terms: Terms): Promise<Outcome> {
+    return this.parts.writer.append({ author: this.parts.author(), commit: true, update }, terms);
   }
 
   /** Connected, with the typing that came first acknowledged. */
   private async ready(giveUpAt: number): Promise<void> {
+    const { membership, outbox, regrouped } = this.parts;
     for (;;) {
-      await this.membership.connected(Math.min(RECONNECT_MS, giveUpAt - this.now()));
-      const { connectionState } = this.membership;
-      const flushed = await this.outbox.flush();
-      if (flushed) await this.regrouped();
-      if (flushed && this.membership.connectionState === connectionState) return;
+      await membership.connected(Math.min(RECONNECT_MS, giveUpAt - this.now()));
+      const { connectionState } = membership;
+      const flushed = await outbox.flush();
+      if (flushed) await regrouped();
+      if (flushed && membership.connectionState === connectionState) return;
       if (this.now() > giveUpAt) throw new CrabrixError('RELAY_UNAVAILABLE', 'The connection keeps dropping.');
     }
   }
 
   private now(): number {
-    return this.membership.environment.clock.now();
+    return this.parts.membership.environment.clock.now();
   }
 }

@@ -1,5 +1,13 @@
-import { checkTyping, findFile, normalizeText, Project, utf8Length } from '@crabrix/project';
-import { copyFrom, Typing } from '@crabrix/project/yjs';
+import {
+  type BlobCache,
+  checkTyping,
+  findFile,
+  normalizeText,
+  Project,
+  typingSlack,
+  utf8Length,
+} from '@crabrix/project';
+import { clientsOf, clockOf, copyFrom, type Seed, Typing } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits, refusalError } from '@crabrix/protocol';
 import { uint32 } from 'lib0/random';
 import * as Y from 'yjs';
@@ -8,6 +16,7 @@ import type { Log } from '../log/log.ts';
 /** The origin of every transaction that came from the log. Undo should leave those alone. */
 export const FROM_LOG = Symbol('from the log');
 
+const SEEDING = Symbol('seeding');
 const MAX_BYTES_PER_UNIT = 3;
 
 /** The document that a person types in: the acknowledged one plus their own typing, saved or not. */
@@ -18,19 +27,29 @@ export class LiveDocument {
   private slack = 0;
   /** How much the log has from this document's client ID. */
   private logged = 0;
+  /** The seeds of files that are open here and that the log has no text for. Each is sent with the first key in it. */
+  private readonly seeds = new Map<object, Seed & { isSent?: true }>();
 
   /** Without `publish` it is a viewer's. That is called at the first key since the last typing was encoded. */
   constructor(
     state: Bytes,
     private readonly limits: Limits,
+    blobs: BlobCache,
     private readonly publish: ((encode: () => Bytes) => void) | undefined,
   ) {
     this.doc = copyFrom(state);
-    this.project = new Project(this.doc, limits);
+    this.project = new Project(this.doc, limits, blobs);
     if (!publish) return;
     let typing: Typing | undefined;
+    const seeds: Bytes[] = [];
     this.doc.on('afterTransaction', (transaction) => {
-      if (transaction.origin === FROM_LOG) return;
+      if (transaction.origin === FROM_LOG || transaction.origin === SEEDING) return;
+      for (const text of transaction.changed.keys()) {
+        const seed = this.seeds.get(text);
+        if (!seed || seed.isSent) continue;
+        seed.isSent = true;
+        seeds.push(seed.update);
+      }
       const { clientID } = this.doc;
       const units = (transaction.afterState.get(clientID) ?? 0) - (transaction.beforeState.get(clientID) ?? 0);
       this.slack -= units * MAX_BYTES_PER_UNIT;
@@ -39,9 +58,18 @@ export class LiveDocument {
       typing = stretch;
       publish(() => {
         typing = undefined;
-        return stretch.encode();
+        return Y.mergeUpdates([...seeds.splice(0), stretch.encode()]) as Bytes;
       });
     });
+  }
+
+  /** The text to bind an editor to. A binary file has none. Throws unless the file is loaded, and sends nothing. */
+  open(fileId: string): Y.Text | undefined {
+    const seed = this.project.seed(fileId);
+    if (seed) Y.applyUpdate(this.doc, seed.update, SEEDING);
+    const text = this.project.text(fileId);
+    if (seed && text) this.seeds.set(text, seed);
+    return text;
   }
 
   /** Throws if typing that grows a file by `byteDelta` may not enter the document. An editor calls it first. */
@@ -50,14 +78,12 @@ export class LiveDocument {
     if (byteDelta <= Math.max(0, this.slack)) return;
     const view = this.project.view();
     checkTyping(view, fileId, byteDelta, this.limits);
-    const sizes = view.files.map(({ bytes }) => bytes);
-    const total = sizes.reduce((sum, bytes) => sum + bytes, 0);
-    this.slack = Math.min(this.limits.maxFileBytes - Math.max(0, ...sizes), this.limits.maxProjectBytes - total);
+    this.slack = typingSlack(view, this.limits);
   }
 
   /** One keystroke or paste, for a program that types. Offsets are UTF-16, and must not split a surrogate pair. */
   type(fileId: string, offset: number, deleteCount: number, typed: string): void {
-    const shared = this.project.text(fileId);
+    const shared = this.open(fileId);
     if (!shared || offset < 0 || deleteCount < 0 || offset + deleteCount > shared.length) {
       const { path } = findFile(this.project.view(), { id: fileId });
       throw new CrabrixError('INVALID_ARGUMENT', `That range is not inside ${path}.`);
@@ -73,7 +99,7 @@ export class LiveDocument {
 
   /**
    * Takes in what the log just did: one update, or without one its whole state. Gives false when the two may no
-   * longer agree, since typing under this document's client ID has come from elsewhere. Mostly that is an echo.
+   * longer agree, since something under one of this document's client IDs has come from elsewhere. Mostly that is an echo.
    */
   follow(
     log: Log,
@@ -81,12 +107,13 @@ export class LiveDocument {
     { commit, isOwnTyping }: { commit: boolean; isOwnTyping: boolean },
   ): boolean {
     const { doc } = this;
-    const logged = Y.getState(log.doc.store, doc.clientID);
+    const logged = clockOf(log.doc, doc.clientID);
     const isExpected = isOwnTyping || logged === this.logged;
     this.logged = logged;
-    if (update && isOwnTyping) return true;
+    const tookSeed = this.forgetLoggedSeeds(log);
+    if (update && isOwnTyping) return !tookSeed;
     // Yjs would change the ID too, but print a warning.
-    if (logged > Y.getState(doc.store, doc.clientID)) doc.clientID = uint32();
+    if (logged > clockOf(doc, doc.clientID)) doc.clientID = uint32();
     // A few bytes of a commit can bring a whole file back.
     this.slack = commit || !update ? 0 : this.slack - update.length;
     try {
@@ -95,16 +122,22 @@ export class LiveDocument {
     } catch {
       return false;
     }
-    return isExpected && !!update;
+    return isExpected && !!update && !tookSeed;
   }
 
   differsFrom(log: Log): boolean {
-    const { clients } = log.doc.store;
+    const unlogged = new Set([...this.seeds.values()].map(({ client }) => client));
     const isLevel = (client: number): boolean =>
-      Y.getState(this.doc.store, client) === Y.getState(log.doc.store, client);
+      unlogged.has(client) || clockOf(this.doc, client) === clockOf(log.doc, client);
     return (
-      ![...clients.keys(), ...this.doc.store.clients.keys()].every(isLevel) ||
+      ![...clientsOf(log.doc), ...clientsOf(this.doc)].every(isLevel) ||
       this.project.view().revision !== log.project.view().revision
     );
+  }
+
+  private forgetLoggedSeeds(log: Log): boolean {
+    const { size } = this.seeds;
+    for (const [text, { client }] of this.seeds) if (clockOf(log.doc, client) > 0) this.seeds.delete(text);
+    return this.seeds.size < size;
   }
 }

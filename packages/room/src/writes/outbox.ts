@@ -81,10 +81,8 @@ export class Outbox {
   private async send(update: Bytes): Promise<boolean> {
     const entry = { author: this.author(), commit: false, update };
     try {
-      // The relay counts a conditional update as a commit, and this condition always holds.
-      const sent = this.restores
-        ? this.writer.append(entry, 'merge', Number.MAX_SAFE_INTEGER)
-        : this.writer.append(entry, 'always');
+      // Key 0 fails every merge that was drafted without this update.
+      const sent = this.writer.append(entry, { condition: 'always', writes: this.restores ? [0] : [] });
       return (await sent).name === 'acknowledged';
     } catch (error) {
       // The room may be full of this very update: from an attempt whose answer was lost, or from another editor.

@@ -16,6 +16,15 @@ export interface Landing {
   after: ProjectView;
 }
 
+/** When the relay is to take an update, and which conflict keys it then counts as written. */
+export interface Terms {
+  condition: Condition;
+  /** By default, what this client has. */
+  since?: number;
+  reads?: number[];
+  writes?: number[];
+}
+
 export type Outcome =
   | { name: 'acknowledged'; landing?: Landing }
   | { name: 'conflict'; head: number }
@@ -43,18 +52,16 @@ export class Writer {
   /** Compacts a full room and resends unaided. Throws `ROOM_BUDGET_EXCEEDED` when that does not help. */
   async append(
     update: Update,
-    condition: Condition,
-    since = this.replica.log.number,
+    { condition, since = this.replica.log.number, reads = [], writes = [] }: Terms,
   ): Promise<Exclude<Outcome, { name: 'full' }>> {
     const { connectionState, ticket, limits, watch } = this.membership;
     const isSameSocket = (): boolean =>
       this.membership.connectionState === connectionState && connectionState.name === 'connected';
     const packet = await ticket.packets.sealUpdate(update);
-    const keys = condition === 'always' ? [] : [0];
     let compactedAt = -1;
     for (let compactions = 0; compactions <= MAX_COMPACTIONS && packet.length <= logCapacity(limits); compactions++) {
       if (!isSameSocket()) return { name: 'unsent' };
-      this.membership.connection.send({ type: 'append', condition, since, reads: keys, writes: keys, packet });
+      this.membership.connection.send({ type: 'append', condition, since, reads, writes, packet });
       const outcome = await this.answer(update, packet, isSameSocket);
       if (!('head' in outcome)) return outcome;
       // Through a shared store, a refusal can overtake the entries that caused it.

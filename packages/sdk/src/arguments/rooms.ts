@@ -1,3 +1,4 @@
+import type { FileInput } from '@crabrix/project';
 import * as z from 'zod';
 import { isPlainObject } from './parse.ts';
 
@@ -12,20 +13,26 @@ export const revision = z.string().regex(/^[0-9a-f]{32}$/, 'expected the 32 hex 
 const text = z.string().nullable().optional();
 const optionalText = z.string().optional();
 const flag = z.boolean().optional();
-const edition = z.enum(['2021', '2024']).optional();
+const edition = z.enum(['2015', '2018', '2021', '2024']).optional();
 const participantName = optionalText.describe('Your name as others see it');
 const offset = z.int().min(0);
 const merge = flag.describe("Keep others' newer changes unless they overlap yours");
+
+const glob = z.string().max(500).optional().describe('Only paths that match, such as src/** or *.toml');
+const cursor = optionalText.describe('A nextCursor');
+
+const isFileInput = (value: unknown): boolean =>
+  typeof value === 'string' || (isPlainObject(value) && value.data instanceof Uint8Array);
 
 // Not `z.record`, which would silently drop a file named __proto__.
 const files = z
   .any()
   .refine(
-    (given) => isPlainObject(given) && Object.values(given).every((value) => typeof value === 'string'),
+    (given) => isPlainObject(given) && Object.values(given).every(isFileInput),
     'expected an object from path to text, such as {"main.rs": "fn main() {}"}',
   )
   .overwrite((given) => ({ ...given }))
-  .meta({ type: 'object', additionalProperties: { type: 'string' } }) as z.ZodType<Record<string, string>>;
+  .meta({ type: 'object', additionalProperties: { type: 'string' } }) as z.ZodType<Record<string, FileInput>>;
 
 const FILE_HINT = 'expected {"path": …} or {"id": …}';
 
@@ -107,9 +114,19 @@ export const statusArguments = z.object({
   since: optionalText.describe('The cursor of an earlier result'),
   waitMs,
   includeDiff: flag.describe('Add the source changes since the cursor'),
+  glob,
 });
 
-export const snapshotArguments = z.object({ includeRecoveryText: flag });
+export const snapshotArguments = z.object({ includeRecoveryText: flag, glob, cursor });
+
+export const searchArguments = z.object({
+  pattern: z.string().describe('Literal text, unless regex'),
+  regex: flag,
+  caseSensitive: flag,
+  glob,
+  context: z.int().min(0).max(10).optional().describe('Lines on either side'),
+  cursor,
+});
 
 export const readArguments = z
   .object({
@@ -117,6 +134,7 @@ export const readArguments = z
     id: optionalText.describe('A file or recovery ID, in place of path'),
     startLine: z.int().min(1).optional(),
     lineCount: z.int().min(1).optional(),
+    numbered: flag.describe('Start each line with its number'),
   })
   .refine(({ path, id }) => path ?? id, 'expected a path or an id');
 

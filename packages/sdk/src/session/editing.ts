@@ -1,9 +1,12 @@
 import {
   type Change,
   checkMessage,
+  type Draft,
   draftChanges,
   draftOperations,
+  NotLoaded,
   type Operation,
+  type Outline,
   operationsHash,
   planHash,
 } from '@crabrix/project';
@@ -16,8 +19,12 @@ import {
   type operationsArguments,
   type planArguments,
 } from '../arguments/rooms.ts';
-import type { Applied, OperationsApplied, Plan } from '../types/rooms.ts';
+import { Budget } from '../reading/budget.ts';
+import type { Applied, CallOptions, OperationsApplied, Plan } from '../types/rooms.ts';
 import type { RoomSession } from './session.ts';
+
+/** The characters of a brief result that one list may take. */
+const LIST_SHARE = 4000;
 
 type GivenOperations = z.output<typeof planArguments>['operations'];
 
@@ -33,15 +40,26 @@ function operationsFrom(given: GivenOperations): Operation[] {
 }
 
 /** The new revision holds others' changes too, which a caller who was not shown them would go on to overwrite. */
-function applied(session: RoomSession, { draft, before, after }: Committed, known: string | undefined): Applied {
-  const diff = draft && known && known !== before.revision && session.diffSince(known, before);
+async function applied(
+  session: RoomSession,
+  { draft, before, after }: Committed,
+  known: string | undefined,
+  brief: boolean | undefined,
+): Promise<Applied> {
+  const diff = draft && known && known !== before.revision && (await session.diffSince(known, before));
+  const budget = Budget.for(brief, before, after);
   return {
     revision: session.handOut(after).revision,
-    changed: !!draft?.changed,
-    files: draft?.files ?? [],
-    normalized: draft?.normalized ?? [],
-    ...(diff && { diff }),
+    ...changesOf(draft, budget),
+    ...(diff && { diff: budget?.clipDiff(diff, budget.left) ?? diff }),
   };
+}
+
+function changesOf(draft: Draft | undefined, budget: Budget | undefined): Omit<Applied, 'revision'> {
+  const { changed = false, files: all = [], normalized = [] } = draft ?? {};
+  const files = budget?.take(all, LIST_SHARE) ?? all;
+  const more = files.length < all.length && { moreFiles: all.length - files.length };
+  return { changed, files, ...more, normalized: budget?.take(normalized, LIST_SHARE / 2) ?? normalized };
 }
 
 /** A conflict's usual next step, a new `expectedRevision` or a merge, suits `apply` alone. */
@@ -57,7 +75,7 @@ export function onConflict<T>(action: string, task: () => T): T {
 export async function apply(
   session: RoomSession,
   request: z.output<typeof applyArguments>,
-  signal?: AbortSignal,
+  { signal, brief }: CallOptions,
 ): Promise<Applied> {
   const { room } = session;
   const { expectedRevision, merge = false, message, entryFile, name, edition } = request;
@@ -65,7 +83,7 @@ export async function apply(
   const changesProject = changes.length > 0 || !!(entryFile ?? name ?? edition);
   if (!changesProject && message) {
     const known = expectedRevision ?? session.lastRevision;
-    return applied(session, await room.say(message, signal), known);
+    return applied(session, await room.say(message, signal), known, brief);
   }
   if (!expectedRevision) {
     throw new CrabrixError(
@@ -80,6 +98,8 @@ export async function apply(
   const needsNoBase = merge && changes.every(({ edits }) => edits?.length);
   if (needsNoBase && !session.knows(expectedRevision)) await room.refresh();
   else await session.catchUp(expectedRevision, signal);
+  // For the diff in the conflict that is about to follow.
+  if (!merge) await session.recall(expectedRevision, room.view());
   const committed = await room.commit({
     merge,
     signal,
@@ -89,20 +109,42 @@ export async function apply(
       return draftChanges(view, { changes, entryFile, name, edition }, { limits: room.limits, base });
     },
   });
-  return applied(session, committed, expectedRevision);
+  return applied(session, committed, expectedRevision, brief);
 }
 
-export function plan(session: RoomSession, given: GivenOperations): Plan {
+export async function plan(session: RoomSession, given: GivenOperations, options: CallOptions): Promise<Plan> {
+  const { room } = session;
   const operations = operationsFrom(given);
   const view = session.handOut();
-  const { changed, files, normalized, after } = draftOperations(view, operations, { limits: session.room.limits });
-  return { revision: view.revision, planHash: planHash(view.revision, operations), changed, files, normalized, after };
+  let draft: Draft;
+  try {
+    draft = draftOperations(view, operations, { limits: room.limits });
+  } catch (error) {
+    if (!(error instanceof NotLoaded)) throw error;
+    await room.load(error.contents, options);
+    return plan(session, given, options);
+  }
+  const budget = Budget.for(options.brief, view);
+  const changes = changesOf(draft, budget);
+  const after = budget ? briefOutline(draft, budget) : draft.after;
+  return { revision: view.revision, planHash: planHash(view.revision, operations), ...changes, after };
+}
+
+function briefOutline({ after, files }: Draft, budget: Budget): Outline {
+  const paths = new Set(files.map(({ path }) => path));
+  const changed = (rows: Outline['files']) =>
+    budget.take(
+      rows.filter(({ path }) => paths.has(path)),
+      LIST_SHARE,
+    );
+  const blocked = budget.take(after.blocked, LIST_SHARE);
+  return { ...after, files: changed(after.files), recovery: changed(after.recovery), blocked };
 }
 
 export async function applyOperations(
   session: RoomSession,
   request: z.output<typeof operationsArguments>,
-  signal?: AbortSignal,
+  { signal, brief }: CallOptions,
 ): Promise<OperationsApplied> {
   const { room } = session;
   const { expectedRevision, operationId, merge = false, message } = request;
@@ -124,5 +166,5 @@ export async function applyOperations(
         return draftOperations(view, operations, { limits: room.limits, base });
       }),
   });
-  return { ...applied(session, committed, expectedRevision), alreadyApplied: !committed.draft };
+  return { ...(await applied(session, committed, expectedRevision, brief)), alreadyApplied: !committed.draft };
 }

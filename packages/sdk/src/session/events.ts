@@ -13,6 +13,7 @@ export function forwardEvents(session: RoomSession, events: Emitter<CrabrixEvent
     announced = room.view().revision;
     events.emit('change', { revision: announced });
   });
+  room.transfers.on('progress', (progress) => events.emit('progress', progress));
   room.presence.on('change', () => {
     if (events.isHeard('presence')) events.emit('presence', people(room));
   });

@@ -1,6 +1,5 @@
 import { findFile, normalizeText, splitsPair } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { selectionIn } from '@crabrix/room';
 import type * as z from 'zod';
 import type { selectArguments } from '../arguments/rooms.ts';
 import type { Selected } from '../types/rooms.ts';
@@ -29,7 +28,7 @@ export async function select(session: RoomSession, request: Request): Promise<Se
   const { room } = session;
   const { expectedRevision } = request;
   await session.catchUp(expectedRevision);
-  const view = session.handOut();
+  const view = session.handOut(await room.loadedView({ pick: (view) => [findFile(view, request)] }));
   if (!request.match) {
     if (!expectedRevision) {
       throw new CrabrixError('INVALID_ARGUMENT', 'Give match, or anchor, head and expectedRevision.');
@@ -39,7 +38,7 @@ export async function select(session: RoomSession, request: Request): Promise<Se
   }
   const { id, path, text } = findFile(view, { path: request.path });
   const [anchor, head] = (request.match ? matchIn : offsetsIn)(text, request);
-  const shared = room.project.text(id);
-  room.presence.set({ fileId: id, selection: shared && selectionIn(shared, anchor, head) });
+  const selection = { anchor: room.project.position(id, anchor), head: room.project.position(id, head) };
+  room.presence.set({ fileId: id, selection });
   return { revision: view.revision, name: room.presence.self.name, path, anchor, head };
 }

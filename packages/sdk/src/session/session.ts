@@ -1,4 +1,4 @@
-import { diffViews, type ProjectView, Revisions } from '@crabrix/project';
+import { contentsOfDiff, diffViews, type ProjectView, Revisions } from '@crabrix/project';
 import { type Mode, randomBytes, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import { Previews } from '@crabrix/runtime';
@@ -9,6 +9,10 @@ import type { Handoff } from '../types/rooms.ts';
 const WARN_MINUTES = 10;
 /** The relay forwards an update as it acknowledges it, so a revision that another client was told is not far behind. */
 const CATCH_UP_MS = 500;
+
+export function describeDiff(before: ProjectView | undefined, after: ProjectView): string {
+  return before ? diffViews(before, after) : 'No diff: the earlier revision is not remembered. Read the files.';
+}
 
 /** One stay in one room, and what the caller has been told during it. */
 export class RoomSession {
@@ -73,9 +77,16 @@ export class RoomSession {
   }
 
   /** What changed between a revision that the caller knows and `view`. */
-  diffSince(revision: string, view: ProjectView): string {
+  async diffSince(revision: string, view: ProjectView): Promise<string> {
+    return describeDiff(await this.recall(revision, view), view);
+  }
+
+  /** A revision that the caller knows, with what a diff from it needs. The diff names any file that did not load. */
+  async recall(revision: string, view: ProjectView): Promise<ProjectView | undefined> {
     const before = this.revisions.recall(revision);
-    return before ? diffViews(before, view) : 'No diff: the earlier revision is not remembered. Read the files.';
+    const canLoad = before && this.room.connectionState.name === 'connected';
+    if (canLoad) await this.room.load(contentsOfDiff(before, view)).catch(() => {});
+    return before;
   }
 
   handoff(mode: Mode = this.room.link.mode): Handoff {

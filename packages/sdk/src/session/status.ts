@@ -1,43 +1,44 @@
-import type { ProjectView } from '@crabrix/project';
+import { fileById, type ProjectView } from '@crabrix/project';
 import { ROOM_FORMAT } from '@crabrix/protocol';
-import { type ActivityEvent, offsetsOf, type Room } from '@crabrix/room';
-import type { CrabrixEvents, Listing, RoomEvent, Status, StatusOptions } from '../types/rooms.ts';
-import type { RoomSession } from './session.ts';
+import type { ActivityEvent, Room } from '@crabrix/room';
+import { Budget } from '../reading/budget.ts';
+import { matching } from '../reading/glob.ts';
+import { briefListing, listing } from '../reading/listing.ts';
+import type { CrabrixEvents, RoomEvent, Status, StatusOptions } from '../types/rooms.ts';
+import { describeDiff, type RoomSession } from './session.ts';
 
 /** Typing wakes a waiting caller only after this long without a key, so that it does not fix half-typed code. */
 const TYPING_PAUSE_MS = 1500;
 const RECENT_EVENTS = 100;
-
-export function listing({ files, recovery, blocked }: ProjectView, includeRecoveryText = false): Listing {
-  return {
-    files: files.map(({ id, path, bytes, conflict }) => ({ id, path, bytes, conflict })),
-    recovery: recovery.map(({ id, path, bytes, conflict, orphan, text }) => ({
-      ...{ id, path, bytes, conflict, orphan },
-      ...(includeRecoveryText && { text }),
-    })),
-    blocked: structuredClone(blocked),
-  };
-}
+const BRIEF_PATHS = 10;
+/** The characters of a brief status that each part may take. A tree that was not asked for by a glob stays small. */
+const SHARES = { participants: 2500, selections: 1500, events: 6000, diff: 7000, tree: 3000 };
 
 export function people(room: Room): CrabrixEvents['presence'] {
   const everyone = [room.presence.self, ...room.presence.others()];
   return {
     participants: everyone.map(({ id, name, mode, self }) => ({ id, name, mode, self })),
     selections: everyone.flatMap(({ name, fileId, selection }) => {
-      const file = selection && room.view().files.find(({ id }) => id === fileId);
-      const text = file && room.project.text(file.id);
-      const offsets = text && offsetsOf(selection, text);
-      return offsets ? [{ name, path: file.path, ...offsets }] : [];
+      const file = selection && fileById(room.view(), fileId ?? '');
+      if (!file || file.deleted) return [];
+      const [anchor, head] = [selection.anchor, selection.head].map((end) => room.project.offset(file.id, end));
+      return anchor === undefined || head === undefined ? [] : [{ name, path: file.path, anchor, head }];
     }),
   };
 }
 
-function publicEvent(event: ActivityEvent, view: ProjectView): RoomEvent {
+function publicEvent(event: ActivityEvent, view: ProjectView, maxPaths?: number): RoomEvent {
   const stamp = { by: event.by.name, at: new Date(event.at).toJSON() };
   switch (event.kind) {
     case 'edit': {
-      const touched = [...view.files, ...view.recovery].filter(({ id }) => event.fileIds.includes(id));
-      return { kind: 'edit', ...stamp, paths: touched.map(({ path }) => path) };
+      const all = event.fileIds.flatMap((id) => fileById(view, id)?.path ?? []).sort();
+      const paths = all.slice(0, maxPaths);
+      return {
+        kind: 'edit',
+        ...stamp,
+        paths,
+        ...(paths.length < all.length && { morePaths: all.length - paths.length }),
+      };
     }
     case 'message':
       return { kind: 'message', ...stamp, text: event.text };
@@ -76,12 +77,40 @@ export async function waitForOthers(session: RoomSession, { since, waitMs = 0, s
   }
 }
 
-export function statusOf(session: RoomSession, { since, includeDiff }: StatusOptions = {}): Status {
+/** Heeds `includeDiff`, for which content may have to be fetched first. */
+export async function statusWithDiff(session: RoomSession, options: StatusOptions): Promise<Status> {
+  const { room } = session;
+  const revision = options.includeDiff && options.since ? readCursor(session, options.since).revision : undefined;
+  if (revision === undefined) return statusOf(session, options);
+  const before = await session.recall(revision, room.view());
+  return statusOf(session, options, describeDiff(before, room.view()));
+}
+
+export function statusOf(session: RoomSession, { since, glob, brief }: StatusOptions = {}, diff?: string): Status {
   const { room } = session;
   const cursor = since ? readCursor(session, since) : undefined;
-  const diff = cursor && includeDiff ? session.diffSince(cursor.revision, room.view()) : undefined;
   const view = session.handOut();
-  const events = cursor ? othersAfter(room, cursor.sequence) : room.activity.events.slice(-RECENT_EVENTS);
+  const budget = Budget.for(brief, view);
+  const { participants: everyone, selections } = people(room);
+  const participants = budget?.take(everyone, SHARES.participants) ?? everyone;
+
+  const happened = cursor ? othersAfter(room, cursor.sequence) : room.activity.events.slice(-RECENT_EVENTS);
+  let events = happened.map((event) => publicEvent(event, view, budget && BRIEF_PATHS));
+  // After a cursor none may be skipped, so the first come now and the rest later. Without one, the latest matter.
+  if (budget && cursor) events = events.slice(0, Math.max(1, budget.take(events, SHARES.events).length));
+  else if (budget) events = budget.take(events.toReversed(), SHARES.events).reverse();
+  const pending = cursor && happened[events.length];
+
+  const changesOnly = budget && cursor?.isWhole && !glob;
+  const named = happened.slice(0, events.length).flatMap((event) => (event.kind === 'edit' ? event.fileIds : []));
+  const ids = new Set(named);
+  const pick = (files: ProjectView['files']) =>
+    changesOnly ? files.filter(({ id }) => ids.has(id)) : matching(files, glob);
+  const shown = { files: pick(view.files), recovery: pick(view.recovery), blocked: view.blocked };
+  const sized = {
+    selections: budget?.take(selections, SHARES.selections) ?? selections,
+    ...(diff !== undefined && { diff: budget?.clipDiff(diff, SHARES.diff) ?? diff }),
+  };
   return {
     revision: view.revision,
     connected: room.connectionState.name === 'connected',
@@ -92,11 +121,14 @@ export function statusOf(session: RoomSession, { since, includeDiff }: StatusOpt
     edition: view.edition,
     expiresAt: session.expiresAt,
     canEndRoom: room.rights.isCreator,
-    ...listing(view),
-    ...people(room),
-    events: events.map((event) => publicEvent(event, view)),
+    ...(changesOnly && { changesOnly: true }),
+    ...(budget ? briefListing(shown, budget, glob ? budget.left : SHARES.tree) : listing(shown)),
+    participants,
+    ...(participants.length < everyone.length && { moreParticipants: everyone.length - participants.length }),
+    events,
     ...(cursor && !cursor.isWhole && { eventsIncomplete: true }),
-    cursor: `${session.id}.${room.activity.sequence}.${view.revision}`,
-    ...(diff !== undefined && { diff }),
+    ...(pending && { moreEvents: true }),
+    cursor: `${session.id}.${pending ? pending.sequence - 1 : room.activity.sequence}.${view.revision}`,
+    ...sized,
   };
 }

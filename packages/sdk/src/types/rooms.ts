@@ -1,4 +1,4 @@
-import type { Change, Draft, Edition, Operation, ProjectView } from '@crabrix/project';
+import type { Change, Draft, Edition, FileInput, Operation, ProjectView } from '@crabrix/project';
 import type { CrabrixError, Mode, Reach } from '@crabrix/protocol';
 import type { RunApproval } from './jobs.ts';
 
@@ -13,6 +13,8 @@ export interface CrabrixOptions {
   public?: boolean;
   /** Implies `public`. A command that forwards to `{port}` and prints its https address. The default is cloudflared. */
   tunnel?: string;
+  /** False for a short stay, which then fetches only the files that it reads. Otherwise an editor fetches them all. */
+  prefetch?: boolean;
   /** Standing approval to run the room's code on this machine, as the target `'self'`. */
   allowRun?: boolean;
   /** Without `allowRun`: asks a person whether to grant `'self'`, for up to ten minutes. */
@@ -30,10 +32,15 @@ export interface Abortable {
   signal?: AbortSignal;
 }
 
-export interface CreateOptions extends Abortable {
+export interface CallOptions extends Abortable {
+  /** Keeps the result under 24,000 characters of JSON in a room of over 16 files or 128 KiB, as the tools do. */
+  brief?: boolean;
+}
+
+export interface CreateOptions extends CallOptions {
   name: string;
-  /** Path to text. */
-  files?: Record<string, string>;
+  /** Path to text, or to bytes that go in as they are. */
+  files?: Record<string, FileInput>;
   entryFile?: string;
   lifetimeMinutes?: number;
   edition?: Edition;
@@ -41,19 +48,61 @@ export interface CreateOptions extends Abortable {
   participantName?: string;
 }
 
-export interface ConnectOptions extends Abortable {
+export interface ConnectOptions extends CallOptions {
   /** From `create`: gives a restarted creator its rights back. */
   creatorKey?: string;
   participantName?: string;
 }
 
-export interface StatusOptions extends Abortable {
+export interface StatusOptions extends CallOptions {
   /** The `cursor` of an earlier status. Only what others did after it is listed. */
   since?: string;
   /** How long to wait for someone else to do something, at most 25,000. */
   waitMs?: number;
   /** Adds what changed in the source since the cursor. */
   includeDiff?: boolean;
+  /** Lists only the files that match, such as `src/**` or `*.toml`. */
+  glob?: string;
+}
+
+export interface SnapshotOptions extends CallOptions {
+  includeRecoveryText?: boolean;
+  /** Gives only the files that match. */
+  glob?: string;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+export interface SearchOptions extends Abortable {
+  /** Takes the pattern as a JavaScript regular expression, in which `^` and `$` match at each line. */
+  regex?: boolean;
+  caseSensitive?: boolean;
+  /** Searches only the files that match. */
+  glob?: string;
+  /** Lines to give on either side of a match, at most 10. */
+  context?: number;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+export interface SearchMatch {
+  path: string;
+  /** From 1. */
+  line: number;
+  /** The line, or of a long one the part around the match. */
+  text: string;
+  /** With `context`: the lines before it. */
+  before?: string[];
+  /** With `context`: the lines after it. */
+  after?: string[];
+}
+
+export interface SearchResult {
+  revision: string;
+  /** At most 100 lines, in the order of paths. */
+  matches: SearchMatch[];
+  /** Null once every file has been searched. */
+  nextCursor: string | null;
 }
 
 export interface FileRow {
@@ -62,6 +111,24 @@ export interface FileRow {
   bytes: number;
   /** The file lost its path to another that claimed it at the same time. */
   conflict: boolean;
+  /** Not UTF-8 text: it is carried, and cannot be read or edited. */
+  binary: boolean;
+  executable: boolean;
+}
+
+/** A folder whose files a brief listing leaves out. */
+export interface FolderRow {
+  /** Ends in a slash. */
+  path: string;
+  files: number;
+  bytes: number;
+}
+
+/** What a whole listing would hold. */
+export interface ListingTotals {
+  files: number;
+  bytes: number;
+  recovery: number;
 }
 
 export interface RecoveryRow extends FileRow {
@@ -75,11 +142,15 @@ export interface Listing {
   recovery: RecoveryRow[];
   /** Why the project cannot run, if it cannot. */
   blocked: ProjectView['blocked'];
+  /** Only when a brief listing is not whole. */
+  folders?: FolderRow[];
+  /** Only when a brief listing is not whole. */
+  totals?: ListingTotals;
 }
 
 /** `by` is a participant's name, which is a label and not an identity. `at` is an ISO time. */
 export type RoomEvent = { by: string; at: string } & (
-  | { kind: 'edit'; paths: string[] }
+  | { kind: 'edit'; paths: string[]; morePaths?: number }
   | { kind: 'message'; text: string }
   | { kind: 'join' | 'leave' }
   | { kind: 'run'; outcome: string; diagnostics: number; preview: string }
@@ -116,6 +187,12 @@ export interface Status extends Listing {
   events: RoomEvent[];
   /** Set when `since` was too old or from another connection, so that some events may be missing or repeated. */
   eventsIncomplete?: true;
+  /** A brief status holds only the first events since the cursor. Its own cursor gives the next. */
+  moreEvents?: true;
+  /** Participants that a brief status leaves out. */
+  moreParticipants?: number;
+  /** A brief status with `since` lists only the files that its events name. */
+  changesOnly?: true;
   cursor: string;
   diff?: string;
 }
@@ -142,6 +219,10 @@ export interface Snapshot extends Listing {
   revision: string;
   format: 2;
   document: { name: string; entryFile: string | null; edition: Edition; files: Record<string, string> };
+  /** A brief snapshot has more pages. */
+  nextCursor?: string;
+  /** Text files of this page that are too large for it. Read them one by one. */
+  tooLarge?: string[];
   /** The room is gone, and this is its last state. */
   ended?: true;
 }
@@ -152,6 +233,11 @@ export interface LineRange {
   lineCount?: number;
 }
 
+export interface ReadOptions extends LineRange, CallOptions {
+  /** Starts each line with its number and a tab. */
+  numbered?: boolean;
+}
+
 export interface FileText {
   revision: string;
   id: string;
@@ -159,10 +245,14 @@ export interface FileText {
   totalLines: number;
   startLine: number;
   lineCount: number;
+  /** A brief read stopped before this line. */
+  nextLine?: number;
+  /** A brief read's one line was too long, and its end is left out. */
+  lineCut?: true;
   text: string;
 }
 
-export interface ApplyOptions extends Abortable {
+export interface ApplyOptions extends CallOptions {
   /** Needed unless `message` is all there is. */
   expectedRevision?: string;
   changes?: Change[];
@@ -178,6 +268,8 @@ export interface Applied {
   revision: string;
   changed: boolean;
   files: Draft['files'];
+  /** Changed files that a brief result leaves out. */
+  moreFiles?: number;
   /** Paths whose line ends or byte order mark were normalised. */
   normalized: string[];
   /** After a merge or a message: what others had changed since `expectedRevision`, or else your last result. */
@@ -186,11 +278,11 @@ export interface Applied {
 
 export interface Plan extends Omit<Applied, 'diff'> {
   planHash: string;
-  /** The project as it would be. */
+  /** The project as it would be. A brief plan lists only the files that it changes. */
   after: Draft['after'];
 }
 
-export interface ApplyOperationsOptions extends Abortable {
+export interface ApplyOperationsOptions extends CallOptions {
   operations: Operation[];
   expectedRevision: string;
   planHash: string;
@@ -213,6 +305,8 @@ export interface CrabrixEvents {
   presence: Pick<Status, 'participants' | 'selections'>;
   /** From others. */
   message: { by: string; at: string; text: string };
+  /** Content on its way to or from the relay, in bytes. */
+  progress: { direction: 'up' | 'down'; done: number; total: number };
   connection: { connected: boolean; error?: CrabrixError };
   /** A public room's tunnel was lost, or is back. If it has `moved`, visitors need the new links. */
   tunnel: { up: boolean; moved: boolean; link: string; viewLink?: string; error?: CrabrixError };

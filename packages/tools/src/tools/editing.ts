@@ -10,7 +10,8 @@ export const applyChanges = defineTool({
   input: applyArguments,
   effect: 'overwrites',
   untrusted: true,
-  run: (crabrix, input, { signal }) => crabrix.apply({ ...input, changes: input.changes as Change[], signal }),
+  run: (crabrix, input, { signal, brief }) =>
+    crabrix.apply({ ...input, changes: input.changes as Change[], signal, brief }),
   text: (result) =>
     lines(`revision ${result.revision}`, result.changed ? 'Applied.' : 'Done; no file changed.', changesText(result)),
 });
@@ -22,7 +23,8 @@ export const planChanges = defineTool({
   input: planArguments,
   effect: 'reads',
   untrusted: true,
-  run: (crabrix, { operations }) => crabrix.planChanges(operations as Operation[]),
+  run: (crabrix, { operations }, { signal, brief }) =>
+    crabrix.planChanges(operations as Operation[], { signal, brief }),
   text: (plan) => {
     const { name, edition, entryFile, files, recovery, blocked } = plan.after;
     const paths = (rows: readonly { path: string }[]): string => rows.map(({ path }) => path).join(', ') || 'none';
@@ -49,8 +51,8 @@ export const applyOperations = defineTool({
   effect: 'overwrites',
   idempotent: true,
   untrusted: true,
-  run: (crabrix, input, { signal }) =>
-    crabrix.applyOperations({ ...input, operations: input.operations as Operation[], signal }),
+  run: (crabrix, input, { signal, brief }) =>
+    crabrix.applyOperations({ ...input, operations: input.operations as Operation[], signal, brief }),
   text: (result) =>
     lines(
       `revision ${result.revision}`,

@@ -1,6 +1,6 @@
 import type { Tool } from '../tool.ts';
 import { applyChanges, applyOperations, planChanges } from './editing.ts';
-import { readFile, select, snapshot } from './reading.ts';
+import { readFile, search, select, snapshot } from './reading.ts';
 import { connect, create, disconnect, endRoom, handoff, status } from './rooms.ts';
 import { runtimeClients, runtimeControl, runtimeInspect, runtimeJob, runtimeRequest, runtimeStart } from './running.ts';
 
@@ -10,6 +10,7 @@ export const TOOLS: readonly Tool[] = [
   status,
   snapshot,
   readFile,
+  search,
   applyChanges,
   select,
   planChanges,

@@ -1,15 +1,22 @@
-import { readArguments, selectArguments, snapshotArguments } from '@crabrix/sdk/arguments';
-import { lines, listingText, untrusted } from '../text.ts';
+import { readArguments, searchArguments, selectArguments, snapshotArguments } from '@crabrix/sdk/arguments';
+import { lines, listingText, untrusted, withAction } from '../text.ts';
 import { defineTool } from '../tool.ts';
 
 export const snapshot = defineTool({
   name: 'crabrix_snapshot',
   description:
-    "Every file's text at one revision; works after the room has ended too. For one file use crabrix_read_file. Next: crabrix_apply_changes with this revision.",
+    'Every text file at one revision, in pages if the project is large; works after the room has ended too. To find or read code, use crabrix_search and crabrix_read_file instead. Next: crabrix_apply_changes with this revision.',
   input: snapshotArguments,
   effect: 'reads',
   untrusted: true,
-  run: (crabrix, input) => crabrix.snapshot(input),
+  async run(crabrix, input, { signal, brief }) {
+    const result = await crabrix.snapshot({ ...input, signal, brief });
+    return withAction(
+      result,
+      result.nextCursor && 'For the next page, call again with nextCursor as cursor.',
+      result.tooLarge && 'Read the files under tooLarge with crabrix_read_file.',
+    );
+  },
   text: (result) => {
     const { name, edition, entryFile, files } = result.document;
     return lines(
@@ -17,7 +24,15 @@ export const snapshot = defineTool({
       result.ended
         ? 'The room has ended; this is its last state. It goes when you disconnect or enter another room.'
         : 'If this is cut short, page through a file with crabrix_read_file (path, startLine, lineCount).',
-      untrusted(lines(`room: ${name} (edition ${edition}, entry ${entryFile ?? 'none'})`, listingText(result))),
+      result.action,
+      untrusted(
+        lines(
+          `room: ${name} (edition ${edition}, entry ${entryFile ?? 'none'})`,
+          result.nextCursor && `nextCursor: ${result.nextCursor}`,
+          result.tooLarge && `tooLarge: ${result.tooLarge.join(', ')}`,
+          listingText(result),
+        ),
+      ),
       ...Object.entries(files).map(([path, text]) => untrusted(text, path)),
       ...result.recovery.map(({ path, text }) => text !== undefined && `deleted:\n${untrusted(text, path)}`),
     );
@@ -31,13 +46,48 @@ export const readFile = defineTool({
   input: readArguments,
   effect: 'reads',
   untrusted: true,
-  run: (crabrix, { path = '', id, ...range }) => (id ? crabrix.readById(id, range) : crabrix.read(path, range)),
-  text: ({ revision, path, id, startLine, lineCount, totalLines, text }) =>
+  async run(crabrix, { path = '', id, ...range }, { signal, brief }) {
+    const options = { ...range, signal, brief };
+    const result = await (id ? crabrix.readById(id, options) : crabrix.read(path, options));
+    return withAction(
+      result,
+      result.lineCut && 'The line is too long, so its end is left out. crabrix_search shows any part of it.',
+      !!result.nextLine && `For the rest, call again with startLine ${result.nextLine}.`,
+    );
+  },
+  text: ({ revision, path, id, startLine, lineCount, totalLines, text, action }) =>
     lines(
       `revision ${revision}`,
       `${lineCount} of ${totalLines} lines from line ${startLine} (page with startLine and lineCount), id ${id}`,
+      action,
       untrusted(text, path),
     ),
+});
+
+export const search = defineTool({
+  name: 'crabrix_search',
+  description:
+    'Find the lines that hold a pattern, in all text files or those of a glob. Ignores case unless caseSensitive. Next: crabrix_read_file around a match, or crabrix_apply_changes with this revision.',
+  input: searchArguments,
+  effect: 'reads',
+  untrusted: true,
+  async run(crabrix, { pattern, ...options }, { signal }) {
+    const result = await crabrix.search(pattern, { ...options, signal });
+    return withAction(
+      result,
+      !!result.nextCursor && 'There may be more: narrow the search, or pass nextCursor as cursor.',
+    );
+  },
+  text: ({ revision, matches, nextCursor, action }) => {
+    const rows = matches.flatMap(({ path, line, text, before = [], after = [] }, index) => [
+      path !== matches[index - 1]?.path && path,
+      ...before.map((other, at) => `${line - before.length + at}-${other}`),
+      `${line}:${text}`,
+      ...after.map((other, at) => `${line + 1 + at}-${other}`),
+    ]);
+    const body = lines(...rows, !!nextCursor && `nextCursor: ${nextCursor}`);
+    return lines(`revision ${revision}`, `${matches.length} matching lines`, action, body && untrusted(body));
+  },
 });
 
 export const select = defineTool({

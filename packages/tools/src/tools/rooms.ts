@@ -1,6 +1,6 @@
 import { connectArguments, createArguments, shareArguments, statusArguments } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
-import { handoffText, lines, normalizedText, statusText } from '../text.ts';
+import { handoffText, lines, normalizedText, statusText, withStatusAction } from '../text.ts';
 import { defineTool } from '../tool.ts';
 
 export const create = defineTool({
@@ -10,7 +10,8 @@ export const create = defineTool({
   input: createArguments,
   effect: 'adds',
   untrusted: true,
-  run: (crabrix, input, { signal }) => crabrix.create({ ...input, format: input.format as 2 | undefined, signal }),
+  run: (crabrix, input, { signal, brief }) =>
+    crabrix.create({ ...input, format: input.format as 2 | undefined, signal, brief }).then(withStatusAction),
   text: (created) =>
     statusText(
       created,
@@ -23,12 +24,13 @@ export const create = defineTool({
 export const connect = defineTool({
   name: 'crabrix_connect',
   description:
-    'Join a room by its link (https://host/r#token), leaving any current room. Returns its files, people and recent messages. Next: crabrix_snapshot or crabrix_read_file.',
+    'Join a room by its link (https://host/r#token), leaving any current room. Returns its files, people and recent messages. Next: crabrix_search or crabrix_read_file.',
   input: connectArguments,
   effect: 'adds',
   idempotent: true,
   untrusted: true,
-  run: (crabrix, { link, ...options }, { signal }) => crabrix.connect(link, { ...options, signal }),
+  run: (crabrix, { link, ...options }, { signal, brief }) =>
+    crabrix.connect(link, { ...options, signal, brief }).then(withStatusAction),
   text: statusText,
 });
 
@@ -39,7 +41,7 @@ export const status = defineTool({
   input: statusArguments,
   effect: 'reads',
   untrusted: true,
-  run: (crabrix, input, { signal }) => crabrix.status({ ...input, signal }),
+  run: (crabrix, input, { signal, brief }) => crabrix.status({ ...input, signal, brief }).then(withStatusAction),
   text: statusText,
 });
 

@@ -20,7 +20,7 @@ export class Peers {
     private readonly session: Session,
     private readonly editor: Editor,
   ) {
-    const { room, people, live, outline } = session;
+    const { room, people } = session;
     session.untilClosed(
       () => clearTimeout(this.flashTimer),
       room.on('connectionState', () => this.redraw()),
@@ -35,8 +35,8 @@ export class Peers {
         if (id) untracked(() => this.follow(id));
       }),
       effect(() => {
-        const stops = outline.value.files.map(({ id }) => this.observe(id, live.value.project.text(id)));
-        return () => stops.map((stop) => stop());
+        const shown = editor.shown.value;
+        return shown && this.observe(shown.fileId, shown.text);
       }),
     );
   }

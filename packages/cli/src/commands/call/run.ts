@@ -51,7 +51,7 @@ export async function call(
   const input = parseObject(json === '-' ? await text(process.stdin) : (json ?? '{}'));
   if (!input) return misuse(`the arguments must be a JSON object, such as '{"path": "main.rs"}'`);
 
-  const crabrix = new Crabrix(options);
+  const crabrix = new Crabrix({ ...options, prefetch: false });
   const reply = await visit(crabrix, tool, input, link).catch((error) => refusal(error, {}));
   crabrix.close();
   printJson(reply.structuredContent);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { scratchFolder } from '../../../../../test/support/processes.ts';
 import { writeFolder } from './run.ts';
 
-test.for(['../out.rs', 'a/../../out.rs', '..\\out.rs', '.git/hooks/pre-commit', '.cargo/config.toml'])(
+test.for(['../out.rs', 'a/../../out.rs', '..\\out.rs', '.git/hooks/pre-commit'])(
   'the path %s is refused before anything is written',
   async (path) => {
     const parent = scratchFolder();

@@ -1,0 +1,156 @@
+import type { FileBlob } from '@crabrix/project';
+import {
+  BLOB_PIECE_BYTES,
+  type Bytes,
+  CrabrixError,
+  concat,
+  limitFlag,
+  MAX_BLOB_IDS,
+  refusalError,
+  type Sealer,
+  type Tags,
+} from '@crabrix/protocol';
+import { Emitter } from '../async/emitter.ts';
+import type { Membership } from '../connection/membership.ts';
+import { type BlobAnswer, BlobRequests } from './requests.ts';
+import { type Sending, SendWindow } from './send-window.ts';
+
+/** In bytes of the files themselves. */
+export interface TransferProgress {
+  direction: 'up' | 'down';
+  done: number;
+  total: number;
+}
+
+export interface TransferOptions {
+  signal?: AbortSignal;
+  onProgress?(progress: TransferProgress): void;
+}
+
+interface Piece {
+  id: string;
+  blob: FileBlob;
+  index: number;
+  bytes: number;
+}
+
+/** Moves blobs to and from the relay, in sealed pieces. `progress` tells of all but fetching in the background. */
+export class Transfers extends Emitter<{ progress: TransferProgress }> {
+  private readonly requests: BlobRequests;
+  private readonly window: SendWindow;
+
+  constructor(
+    private readonly membership: Membership,
+    private readonly sealer: Sealer,
+    private readonly tags: Tags,
+  ) {
+    super();
+    this.requests = new BlobRequests(membership);
+    this.window = new SendWindow(membership);
+  }
+
+  answered(answer: BlobAnswer): void {
+    this.requests.answered(answer);
+  }
+
+  /** Asks once for each blob. One that the relay lacks, or gets wrong, stays unloaded. With `ready` it is quiet. */
+  async download(blobs: FileBlob[], options: TransferOptions & Pick<Sending<Piece>, 'ready'>): Promise<void> {
+    const pieces = this.piecesOf(blobs);
+    const report = options.ready ? undefined : this.reporter('down', pieces, options);
+    const parts = new Map<FileBlob, Map<number, Bytes>>();
+    const take = async ({ blob, index, bytes }: Piece, packet: Bytes): Promise<void> => {
+      const data = await this.sealer.open(packet);
+      if (data?.length !== bytes) return;
+      const known = (parts.get(blob) ?? new Map<number, Bytes>()).set(index, data);
+      parts.set(blob, known);
+      if (known.size < pieceCount(blob)) return;
+      parts.delete(blob);
+      blob.offer(concat(...[...known].sort(([a], [b]) => a - b).map(([, part]) => part)));
+    };
+    const send = async (all: Piece[]): Promise<Piece[]> => {
+      const batch = all.filter(({ blob }) => !blob.loaded);
+      const answer = batch.length > 0 && (await this.requests.ask({ type: 'get', ids: batch.map(({ id }) => id) }));
+      const packets = answer ? answer.packets.slice(0, batch.length) : [];
+      await Promise.all(packets.map((packet, at) => take(batch[at] as Piece, packet)));
+      const again = batch.slice(packets.length);
+      report?.(bytesOf(all) - bytesOf(again));
+      return again;
+    };
+    await this.window.run(pieces, { ...options, send });
+  }
+
+  /** Stores loaded blobs. With `ifLacking`, each batch is first checked against what the relay has by then. */
+  async upload(blobs: FileBlob[], options: TransferOptions & { ifLacking?: boolean }): Promise<void> {
+    const pieces = this.piecesOf(blobs);
+    const report = this.reporter('up', pieces, options);
+    const seal = async ({ id, blob, index, bytes }: Piece) => {
+      const start = index * BLOB_PIECE_BYTES;
+      return { id, packet: await this.sealer.seal(blob.data().subarray(start, start + bytes)) };
+    };
+    const send = async (all: Piece[]): Promise<Piece[]> => {
+      const batch = options.ifLacking ? await this.lacking(all) : all;
+      if (!batch) return all;
+      if (batch.length > 0) {
+        const answer = await this.requests.ask({ type: 'put', blobs: await Promise.all(batch.map(seal)) });
+        if (!answer) return all;
+        if (!answer.accepted) throw noSpace();
+      }
+      report(bytesOf(all));
+      return [];
+    };
+    await this.window.run(pieces, { ...options, send });
+  }
+
+  /** Nothing confirms it, and it is lost with the socket. */
+  drop(blobs: FileBlob[]): void {
+    const ids = this.piecesOf(blobs).map(({ id }) => id);
+    while (ids.length > 0) this.membership.connection.send({ type: 'drop', ids: ids.splice(0, MAX_BLOB_IDS) });
+  }
+
+  private async lacking(pieces: Piece[]): Promise<Piece[] | undefined> {
+    const answer = await this.requests.ask({ type: 'lacks', ids: pieces.map(({ id }) => id) });
+    const lacked = new Set(answer?.ids);
+    return answer && pieces.filter(({ id }) => lacked.has(id));
+  }
+
+  /** A peer can claim any size, so what no room holds is left out before it costs anything. */
+  private piecesOf(blobs: FileBlob[]): Piece[] {
+    const { maxProjectBytes, maxRecoveryBytes, maxFileBytes } = this.membership.limits;
+    let allowance = 2 * (maxProjectBytes + maxRecoveryBytes);
+    return blobs.flatMap((blob) => {
+      if (!blob.loaded && blob.bytes > Math.min(allowance, 2 * maxFileBytes)) return [];
+      allowance -= blob.bytes;
+      return Array.from({ length: pieceCount(blob) }, (_, index) => ({
+        id: this.tags.blobId(blob.name, index),
+        blob,
+        index,
+        bytes: Math.min(BLOB_PIECE_BYTES, blob.bytes - index * BLOB_PIECE_BYTES),
+      }));
+    });
+  }
+
+  private reporter(
+    direction: 'up' | 'down',
+    pieces: Piece[],
+    { onProgress }: TransferOptions,
+  ): (bytes: number) => void {
+    const total = bytesOf(pieces);
+    let done = 0;
+    return (bytes) => {
+      done += bytes;
+      onProgress?.({ direction, done, total });
+      this.emit('progress', { direction, done, total });
+    };
+  }
+}
+
+const pieceCount = ({ bytes }: FileBlob): number => Math.ceil(bytes / BLOB_PIECE_BYTES);
+const bytesOf = (pieces: Piece[]): number => pieces.reduce((sum, { bytes }) => sum + bytes, 0);
+
+function noSpace(): CrabrixError {
+  const { code, message } = refusalError('full');
+  const flags = `${limitFlag('maxRoomBytes')}, ${limitFlag('maxBytesPerAddress')} and ${limitFlag('maxMemoryBytes')}`;
+  return new CrabrixError(code, message, {
+    action: `Send less, purge deleted files or end another room. A relay's ${flags} set the space.`,
+  });
+}

@@ -18,7 +18,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
   const visit = useChromium(executablePath);
 
   async function open(files: Record<string, string> = FILES, options: Parameters<typeof visit>[1] = {}) {
-    const room = await startRoom({ files }, PLAYGROUND);
+    const room = await startRoom({ files }, { ...PLAYGROUND, limits: { maxFileBytes: 65_536 } });
     const pat = await visit(room.link, options);
     await pat.editor.waitFor();
     await pat.whole();
@@ -190,6 +190,9 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await pat.button('util.rs').dragTo(pat.button('bin/'));
     await pat.button('bin/util.rs').waitFor();
     await pat.menu('Delete', 'main.rs');
+    await pat.page.locator('.toast').getByText('Undo').click();
+    await expect.poll(async () => (await ada.status()).entryFile).toBe('main.rs');
+    await pat.menu('Delete', 'main.rs');
     await pat.page.getByText('There is no entry file').waitFor();
     await pat.menu('Set as entry', 'spare.rs');
     await pat.button('Delete main.rs for good').click();
@@ -202,6 +205,18 @@ describeWith('chromium', 'the editor', (executablePath) => {
       .poll(async () => (await ada.snapshot()).document)
       .toEqual({ name: 'Tools', edition: '2024', entryFile: 'spare.rs', files });
     expect(await ada.status()).toMatchObject({ recovery: [], blocked: [] });
+    expect((await pat.activity()).map((line) => line.replace('Pat ', ''))).toEqual([
+      'created tool.rs',
+      'created spare.rs',
+      'renamed util.rs to bin/util.rs',
+      'deleted main.rs',
+      'restored main.rs',
+      'deleted main.rs',
+      'made spare.rs the entry',
+      'deleted for good main.rs',
+      'set the edition to 2024',
+      'renamed the room to “Tools”',
+    ]);
 
     const chooser = pat.page.waitForEvent('filechooser');
     await pat.button('Add files from this device').click();
@@ -233,6 +248,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await pat.button('Change your name').click();
     await pat.answer('Patricia');
     await expect.poll(async () => (await ada.status()).participants.map(({ name }) => name)).toContain('Patricia');
+    expect((await pat.activity()).at(-1)).toBe('Pat is now Patricia');
   });
 
   test('a 360 px phone shows one pane at a time, and types symbols from their own row', async () => {

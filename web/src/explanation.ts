@@ -82,6 +82,18 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
     cause: 'The connection was lost before the relay confirmed that.',
     next: 'Once you are back, look whether it was done.',
   },
+  CONTENT_MISSING: { next: 'It comes back when an editor who has it is in the room.' },
+  locked: {
+    title: 'This room is locked',
+    cause: 'Its creator has locked it, so nobody new can enter.',
+    next: 'Ask them to unlock it, then try again.',
+    retry: true,
+  },
+  removed: {
+    title: 'You were removed from this room',
+    cause: 'Its creator removed you, and the link no longer lets you in.',
+    next: 'Ask them if that was a mistake.',
+  },
   PROJECT_BLOCKED: { next: 'The list of files says what to fix.' },
   RUNTIME_GRANT_REQUIRED: { cause: 'You no longer have leave to run on that device.', next: 'Run again to ask anew.' },
   RUNTIME_UNAVAILABLE: { next: 'Try again, or choose another device under “Run on”.' },
@@ -94,7 +106,7 @@ const REWORDING: [RegExp, string][] = [
   [/^The host or the controller left/, 'The other device left'],
   [/^No host in the room has that fingerprint/, 'That device is no longer here'],
   [/^The host's /, "The other device's "],
-  [/^This client /, 'This page '],
+  [/\bThis client /, 'This page '],
   [/; the limit for one call is /, '; the limit at one time is '],
 ];
 

@@ -1,11 +1,17 @@
+import type { TransferProgress } from '@crabrix/room';
+
 export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+  return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 }
 
 export function size(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   const [amount, unit] = bytes < 1024 ** 2 ? [bytes / 1024, 'KiB'] : [bytes / 1024 ** 2, 'MiB'];
   return `${Number(amount.toFixed(1))}\u00a0${unit}`;
+}
+
+export function progressWords({ direction, done, total }: TransferProgress): string {
+  return `${direction === 'up' ? 'Sending' : 'Fetching'} ${size(done)} of ${size(total)}…`;
 }
 
 export function lifetime(minutes: number): string {

@@ -7,6 +7,7 @@ import { Banner } from '../ui/banner.tsx';
 import { IconButton } from '../ui/icon-button.tsx';
 import { baseName, folderOf } from '../wording.ts';
 import type { Editor } from './editor.ts';
+import { Placeholder } from './placeholder.tsx';
 import { SymbolKeys } from './symbol-keys.tsx';
 
 function FollowingChip({ session: { people } }: { session: Session }) {
@@ -39,7 +40,6 @@ function NoFile({ session }: { session: Session }) {
 function FileBar({ session, editor, file }: { session: Session; editor: Editor; file: FileView }) {
   const canEdit = session.canEdit.value;
   const actions = new FileActions(session, editor);
-  const deleted = session.outline.value.recovery.find(({ id }) => id === file.id);
   return (
     <>
       <div class="pane-head file-bar">
@@ -48,14 +48,14 @@ function FileBar({ session, editor, file }: { session: Session; editor: Editor; 
           <b>{baseName(file.path)}</b>
         </h2>
         <FollowingChip session={session} />
-        <IconButton icon={Search} label="Find in file" onClick={() => editor.search()} />
+        <IconButton icon={Search} label="Find in file" disabled={!editor.shown.value} onClick={() => editor.search()} />
       </div>
-      {deleted && (
-        <Banner tone="warning" icon={Trash2} actions={{ Restore: canEdit && (() => actions.restore(deleted)) }}>
+      {file.deleted && (
+        <Banner tone="warning" icon={Trash2} actions={{ Restore: canEdit && (() => actions.restore(file)) }}>
           This file was deleted. Its text, with any typing, is kept under “Deleted files”.
         </Banner>
       )}
-      {!deleted && file.conflict && (
+      {!file.deleted && file.conflict && (
         <Banner tone="warning" icon={TriangleAlert} actions={{ Rename: canEdit && (() => actions.move(file)) }}>
           {file.claim
             ? `Two files were given the path ${file.claim} at the same moment. Both are kept, this one under a made-up name.`
@@ -68,6 +68,7 @@ function FileBar({ session, editor, file }: { session: Session; editor: Editor; 
 
 export function CodePane({ session, editor }: { session: Session; editor: Editor }) {
   const file = session.file.value;
+  const hasText = !!editor.shown.value;
   const host = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     host.current?.append(editor.view.dom);
@@ -76,8 +77,9 @@ export function CodePane({ session, editor }: { session: Session; editor: Editor
   return (
     <section class="pane code-pane" aria-label="Editor">
       {file ? <FileBar session={session} editor={editor} file={file} /> : <NoFile session={session} />}
-      <div ref={host} class="editor" hidden={!file} />
-      {session.canEdit.value && <SymbolKeys view={editor.view} />}
+      <div ref={host} class="editor" hidden={!hasText} />
+      {file && !hasText && <Placeholder session={session} file={file} />}
+      {session.canEdit.value && hasText && <SymbolKeys view={editor.view} />}
     </section>
   );
 }

@@ -1,5 +1,6 @@
 import { Compartment, EditorState, type Extension, type StateEffect, type Text } from '@codemirror/state';
 import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
+import type { FileView } from '@crabrix/project';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
 import { ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
@@ -44,6 +45,7 @@ export class Editor {
   private readonly memories = new Map<string, Memory>();
   private readonly undoManagers = new WeakMap<Y.Text, OwnUndo>();
   private readonly settings = new Compartment();
+  private deferred: { fileId: string | undefined; work(): void }[] = [];
   private announced = '';
   private reconfiguring: ReturnType<typeof setTimeout> | undefined;
 
@@ -76,8 +78,10 @@ export class Editor {
         if (keys.value === 'vim') loadVim();
       }),
       effect(() => {
-        const [live, fileId, extension] = [session.live.value, session.file.value?.id, settings.value];
-        untracked(() => this.show(live, fileId, extension));
+        const [live, file, extension] = [session.live.value, session.file.value, settings.value];
+        // Read so that this runs again once the content has come.
+        session.content.state.value;
+        untracked(() => this.show(live, file, extension));
       }),
     );
   }
@@ -93,8 +97,17 @@ export class Editor {
     const file = this.session.at(path);
     if (!file) return;
     this.session.open(file.id);
-    const anchor = offsetAt(this.view.state.doc, line, column);
-    this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y, yMargin: 60 }) });
+    this.whenShown(() => {
+      const anchor = offsetAt(this.view.state.doc, line, column);
+      this.view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y, yMargin: 60 }) });
+    });
+  }
+
+  /** Runs `work` once the open file's text is in the view, unless another file is opened first. */
+  whenShown(work: () => void): void {
+    const fileId = this.session.fileId.peek();
+    if (fileId && fileId === this.shown.peek()?.fileId) work();
+    else this.deferred.push({ fileId, work });
   }
 
   search(): void {
@@ -104,8 +117,15 @@ export class Editor {
   /** After the next frame, by when its pane is shown. A touch screen is spared the keyboard. */
   focus(): void {
     if (matchMedia('(pointer: coarse)').matches) return;
-    this.view.focus();
-    requestAnimationFrame(() => document.activeElement === document.body && this.view.focus());
+    const before = document.activeElement;
+    // By the time that a file has been fetched, the person may be typing elsewhere.
+    const take = (): void => {
+      if (document.activeElement === before || document.activeElement === document.body) this.view.focus();
+    };
+    this.whenShown(() => {
+      take();
+      requestAnimationFrame(() => this.view.hasFocus || take());
+    });
   }
 
   /** New settings redraw the lines, which would break a composition, so they wait for its end. */
@@ -119,15 +139,12 @@ export class Editor {
     }
   }
 
-  private show(live: LiveDocument, fileId: string | undefined, settings: Extension): void {
+  private show(live: LiveDocument, file: FileView | undefined, settings: Extension): void {
     const { view } = this;
     clearTimeout(this.reconfiguring);
-    const file = this.session.find(fileId);
+    const fileId = file?.id;
     const text = file?.loaded ? live.open(file.id) : undefined;
-    if (file && !file.loaded && !file.binary) {
-      const isStillOpen = (): boolean => this.session.fileId.peek() === fileId && this.session.live.peek() === live;
-      this.session.room.load([file]).then(() => isStillOpen() && this.show(live, fileId, settings), report);
-    }
+    this.deferred = this.deferred.filter((waiting) => waiting.fileId === fileId);
     const before = this.shown.value;
     if (text && text === before?.text) {
       this.reconfigure(settings);
@@ -138,6 +155,7 @@ export class Editor {
     if (!text || !fileId) {
       view.setState(EditorState.create());
       this.shown.value = undefined;
+      if (fileId) this.announce(fileId, undefined);
       return;
     }
     const { selection, scroll } = this.memoryOf(fileId);
@@ -166,6 +184,7 @@ export class Editor {
     this.shown.value = { fileId, text };
     view.dispatch({ effects: scroll ?? EditorView.scrollIntoView(0) });
     this.announce(fileId, selection);
+    for (const { work } of this.deferred.splice(0)) work();
   }
 
   private memoryOf(fileId: string): Memory {

@@ -1,4 +1,4 @@
-import { type FileView, normalizePath, type Operation } from '@crabrix/project';
+import { type FileView, filesIn, normalizePath, type Operation } from '@crabrix/project';
 import type { Editor } from '../editor/editor.ts';
 import type { Session } from '../room/session.ts';
 import { FormDialog, Prompt, showDialog } from '../ui/dialog.tsx';
@@ -59,7 +59,7 @@ export class FileActions {
   async delete(path: string): Promise<void> {
     const { session } = this;
     const file = session.at(path);
-    const gone = file ? [file] : session.outline.value.files.filter((other) => other.path.startsWith(`${path}/`));
+    const gone = file ? [file] : filesIn(session.outline.value, path);
     const operation: Operation = file ? { kind: 'delete', file: { id: file.id } } : { kind: 'deleteFolder', path };
     const open = session.fileId.value;
     const wasAway = session.connectionState.value.name !== 'connected';

@@ -1,6 +1,7 @@
 import type { FileView } from '@crabrix/project';
 import { useSignal } from '@preact/signals';
 import {
+  Binary,
   ChevronDown,
   ChevronRight,
   Copy,
@@ -67,7 +68,7 @@ function FileRow({ session, editor, actions, file, depth }: RowProps & { file: F
   const { people } = session;
   const isEntry = session.outline.value.entryFile === path;
   const isRust = path.endsWith('.rs');
-  const Icon = file.conflict ? TriangleAlert : isRust ? FileCode : FileText;
+  const Icon = file.conflict ? TriangleAlert : file.binary ? Binary : isRust ? FileCode : FileText;
   const visitors = people.visitorsOf(id);
   const open = ({ detail }: MouseEvent): void => {
     session.open(id);
@@ -116,7 +117,7 @@ function FolderRow({
   open,
   depth,
   toggle,
-}: RowProps & { folder: Folder; open: boolean; toggle(): void }) {
+}: RowProps & { folder: Folder<FileView>; open: boolean; toggle(): void }) {
   const { path } = folder;
   return (
     <li class="row" style={{ '--depth': depth }} {...useDropInto(session, path)}>
@@ -157,17 +158,24 @@ export function FileTree({ children, ...props }: TreeProps & { children: Compone
   // The way to the open file is opened once, and can be closed again.
   useMemo(() => foldersAbove(file?.path ?? '').map((folder) => chosen.set(folder, true)), [file?.path]);
   const rows = useMemo(() => rowsOf(tree, (path) => chosen.get(path) ?? opensAll), [tree, file?.path, toggles.value]);
-  const draw = ({ key, ...row }: Row) => {
-    if ('file' in row) return <FileRow key={key} {...row} {...props} />;
+  const draw = (row: Row<FileView>) => {
+    if ('file' in row) return <FileRow key={row.file.id} {...row} {...props} />;
     const toggle = (): void => {
       chosen.set(row.folder.path, !row.open);
       toggles.value++;
     };
-    return <FolderRow key={key} {...row} toggle={toggle} {...props} />;
+    return <FolderRow key={`${row.folder.path}/`} {...row} toggle={toggle} {...props} />;
   };
-  const reveal = { subject: file?.path, index: rows.findIndex(({ key }) => key === file?.id) };
+  const reveal = { subject: file?.path, index: rows.findIndex((row) => 'file' in row && row.file.id === file?.id) };
   return (
-    <LongList class="file-list" items={rows} row={draw} reveal={reveal} {...useDropInto(session, '')}>
+    <LongList
+      class="file-list"
+      label="Project files"
+      items={rows}
+      row={draw}
+      reveal={reveal}
+      {...useDropInto(session, '')}
+    >
       {children}
     </LongList>
   );

@@ -1,17 +1,20 @@
 import { EDITIONS, type Edition } from '@crabrix/project';
 import { useComputed } from '@preact/signals';
-import { FilePlus, Upload } from 'lucide-preact';
+import { FilePlus, FileSearch, TextSearch, Upload } from 'lucide-preact';
 import { useMemo } from 'preact/hooks';
 import type { Editor } from '../editor/editor.ts';
-import { uploading } from '../room/lazy-parts.ts';
+import { finding, uploading } from '../room/lazy-parts.ts';
 import type { Session } from '../room/session.ts';
+import { SHORTCUTS } from '../room/shortcuts.ts';
 import { arrowKeys } from '../ui/arrow-keys.ts';
 import { IconButton } from '../ui/icon-button.tsx';
-import { size } from '../wording.ts';
+import { count, size } from '../wording.ts';
 import { FileActions } from './actions.tsx';
 import { FileTree } from './file-tree.tsx';
 import { chooseFiles } from './picked.ts';
 import { Recovery } from './recovery.tsx';
+
+const MAX_BLOCKERS = 10;
 
 function Settings({ session }: { session: Session }) {
   const { edition, files } = session.outline.value;
@@ -35,8 +38,8 @@ function Settings({ session }: { session: Session }) {
           ))}
         </select>
       </label>
-      <p>
-        {files.length} of {maxFiles} files · {used} of {size(maxProjectBytes)}
+      <p title={`This relay takes ${count(maxFiles, 'file')} and ${size(maxProjectBytes)}`}>
+        {count(files.length, 'file')} · {used}
       </p>
     </div>
   );
@@ -51,6 +54,18 @@ export function FilesPane({ session, editor }: { session: Session; editor: Edito
     <nav class="pane files-pane" aria-label="Files" onKeyDown={arrowKeys('.row-name')}>
       <div class="pane-head">
         <h2>Files</h2>
+        <IconButton
+          icon={FileSearch}
+          label="Go to file"
+          shortcut={SHORTCUTS['Go to file']}
+          onClick={() => finding.use(({ goToFile }) => goToFile(session, editor))}
+        />
+        <IconButton
+          icon={TextSearch}
+          label="Search in all files"
+          shortcut={SHORTCUTS['Search in all files']}
+          onClick={() => finding.use(({ searchAll }) => searchAll(session, editor))}
+        />
         {session.canEdit.value && (
           <>
             <IconButton icon={Upload} label="Add files from this device" onClick={addFiles} />
@@ -62,7 +77,7 @@ export function FilesPane({ session, editor }: { session: Session; editor: Edito
         {blocked.length > 0 && (
           <div class="note warning" role="status">
             <strong>This project cannot run yet</strong>
-            {blocked.map(({ message }) => (
+            {blocked.slice(0, MAX_BLOCKERS).map(({ message }) => (
               <p key={message}>{message}</p>
             ))}
           </div>

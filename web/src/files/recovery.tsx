@@ -52,7 +52,7 @@ export function Recovery({ session, actions }: TreeProps) {
       <summary>
         Deleted files <span class="count">{recovery.length}</span>
       </summary>
-      <LongList class="recovery-list" items={items} row={row} />
+      <LongList class="recovery-list" label="Deleted files" items={items} row={row} />
     </details>
   );
 }

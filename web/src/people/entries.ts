@@ -33,9 +33,10 @@ export function withTraffic(entries: Entry[], kind: 'join' | 'leave', who: Who):
   if (last?.kind !== 'traffic')
     return withTraffic(withEntry(entries, { kind: 'traffic', joined: [], left: [] }), kind, who);
   const others = (list: Who[]): Who[] => list.filter(({ id }) => id !== who.id);
-  const [joined, left] = [others(last.joined), others(last.left)];
-  if (kind === 'leave') left.push(who);
-  else if (left.length === last.left.length) joined.push(who);
+  const has = (list: Who[]): boolean => list.some(({ id }) => id === who.id);
+  const isBack = kind === 'join' && has(last.left);
+  const left = kind === 'leave' ? [...others(last.left), who] : others(last.left);
+  const joined = kind === 'join' && !isBack ? [...others(last.joined), who] : last.joined;
   return [...entries.slice(0, -1), ...(joined.length + left.length > 0 ? [{ ...last, joined, left }] : [])];
 }
 

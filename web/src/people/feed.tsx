@@ -1,5 +1,5 @@
+import type { ViewChange } from '@crabrix/project';
 import type { ActivityEvent } from '@crabrix/room';
-import { useMemo } from 'preact/hooks';
 import type { Session } from '../room/session.ts';
 import { outcomeWords } from '../run/outcome.ts';
 import { useStickToEnd } from '../ui/stick-to-end.ts';
@@ -8,31 +8,37 @@ import type { Entry } from './entries.ts';
 
 const NAMED = 3;
 
-function Changed({ session, fileIds }: { session: Session; fileIds: string[] }) {
-  // As of when it happened, whatever is renamed or restored later.
-  const { files, recovery } = useMemo(() => session.currentView(), [session]);
-  const known = [...files, ...recovery].filter(({ id }) => fileIds.includes(id));
-  if (known.length === 0) return <>changed the project</>;
-  const verb = known.some((file) => files.includes(file)) ? 'changed' : 'deleted';
-  if (known.length > NAMED)
-    return (
-      <>
-        {verb} {count(known.length, 'file')}
-      </>
-    );
+const VERBS: Record<ViewChange['kind'], string> = {
+  created: 'created',
+  modified: 'changed',
+  moved: 'renamed',
+  deleted: 'deleted',
+  restored: 'restored',
+  purged: 'deleted for good',
+};
+
+function FileName({ session, change: { id, kind, path, from } }: { session: Session; change: ViewChange }) {
+  if (kind === 'purged') return <span title={path}>{baseName(path)}</span>;
+  const keptName = kind === 'moved' && baseName(from ?? '') === baseName(path);
+  const open = () => session.find(id) && session.open(id);
   return (
     <>
-      {verb}
-      {known.map(({ id, path }, index) => (
-        <>
-          {index > 0 ? ', ' : ' '}
-          <button type="button" class="link" aria-label={`Open ${path}`} title={path} onClick={() => session.open(id)}>
-            {baseName(path)}
-          </button>
-        </>
-      ))}
+      {kind === 'moved' && from && `${keptName ? from : baseName(from)} to `}
+      <button type="button" class="link" aria-label={`Open ${path}`} title={path} onClick={open}>
+        {keptName ? path : baseName(path)}
+      </button>
     </>
   );
+}
+
+function Changes({ session, changes }: { session: Session; changes: ViewChange[] }) {
+  const kinds = [...new Set(changes.map(({ kind }) => kind))];
+  return kinds.map((kind, index) => {
+    const alike = changes.filter((change) => change.kind === kind);
+    const named = () =>
+      alike.map((change, at) => [at > 0 && ', ', <FileName key={change.id} session={session} change={change} />]);
+    return [index > 0 && '; ', VERBS[kind], ' ', alike.length > NAMED ? count(alike.length, 'file') : named()];
+  });
 }
 
 function Name({ session, by }: { session: Session; by: ActivityEvent['by'] }) {
@@ -68,7 +74,7 @@ function Event({ session, event }: { session: Session; event: ActivityEvent }) {
     case 'edit':
       return (
         <div class="happening">
-          {who} <Changed session={session} fileIds={event.fileIds} />
+          {who} <Changes session={session} changes={event.changes} />
         </div>
       );
     case 'run':

@@ -116,7 +116,7 @@ export class People {
     const { kind, by } = event;
     let entries = this.entries.peek();
     if (kind === 'join' || kind === 'leave') entries = withTraffic(entries, kind, by);
-    else if (event.kind !== 'edit' || event.fileIds.length > 0) entries = withEntry(entries, { kind: 'event', event });
+    else if (event.kind !== 'edit' || event.changes.length > 0) entries = withEntry(entries, { kind: 'event', event });
     if (kind === 'edit') {
       const before = this.settings;
       this.settings = this.session.room.view();

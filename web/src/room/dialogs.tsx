@@ -1,5 +1,8 @@
+import type { TransferProgress } from '@crabrix/room';
+import { useSignal } from '@preact/signals';
 import { startOnTerms, Terms } from '../front/terms.tsx';
 import { Dialog, FormDialog, Prompt, showDialog } from '../ui/dialog.tsx';
+import { count, progressWords } from '../wording.ts';
 import type { Session } from './session.ts';
 import { ShareDialog } from './share.tsx';
 import { SHORTCUTS } from './shortcuts.ts';
@@ -16,20 +19,37 @@ export function askRoomName(session: Session): void {
   );
 }
 
-export function askToCopy(session: Session): void {
-  const submit = (signal: AbortSignal): Promise<void> => {
-    const { name, edition, entryFile, files } = session.currentView();
-    const texts = Object.fromEntries(files.map(({ path, text }) => [path, text]));
-    return startOnTerms({ project: { name, edition, entryFile: entryFile ?? undefined, files: texts }, signal });
+function CopyDialog({ session }: { session: Session }) {
+  const progress = useSignal<TransferProgress | undefined>(undefined);
+  // After the end nothing more can be fetched, and the files that this tab has are still worth a room.
+  const isOver = session.isOver.value;
+  const lacking = isOver ? session.currentView().files.filter(({ loaded }) => !loaded).length : 0;
+  const submit = async (signal: AbortSignal): Promise<void> => {
+    const view = isOver ? session.currentView() : await session.loadedView(signal);
+    const held = view.files.filter(({ loaded }) => loaded);
+    const files = Object.fromEntries(
+      held.map((file) => [file.path, { data: file.data(), executable: file.executable }]),
+    );
+    const entryFile = held.find(({ path }) => path === view.entryFile)?.path;
+    const project = { name: view.name, edition: view.edition, entryFile, files };
+    await startOnTerms({ project, signal, onProgress: (now) => (progress.value = now) });
   };
-  showDialog(
-    <FormDialog title="Copy to a new room" verb="Create room" submit={submit}>
+  const shown = progress.value ?? session.transfer.value;
+  return (
+    <FormDialog title="Copy to a new room" verb="Create room" submit={submit} waiting={shown && progressWords(shown)}>
       <p>
         You leave this room for a new one with the same files and new links. Messages and deleted files stay behind.
       </p>
+      {lacking > 0 && (
+        <p class="note warning">The copy will lack {count(lacking, 'file')} that this tab never fetched.</p>
+      )}
       <Terms limits={session.room.limits} />
-    </FormDialog>,
+    </FormDialog>
   );
+}
+
+export function askToCopy(session: Session): void {
+  showDialog(<CopyDialog session={session} />);
 }
 
 export function askToEnd({ room }: Session): void {

@@ -1,18 +1,36 @@
 import { OnDemand } from '../on-demand.ts';
+import { notify } from '../ui/toasts.tsx';
+import { count } from '../wording.ts';
 import type { Session } from './session.ts';
 
 const dialogs = new OnDemand(() => import('./dialogs.tsx'));
 export const uploading = new OnDemand(() => import('../files/upload.tsx'));
+export const finding = new OnDemand(() => import('../find/index.tsx'));
 const archive = new OnDemand(() => import('./archive.ts'));
 
 export function openDialog(name: keyof typeof import('./dialogs.tsx'), session: Session): void {
   dialogs.use((all) => all[name](session));
 }
 
+/** What cannot be fetched is never left out in silence, but neither does it keep the rest from the person. */
 export function download(session: Session): void {
-  archive.use(({ download }) => {
-    const view = session.currentView();
-    download(view);
-    session.kept = view.revision;
-  });
+  archive.use(({ download }) =>
+    session.waiting.attempt('Download', async (signal) => {
+      try {
+        const view = await session.loadedView(signal);
+        download(view);
+        session.kept = view.revision;
+      } catch (error) {
+        const view = session.currentView();
+        const files = view.files.filter(({ loaded }) => loaded);
+        if (signal.aborted || files.length === view.files.length) throw error;
+        const text = `${count(view.files.length - files.length, 'file')} of this room could not be fetched.`;
+        notify({
+          text,
+          problem: true,
+          action: { label: 'Download the rest', run: () => download({ ...view, files }) },
+        });
+      }
+    }),
+  );
 }

@@ -11,7 +11,7 @@ import { PeoplePane } from '../people/people-pane.tsx';
 import { RunControls } from '../run/controls.tsx';
 import { notify } from '../ui/toasts.tsx';
 import { Header } from './header.tsx';
-import { download, uploading } from './lazy-parts.ts';
+import { download, finding, uploading } from './lazy-parts.ts';
 import type { Pane } from './pane.ts';
 import type { Session } from './session.ts';
 import { listenFor } from './shortcuts.ts';
@@ -72,7 +72,15 @@ export function RoomPage({ session }: { session: Session }) {
     new Peers(session, made);
     return made;
   }, [session]);
-  useEffect(() => listenFor(() => ({ 'Download as zip': () => download(session) })), [session]);
+  useEffect(
+    () =>
+      listenFor(() => ({
+        'Download as zip': () => download(session),
+        'Go to file': () => finding.use(({ goToFile }) => goToFile(session, editor)),
+        'Search in all files': () => finding.use(({ searchAll }) => searchAll(session, editor)),
+      })),
+    [session],
+  );
   const { running, failed } = useRunning(session, editor);
 
   useEffect(preload, []);

@@ -1,14 +1,22 @@
-import { draftOperations, type FileView, type Operation, type ProjectView } from '@crabrix/project';
+import { type FileView, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import type { Cancel } from '@crabrix/protocol';
-import type { ConnectionState, LiveDocument, Room, SaveState } from '@crabrix/room';
+import type { ConnectionState, LiveDocument, Room, SaveState, TransferProgress } from '@crabrix/room';
 import { batch, computed, effect, type Signal, signal } from '@preact/signals';
 import { People } from '../people/people.ts';
 import { tabStore } from '../storage.ts';
+import { OpenContent } from './open-content.ts';
 import type { Pane } from './pane.ts';
 import { WaitingActions, whenConnected } from './waiting.ts';
 
 /** Typing changes only sizes in what the panels show, so they catch up now and then. */
 const REFRESH_MS = 500;
+const MAX_RECENT = 20;
+/** A smaller transfer is over before its progress could be read. */
+const SHOWN_TRANSFER_BYTES = 256 * 1024;
+/** One that was given up says nothing more. */
+const STALE_TRANSFER_MS = 5000;
+
+type Operations = Parameters<Room['operate']>[0];
 
 /** One visit to a room, as signals for the page to draw. */
 export class Session {
@@ -22,6 +30,10 @@ export class Session {
   /** The relay's time, once a second. */
   readonly now: Signal<number>;
   readonly people: People;
+  readonly content: OpenContent;
+  readonly transfer = signal<TransferProgress | undefined>(undefined);
+  /** The IDs of the files that have been open, the latest first. */
+  recent: string[] = [];
   readonly waiting = new WaitingActions();
   /** The revision that was last downloaded. */
   kept: string | undefined;
@@ -40,6 +52,7 @@ export class Session {
 
   constructor(readonly room: Room) {
     this.live = signal(room.live);
+    this.content = new OpenContent(room);
     this.view = signal(room.live.project.view());
     this.outline = signal(this.view.value);
     this.connectionState = signal(room.connectionState);
@@ -71,8 +84,11 @@ export class Session {
         if (!this.fileId.value) this.openEntry();
         if (!file) return;
         this.lastPath = file.path;
+        this.recent = [...new Set([file.id, ...this.recent])].slice(0, MAX_RECENT);
         tabStore.set(openFileKey, file.id);
       }),
+      effect(() => this.content.fetch(this.file.value)),
+      this.watchTransfers(),
       effect(() => {
         document.title = `${this.needsAttention.value ? '● Approval needed · ' : ''}${this.outline.value.name} · Crabrix`;
       }),
@@ -86,12 +102,11 @@ export class Session {
   }
 
   find(id: string | undefined): FileView | undefined {
-    const { files, recovery } = this.outline.value;
-    return [...files, ...recovery].find((file) => file.id === id);
+    return id ? fileById(this.outline.value, id) : undefined;
   }
 
   at(path: string | null): FileView | undefined {
-    return this.outline.value.files.find((file) => file.path === path);
+    return path ? fileAt(this.outline.value, path) : undefined;
   }
 
   /** By the person's own choice, which ends following. */
@@ -105,18 +120,16 @@ export class Session {
 
   openEntry(): void {
     const { entryFile, files } = this.outline.value;
-    this.fileId.value = (this.at(entryFile) ?? files[0])?.id;
+    this.fileId.value = (this.at(entryFile) ?? this.at('README.md') ?? this.at('Cargo.toml') ?? files[0])?.id;
   }
 
   /** Waits for the connection, if need be, until the signal fires. */
-  operate(operations: Operation[], signal: AbortSignal): Promise<void> {
-    const { room } = this;
-    const draft = (view: ProjectView) => draftOperations(view, operations, { limits: room.limits });
-    return whenConnected(room, signal, () => room.commit({ merge: true, draft, signal }));
+  operate(operations: Operations, signal: AbortSignal): Promise<void> {
+    return whenConnected(this.room, signal, () => this.room.operate(operations, signal));
   }
 
   /** For an action with no dialog to wait in. Says whether it worked. */
-  attempt(label: string, ...operations: Operation[]): Promise<boolean> {
+  attempt(label: string, ...operations: Operations): Promise<boolean> {
     return this.waiting.attempt(label, (signal) => this.operate(operations, signal));
   }
 
@@ -142,11 +155,30 @@ export class Session {
     return this.live.peek().project.view();
   }
 
+  /** The same, once every file has been fetched. */
+  async loadedView(signal: AbortSignal): Promise<ProjectView> {
+    for (;;) {
+      const view = this.currentView();
+      if (view.files.every(({ loaded }) => loaded)) return view;
+      await this.room.load(view.files, { signal });
+    }
+  }
+
   close(): void {
     const cleanups = this.cleanups ?? [];
     this.cleanups = undefined;
     this.untilClosed(...cleanups);
     this.room.leave();
+  }
+
+  private watchTransfers(): Cancel {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    return this.room.transfers.on('progress', (progress) => {
+      if (progress.total < SHOWN_TRANSFER_BYTES) return;
+      this.transfer.value = progress.done < progress.total ? progress : undefined;
+      clearTimeout(timer);
+      timer = setTimeout(() => (this.transfer.value = undefined), STALE_TRANSFER_MS);
+    });
   }
 
   private refresh(restructured: boolean): void {

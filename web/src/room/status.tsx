@@ -3,7 +3,7 @@ import { useComputed, useSignal } from '@preact/signals';
 import { CircleAlert, Clock, CloudOff, Hourglass, LockKeyhole } from 'lucide-preact';
 import type { Editor } from '../editor/editor.ts';
 import { Banner } from '../ui/banner.tsx';
-import { countdown, timeOfDay } from '../wording.ts';
+import { count, countdown, progressWords, timeOfDay } from '../wording.ts';
 import { download, openDialog } from './lazy-parts.ts';
 import type { Session } from './session.ts';
 
@@ -32,9 +32,12 @@ export function RoomBanner({ session }: { session: Session }) {
   const Download = () => download(session);
   const rescue = { Download, 'Copy to a new room': () => openDialog('askToCopy', session) };
   if (connectionState.name === 'closed') {
+    const { files } = session.outline.value;
+    const held = files.filter(({ loaded }) => loaded).length;
+    const which = held < files.length ? `This tab has ${held} of ${count(files.length, 'file')}. They` : 'The files';
     return (
       <Banner tone="info" icon={CircleAlert} actions={rescue}>
-        <strong>{connectionState.cause.message}</strong> The files stay here until you close or reload this tab.
+        <strong>{connectionState.cause.message}</strong> {which} stay here until you close or reload this tab.
       </Banner>
     );
   }
@@ -81,6 +84,7 @@ export function WaitingBanners({ session }: { session: Session }) {
 export function StatusBar({ session, editor }: { session: Session; editor: Editor }) {
   const { left, isShort } = useTimeLeft(session);
   const isOver = session.isOver.value;
+  const transfer = session.transfer.value;
   const state = useComputed((): SaveState => {
     if (session.isOver.value) return 'offline';
     return session.saveState.value === 'saved' && session.hasUnsaved ? 'saving' : session.saveState.value;
@@ -106,6 +110,7 @@ export function StatusBar({ session, editor }: { session: Session; editor: Edito
           {left} left
         </span>
       )}
+      {transfer && <span>{progressWords(transfer)}</span>}
       <span class="position">{editor.position}</span>
       <span class="encrypted" title="The key is in the link, and the relay never sees it">
         <LockKeyhole />

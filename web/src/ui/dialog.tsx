@@ -22,12 +22,12 @@ export function Dialogs() {
   return <Fragment key={shown.value}>{shown.value}</Fragment>;
 }
 
-export function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
+export function Dialog({ title, wide, children }: { title: string; wide?: boolean; children: ComponentChildren }) {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => element.current?.showModal(), []);
   return (
-    <dialog ref={element} class="dialog" aria-labelledby={id} onCancel={closeDialog}>
+    <dialog ref={element} class={wide ? 'dialog wide' : 'dialog'} aria-labelledby={id} onCancel={closeDialog}>
       <h2 id={id}>{title}</h2>
       {children}
       <IconButton icon={X} label="Close" onClick={closeDialog} />
@@ -39,6 +39,8 @@ interface FormProps {
   title: string;
   verb: string;
   danger?: boolean;
+  wide?: boolean;
+  disabled?: boolean;
   children: ComponentChildren;
   /** The dialog closes when this succeeds, and shows why when it does not. Closing the dialog fires the signal. */
   submit(signal: AbortSignal): Promise<unknown>;
@@ -47,7 +49,7 @@ interface FormProps {
   waiting?: ComponentChildren;
 }
 
-export function FormDialog({ title, verb, danger, children, submit, done, waiting }: FormProps) {
+export function FormDialog({ title, verb, danger, wide, disabled, children, submit, done, waiting }: FormProps) {
   const busy = useSignal(false);
   const problem = useSignal('');
   const onSubmit = async (event: Event): Promise<void> => {
@@ -71,7 +73,7 @@ export function FormDialog({ title, verb, danger, children, submit, done, waitin
     }
   };
   return (
-    <Dialog title={title}>
+    <Dialog title={title} wide={wide}>
       <form onSubmit={onSubmit}>
         {children}
         <Problem text={problem.value} />
@@ -84,7 +86,12 @@ export function FormDialog({ title, verb, danger, children, submit, done, waitin
           <button type="button" class="button" onClick={closeDialog}>
             Cancel
           </button>
-          <button type="submit" class={danger ? 'button danger' : 'button primary'} aria-busy={busy.value}>
+          <button
+            type="submit"
+            class={danger ? 'button danger' : 'button primary'}
+            aria-busy={busy.value}
+            disabled={disabled}
+          >
             {verb}
           </button>
         </div>

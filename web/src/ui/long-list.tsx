@@ -7,6 +7,9 @@ const MARGIN_ROWS = 40;
 
 interface Props<Item> {
   class: string;
+  label: string;
+  /** For rows with no control in them, so that the keyboard can scroll. */
+  focusable?: boolean;
   items: Item[];
   /** An `li` with a key. All have one height. */
   row(item: Item): VNode;
@@ -16,7 +19,7 @@ interface Props<Item> {
 }
 
 /** A scrolling list that draws only the rows near its window. */
-export function LongList<Item>({ items, row, reveal, children, ...attributes }: Props<Item>) {
+export function LongList<Item>({ label, focusable, items, row, reveal, children, ...attributes }: Props<Item>) {
   const scroller = useRef<HTMLDivElement>(null);
   const frame = useSignal({ top: 0, rows: 0, rowHeight: 28 });
   const measure = (): void => {
@@ -46,15 +49,15 @@ export function LongList<Item>({ items, row, reveal, children, ...attributes }: 
     element.scrollTo(0, atEnd ? element.scrollHeight : 0);
     measure();
     requestAnimationFrame(() =>
-      element.querySelector<HTMLElement>(`li:${atEnd ? 'last' : 'first'}-child button`)?.focus(),
+      element.querySelector<HTMLElement>(`li:${atEnd ? 'last' : 'first'}-child :is(button, input)`)?.focus(),
     );
   };
 
   const from = Math.max(0, Math.min(top, items.length - rows) - MARGIN_ROWS);
   const to = Math.min(items.length, top + rows + MARGIN_ROWS);
   return (
-    <div ref={scroller} {...attributes} {...{ onScroll: measure, onKeyDown }}>
-      <ul style={{ padding: `${from * rowHeight}px 0 ${(items.length - to) * rowHeight}px` }}>
+    <div ref={scroller} {...attributes} {...{ onScroll: measure, onKeyDown, tabIndex: focusable ? 0 : undefined }}>
+      <ul aria-label={label} style={{ padding: `${from * rowHeight}px 0 ${(items.length - to) * rowHeight}px` }}>
         {items.slice(from, to).map(row)}
       </ul>
       {children}

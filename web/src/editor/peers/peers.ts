@@ -1,4 +1,5 @@
 import { EditorView } from '@codemirror/view';
+import type { FileView } from '@crabrix/project';
 import type { Cancel } from '@crabrix/protocol';
 import { type ActivityEvent, FROM_LOG, offsetsOf } from '@crabrix/room';
 import { effect, untracked } from '@preact/signals';
@@ -11,8 +12,8 @@ import { FLASH_MS, flash, type Span, spansOf } from './flash.ts';
 
 /** Shows in the editor what others do: moves their cursors, lights up their commits, and follows one of them. */
 export class Peers {
-  /** What the update that arrived last did to each file. The event that names its author comes straight after. */
-  private readonly arrived = new Map<string, Span[]>();
+  /** What the update that arrived last did to the open file. The event that names its author comes straight after. */
+  private arrived: Span[] | undefined;
   private frame: number | undefined;
   private flashTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -36,19 +37,19 @@ export class Peers {
       }),
       effect(() => {
         const shown = editor.shown.value;
-        return shown && this.observe(shown.fileId, shown.text);
+        return shown && this.observe(shown.text);
       }),
     );
   }
 
-  private observe(fileId: string, text: Y.Text | undefined): Cancel {
+  private observe(text: Y.Text): Cancel {
     const observer = (event: Y.YTextEvent, { origin }: Y.Transaction): void => {
       if (origin !== FROM_LOG) return;
-      this.arrived.set(fileId, spansOf(event.delta));
-      queueMicrotask(() => this.arrived.clear());
+      this.arrived = spansOf(event.delta);
+      queueMicrotask(() => (this.arrived = undefined));
     };
-    text?.observe(observer);
-    return () => text?.unobserve(observer);
+    text.observe(observer);
+    return () => text.unobserve(observer);
   }
 
   private redraw(): void {
@@ -62,28 +63,41 @@ export class Peers {
     const { fileId, selection } = this.session.room.presence.get(id) ?? {};
     if (!this.session.find(fileId)) return;
     this.session.fileId.value = fileId;
-    // The editor takes up the file once the signals have settled.
-    queueMicrotask(() => {
+    this.editor.whenShown(() => {
       const shown = this.editor.shown.peek();
       this.reveal(shown && selection && offsetsOf(selection, shown.text)?.head);
     });
   }
 
+  /** A file that is not open has no text here to watch, so its two versions are compared. */
+  private async followInto(before: FileView | undefined, after: FileView): Promise<void> {
+    const { room, fileId } = this.session;
+    fileId.value = after.id;
+    if (!before || before.binary || after.binary) return;
+    await room.load([before, after]);
+    const [was, is] = [before.text, after.text];
+    let offset = 0;
+    while (offset < is.length && was[offset] === is[offset]) offset++;
+    if (fileId.peek() === after.id && was !== is) this.editor.whenShown(() => this.reveal(offset));
+  }
+
   private reveal(offset: number | undefined): void {
-    if (offset !== undefined)
-      this.editor.view.dispatch({ effects: EditorView.scrollIntoView(offset, { yMargin: 120 }) });
+    if (offset === undefined) return;
+    const { view } = this.editor;
+    view.dispatch({ effects: EditorView.scrollIntoView(Math.min(offset, view.state.doc.length), { yMargin: 120 }) });
   }
 
   private happened(event: ActivityEvent): void {
     if (event.kind !== 'edit' || event.own) return;
-    const { people, fileId, view } = this.session;
+    const { people, fileId } = this.session;
     const isFollowed = event.by.id === people.following.id.peek();
-    if (isFollowed && !event.fileIds.includes(fileId.peek() ?? '')) {
-      fileId.value = view.peek().files.find(({ id }) => event.fileIds.includes(id))?.id ?? fileId.peek();
+    const isHere = event.fileIds.includes(fileId.peek() ?? '');
+    const spans = isHere ? this.arrived : undefined;
+    this.arrived = undefined;
+    if (isFollowed && !isHere) {
+      const { before, after } = event.changes.find((change) => change.after?.deleted === false) ?? {};
+      if (after) this.followInto(before, after).catch(() => {});
     }
-    const open = fileId.peek() ?? '';
-    const spans = event.fileIds.includes(open) ? this.arrived.get(open) : undefined;
-    this.arrived.clear();
     if (!spans || isBehind(this.editor.view)) return;
     if (isFollowed) this.reveal(spans[0]?.[0]);
     if (event.typing) return;

@@ -110,7 +110,7 @@ export const STACK_OVERFLOW: JobResult = {
   message: 'The program overflowed its stack. Look for recursion that never ends.',
 };
 
-export function outOfMemory({ memoryBytes }: JobLimits): JobResult {
+export function outOfMemory({ memoryBytes }: Pick<JobLimits, 'memoryBytes'>): JobResult {
   return {
     outcome: 'memory-limit',
     exitCode: null,

@@ -24,10 +24,10 @@ export interface RustcSpan {
 type Files = Record<string, string>;
 
 /** A few lines of macros can make a diagnostic of any size. */
-const MAX_LINE = 1 << 20;
+export const MAX_LINE = 1 << 20;
 const MAX_TEXT = 16_384;
 
-const TOO_LONG: RustcDiagnostic = {
+export const TOO_LONG: RustcDiagnostic = {
   level: 'error',
   code: null,
   message: 'The compiler printed a diagnostic that is too long to show.',
@@ -72,7 +72,7 @@ function parse(line: string): RustcDiagnostic | undefined {
   }
 }
 
-function isSummary({ level, message, spans }: RustcDiagnostic): boolean {
+export function isSummary({ level, message, spans }: RustcDiagnostic): boolean {
   return !/^(error|warning)/.test(level) || (spans.length === 0 && /^aborting due to|warnings? emitted$/.test(message));
 }
 

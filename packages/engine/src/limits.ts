@@ -25,4 +25,6 @@ export const DEFAULT_JOB_LIMITS: JobLimits = {
 
 export interface EngineOptions {
   limits?: Partial<JobLimits>;
+  /** For a wasm engine: why it stands in for the native one. */
+  fallback?: string;
 }

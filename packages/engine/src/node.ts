@@ -2,12 +2,14 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { Engine } from '@crabrix/runtime';
 import type { EngineOptions } from './limits.ts';
+import type { NativeOptions } from './native/context.ts';
 import { openBundle } from './toolchain/bundle.ts';
 import { type CacheOptions, loadBundle } from './toolchain/cache.ts';
 import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
 export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';
+export type { NativeOptions };
 
 /** Does no work until `prepare` or the first job, and never keeps the process alive while idle. */
 export function createWasmEngine(options: EngineOptions & CacheOptions = {}): Engine {
@@ -24,7 +26,7 @@ export function createWasmEngine(options: EngineOptions & CacheOptions = {}): En
 }
 
 /** Rejects with `RUNTIME_UNAVAILABLE`, saying what is missing, unless a trial program runs in the sandbox. */
-export async function createNativeEngine(options: EngineOptions = {}): Promise<Engine> {
+export async function createNativeEngine(options: NativeOptions = {}): Promise<Engine> {
   const { nativeEngine } = await import('./native/backend.ts');
   return nativeEngine(options);
 }

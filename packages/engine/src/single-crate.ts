@@ -11,8 +11,8 @@ const isSet = (option: string | string[] | boolean | undefined): boolean =>
 export async function performSingleCrate(backend: Backend, driver: Driver): Promise<JobResult> {
   const { request, texts } = driver;
   const { entryFile, edition, operation, stdin, interactive, release } = request;
-  if (operation === 'format' && backend.format) return backend.format(driver);
   if (entryFile === null) return unsupported('The project has no entry file. Add a main.rs, or choose an entry.');
+  if (operation === 'format' && backend.format) return backend.format(driver);
   const stray = CARGO_OPTIONS.find((name) => isSet(request[name]));
   if (stray) return unsupported(`The option ${stray} is Cargo's. Add a Cargo.toml, or leave it out.`);
   const args = runsTests(request) ? harnessArguments(request) : request.args;

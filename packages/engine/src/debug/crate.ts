@@ -4,6 +4,9 @@ import { ACTIONS } from './actions.ts';
 /** Files under /target. The native engine passes the channel as descriptor 3 instead. */
 export const DEVICES = { breakpoints: 'breakpoints', channel: 'channel' };
 
+/** Names another place for the breakpoints, for a native program that has no sandbox to put them under /target. */
+export const BREAKPOINTS_VARIABLE = 'CRABRIX_BREAKPOINTS';
+
 const MAX_FRAMES = 64;
 const MAX_VALUE_BYTES = 1000;
 
@@ -71,7 +74,8 @@ pub fn reach(checkpoint: u32) -> bool {
 }
 
 fn open_breakpoints() -> i32 {
-    File::open("/target/${DEVICES.breakpoints}").unwrap().into_raw_fd()
+    let elsewhere = if cfg!(miri) { None } else { std::env::var_os("${BREAKPOINTS_VARIABLE}") };
+    File::open(elsewhere.unwrap_or("/target/${DEVICES.breakpoints}".into())).unwrap().into_raw_fd()
 }
 
 #[cfg(miri)]

@@ -27,7 +27,8 @@ interface Placed {
   capture?: Capture;
 }
 
-const CRATE = `::${DEBUG_CRATE.name}`;
+/** With no leading `::`, which the 2015 edition takes for the crate's own root. */
+const CRATE = DEBUG_CRATE.name;
 
 const MAX_LOCALS = 32;
 

@@ -14,7 +14,13 @@ export async function openEngine(choice: EngineChoice = {}): Promise<Engine> {
   }
   const { createNativeEngine, createWasmEngine } = await import('@crabrix/engine/node');
   if (name === 'wasm') return createWasmEngine();
-  return name === 'native' ? createNativeEngine() : createNativeEngine().catch(() => createWasmEngine());
+  const native = createNativeEngine({ sandbox: choice.sandbox, allowGit: choice.allowGit });
+  // Whoever gave up the sandbox did so for Cargo, and would not want the wasm engine instead.
+  if (name === 'native' || choice.sandbox === false) return native;
+  return native.catch((cause) => {
+    const { message, action } = CrabrixError.from(cause);
+    return createWasmEngine({ fallback: `${message} The wasm engine stands in for it. For Cargo itself: ${action}` });
+  });
 }
 
 /** What a client may do on its own machine. The engine loads on first need, and stays from room to room. */

@@ -1,0 +1,100 @@
+import type { JobResult } from '@crabrix/runtime';
+import type { Driver } from '../../backend.ts';
+import { parseToml, readConfig } from '../../cargo/config.ts';
+import { selectPackages, selectProgram, workspaceOf } from '../../cargo/selection.ts';
+import { runsTests } from '../../libtest.ts';
+import { withTexts } from '../bench.ts';
+import type { NativeContext } from '../context.ts';
+import { tool } from '../sandbox/launch.ts';
+import { cargoArguments, type Subcommand } from './arguments.ts';
+import { pausableFiles, provideDebugger } from './debugging.ts';
+import { fetchCrates } from './fetch.ts';
+import { CargoStep, type Step } from './step.ts';
+import { Workshop } from './workshop.ts';
+
+/** Gives a job its room's workshop for as long as it takes. */
+export async function inWorkshop(
+  context: NativeContext,
+  driver: Driver,
+  task: (workshop: Workshop, driver: Driver) => Promise<JobResult>,
+): Promise<JobResult> {
+  const folder = await context.folders.acquire(driver.request.room, 'jobs', driver.signal);
+  try {
+    return await task(new Workshop(context, folder.path), driver);
+  } finally {
+    // The result need not wait for tidying up, and the next sweep makes up for one that failed.
+    folder.release().catch(() => {});
+  }
+}
+
+/** Fetches, then runs the machine's Cargo on the room's source. */
+export async function performCargo(workshop: Workshop, driver: Driver): Promise<JobResult> {
+  const { machine, cargoLimits } = workshop.context;
+  const { request, texts } = driver;
+  const { operation, files } = request;
+  const workspace = workspaceOf(driver);
+  const config = readConfig(texts, machine);
+  const lock = await fetchCrates(workshop, workspace, config, driver);
+  if (typeof lock !== 'string') return lock;
+  const packages = selectPackages(workspace, request);
+  if ('outcome' in packages) return packages;
+  const runs = runsTests(request) ? 'tests' : operation === 'run' || operation === 'debug' ? 'program' : undefined;
+  const program = runs === 'program' ? selectProgram(workspace, request) : undefined;
+  if (program && 'outcome' in program) return program;
+  if (config.omitted) driver.omit(config.omitted);
+  await workshop.lay(files, config, lock);
+
+  const time = { compileMs: cargoLimits.compileMs, runMs: runs === 'tests' ? cargoLimits.testMs : cargoLimits.runMs };
+  const argv = (subcommand: Subcommand, options = {}): string[] => [
+    tool(machine, 'cargo'),
+    ...cargoArguments(subcommand, request, program, options),
+  ];
+  const execute = (step: Step): Promise<JobResult> =>
+    driver.execute((observer) => new CargoStep(workshop, step, driver, observer), time);
+  if (operation !== 'debug') {
+    return withToolchainRemark(
+      await execute({ command: workshop.command(argv(operation as Subcommand)), runs, packages }),
+      driver,
+      machine.version,
+    );
+  }
+
+  const built = await execute({
+    command: workshop.command(program ? argv('build') : argv('test', { noRun: true })),
+    packages,
+  });
+  if (built.outcome !== 'ok') return withToolchainRemark(built, driver, machine.version);
+  const { file, ...debuggerParts } = await provideDebugger(workshop);
+  const command = workshop.command(argv(program ? 'run' : 'test'), debuggerParts);
+  const paths = pausableFiles(workspace, program ? [program.package] : packages, program, driver);
+  return driver.debug(
+    ({ sources, breakpoints: table }, observer) => {
+      const prepare = (): Promise<void> => workshop.lay(withTexts(files, sources), config, lock);
+      return new CargoStep(
+        workshop,
+        { command, runs, packages, prepare, breakpoints: { file, table } },
+        driver,
+        observer,
+      );
+    },
+    { ...time, paths },
+  );
+}
+
+/** A room never picks the toolchain, since its file may name a program to run. So say when it asks for another. */
+function withToolchainRemark(result: JobResult, { texts }: Driver, version: string): JobResult {
+  const text = texts['rust-toolchain'] ?? texts['rust-toolchain.toml'] ?? '';
+  const channel = ((parseToml(text)?.toolchain as { channel?: unknown } | undefined)?.channel ??
+    /^[\w.-]+$/.exec(text.trim())?.[0]) as string | undefined;
+  const isMet =
+    !channel ||
+    (channel === 'stable'
+      ? !version.includes('-')
+      : `${version}.`.startsWith(`${channel}.`) || version.includes(`-${channel}`));
+  if (isMet) return result;
+  return {
+    ...result,
+    message:
+      `${result.message ?? ''} The project asks for Rust ${channel}; this machine used its own, ${version}.`.trim(),
+  };
+}

@@ -17,13 +17,27 @@ export function cargoAnswer(project: string, cache: string): Answer {
   cpSync(project, cwd, { recursive: true });
   const env = {
     ...process.env,
-    CARGO_TARGET_DIR: join(cache, 'target'),
     CARGO_PROFILE_DEV_DEBUG: '0',
     CARGO_INCREMENTAL: '0',
   };
   const options = { cwd, env, encoding: 'utf8', maxBuffer: 1 << 28 } as const;
   const fetched = spawnSync('cargo', ['fetch'], options);
-  const offline = ['--dev-bind', '/', '/', '--unshare-net', 'cargo', 'test', '--offline', '--no-fail-fast'];
+  // One target folder saves building shared crates again, and stands where tests look for it.
+  const target = join(cache, 'target');
+  mkdirSync(target, { recursive: true });
+  const offline = [
+    '--dev-bind',
+    '/',
+    '/',
+    '--bind',
+    target,
+    join(cwd, 'target'),
+    '--unshare-net',
+    'cargo',
+    'test',
+    '--offline',
+    '--no-fail-fast',
+  ];
   const { status, stdout, stderr } = fetched.status === 0 ? spawnSync('bwrap', offline, options) : fetched;
   rmSync(join(cwd, '..'), { recursive: true });
   if (status === null) throw new Error(`Cargo was interrupted in ${project}.`);
@@ -33,7 +47,6 @@ export function cargoAnswer(project: string, cache: string): Answer {
   const sum = (group: number) => summaries.reduce((total, summary) => total + Number(summary[group]), 0);
   const failure = fetched.status ? 'unresolved' : /^ +Finished /m.test(stderr) ? 'failed' : 'compile-error';
   const answer: Answer = { outcome: status === 0 ? 'ok' : failure, passed: sum(1), failed: sum(2) };
-  mkdirSync(cache, { recursive: true });
   writeFileSync(kept.replace(/json$/, 'log'), stderr + stdout);
   writeFileSync(kept, JSON.stringify(answer));
   return answer;

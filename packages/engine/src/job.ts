@@ -100,7 +100,9 @@ export class Job implements EngineJob, Driver {
 
   setBreakpoints(breakpoints: SourceLocation[]): void {
     this.#breakpoints = breakpoints;
-    if (this.#session && this.#state !== 'ended') this.#execution?.setBreakpoints(this.#session.table(breakpoints));
+    if (!this.#session || this.#state === 'ended') return;
+    this.#execution?.setBreakpoints(this.#session.table(breakpoints));
+    if (this.#isRunning) for (const warning of this.#session.warnings(breakpoints)) this.note(warning);
   }
 
   input(text: string, close: boolean): void {
@@ -128,6 +130,7 @@ export class Job implements EngineJob, Driver {
         (each) => objections.push(each),
         options,
       );
+      if (result.exitCode !== null) for (const warning of session.unreached(this.#breakpoints)) this.note(warning);
       if (result.outcome !== 'compile-error') return result;
       const obstacle = session.concede(objections);
       if (obstacle) return unsupported(obstacle);
@@ -161,6 +164,7 @@ export class Job implements EngineJob, Driver {
     const { files, entryFile, operation } = this.request;
     const stray = [entryFile ?? '', ...files.map(({ path }) => path)].find((path) => /^\/|(^|\/)\.\.(\/|$)/.test(path));
     if (stray) throw new Error(`The path ${JSON.stringify(stray)} is outside the project.`);
+    await this.request.loading;
     this.#backend = backend;
     this.#emit({ kind: 'state', state: 'compiling' });
     if (!this.#hasManifest) return performSingleCrate(backend, this);

@@ -14,6 +14,7 @@ export class DebugSession {
   readonly #secret = crypto.getRandomValues(new Uint32Array(1))[0] ?? 0;
   readonly #reader = new PauseReader(this.#secret);
   readonly #objections: Objections;
+  readonly #reached = new Set<Checkpoint>();
   #unfinishedLine = '';
 
   constructor(files: Record<string, string>, paths = Object.keys(files)) {
@@ -68,9 +69,22 @@ export class DebugSession {
         return plainDiagnostic('warning', message, place);
       }),
       ...idle.map(({ path, line }) =>
-        plainDiagnostic('warning', `The breakpoint at ${path}:${line} has no statement at or after it to pause at.`),
+        plainDiagnostic(
+          'warning',
+          `The breakpoint at ${path}:${line} ${this.#files.has(path) ? 'has no statement at or after it to pause at' : 'is in a file where this job cannot pause'}.`,
+        ),
       ),
     ];
+  }
+
+  /** For a program that has ended: the breakpoints at which it never paused. */
+  unreached(breakpoints: SourceLocation[]): Diagnostic[] {
+    return breakpoints.flatMap(({ path, line }) => {
+      const checkpoint = this.#bind({ path, line });
+      if (!checkpoint || this.#reached.has(checkpoint)) return [];
+      const why = 'that line did not run, or is not part of this program';
+      return plainDiagnostic('warning', `The breakpoint at ${path}:${line} was never reached: ${why}.`);
+    });
   }
 
   receive(bytes: Uint8Array): Pause | 'forged' | undefined {
@@ -123,6 +137,7 @@ export class DebugSession {
     const stack = checkpoints.flatMap((id) => this.#checkpoints[id] ?? []);
     const [top] = stack;
     if (!top) throw new RangeError('The pause is at no checkpoint.');
+    this.#reached.add(top);
     return {
       location: { path: top.path, line: top.line },
       frames: stack.map(({ body, path, line }) => ({ name: body.name, path, line })),

@@ -1,10 +1,9 @@
-import type { ProjectView } from '@crabrix/project';
+import { changedFiles, fileAt, type ProjectView } from '@crabrix/project';
 import type { Room } from '@crabrix/room';
 import { clip, clipDiagnostic, clipPause, clipTest, fitting, piecesOf } from '../jobs/clip.ts';
 import type { Ending } from '../jobs/ending.ts';
 import type { Engine, EngineJob, JobEvent, JobOptions, JobResult, Readiness, TestCase } from '../jobs/engine.ts';
 import { Job, type JobTerms } from '../jobs/job.ts';
-import { sourceOf } from '../jobs/source.ts';
 import { MAX_INPUT_LENGTH, MAX_LISTED_TESTS } from '../limits.ts';
 import { OWN } from '../rpc/identity.ts';
 import { type Answer, type CallOf, type Command, type Download, LENGTHS } from '../rpc/messages.ts';
@@ -30,6 +29,7 @@ export class LocalJob extends Job {
   private readonly view: ProjectView;
   private readonly running: EngineJob;
   private readonly fed = { serial: 0, length: 0 };
+  private readonly over = new AbortController();
   private listedFailures = 0;
 
   constructor(room: Room, engine: Engine, { id, operation, options, source, grant }: LocalOrder) {
@@ -37,13 +37,15 @@ export class LocalJob extends Job {
     super(room, { id, operation, revision: view.revision, interactive: options.interactive });
     [this.grant, this.source, this.view] = [grant, source, view];
     const { readiness } = engine;
-    const state = readiness.state === 'ready' ? 'compiling' : 'preparing';
+    const isLoaded = view.files.every(({ loaded }) => loaded);
+    const state = readiness.state === 'ready' && isLoaded ? 'compiling' : 'preparing';
     this.progress = { ...this.progress, state, download: downloadOf(readiness) };
     this.version = 1;
     const expiresAt = Date.now() + room.link.expiresAt - room.now();
     const request = {
       ...options,
-      files: view.files.map(sourceOf),
+      files: view.files,
+      loading: isLoaded ? undefined : this.load(view),
       entryFile: view.entryFile,
       edition: view.edition,
       operation,
@@ -57,6 +59,7 @@ export class LocalJob extends Job {
     });
     void this.running.result.then((result) => {
       unsubscribe();
+      this.over.abort();
       this.finish(result);
     });
   }
@@ -109,6 +112,13 @@ export class LocalJob extends Job {
 
   private get messageBytes(): number {
     return this.room.limits.maxSignalBytes;
+  }
+
+  private load({ files }: ProjectView): Promise<void> {
+    const loading = this.room.load(files, { signal: this.over.signal });
+    // A job that is stopped at once never looks at it.
+    loading.catch(() => {});
+    return loading;
   }
 
   private feed({ serial, text, close }: Extract<Command, { kind: 'input' }>): void {
@@ -166,9 +176,8 @@ export class LocalJob extends Job {
   }
 
   private keepFormatted(path: string, formatted: string): void {
-    const file = this.view.files.find((each) => each.path === path);
-    if (!file) return;
-    const { hash } = sourceOf(file);
+    const hash = fileAt(this.view, path)?.hash;
+    if (!hash) return;
     for (const text of formatted ? piecesOf(formatted, this.pieceLength) : [''])
       this.formatted.push({ path, hash, text });
   }
@@ -176,10 +185,5 @@ export class LocalJob extends Job {
 
 /** The room's name and its recovery list are part of a revision, but not of the program. */
 function sameProgram(a: ProjectView, b: ProjectView): boolean {
-  return (
-    a.entryFile === b.entryFile &&
-    a.edition === b.edition &&
-    a.files.length === b.files.length &&
-    a.files.every(({ path, text }, index) => path === b.files[index]?.path && text === b.files[index].text)
-  );
+  return a.entryFile === b.entryFile && a.edition === b.edition && changedFiles(a, b).length === 0;
 }

@@ -134,6 +134,8 @@ export interface JobOptions {
 
 export interface JobRequest extends JobOptions {
   files: readonly SourceFile[];
+  /** Awaited, while the engine loads, before any file is read. Its failure ends the job. */
+  loading?: Promise<void>;
   /** Picks the program to run. A Cargo project can be checked and tested without one. */
   entryFile: string | null;
   /** For a project without a manifest. */

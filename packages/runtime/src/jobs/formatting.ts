@@ -1,9 +1,8 @@
-import { draftChanges, type ProjectView } from '@crabrix/project';
+import { draftChanges, fileAt, type ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import type { Formatted } from '../rpc/messages.ts';
 import type { JobResult } from './engine.ts';
-import { sourceOf } from './source.ts';
 
 export interface Formatting {
   /** The files that changed. */
@@ -25,7 +24,7 @@ export async function commitFormatting(room: Room, pieces: Formatted[], bases: P
   if (files.size === 0) return { formatting: { paths: [], view: room.view() } };
   // A host gets to rewrite only Rust files that the caller has seen as they were formatted.
   const holds = (view: ProjectView, { path, hash }: Formatted): boolean =>
-    path.endsWith('.rs') && view.files.some((file) => file.path === path && sourceOf(file).hash === hash);
+    path.endsWith('.rs') && fileAt(view, path)?.hash === hash;
   const base = [...bases, room.view()].find((view) => [...files.values()].every((file) => holds(view, file)));
   const unsaved = (why: string): Commit => ({
     problem: { outcome: 'failed', message: `Nothing was formatted: ${why} Format again.` },

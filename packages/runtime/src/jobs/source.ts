@@ -1,4 +1,3 @@
-import type { FileView } from '@crabrix/project';
 import { sha256, toHex } from '@crabrix/protocol';
 import type { SourceFile } from './engine.ts';
 
@@ -6,8 +5,4 @@ import type { SourceFile } from './engine.ts';
 export function sourceFile(path: string, text: string): SourceFile {
   const data = (): Uint8Array => new TextEncoder().encode(text);
   return { path, hash: toHex(sha256(text)), binary: false, executable: false, text, data };
-}
-
-export function sourceOf({ path, text }: FileView): SourceFile {
-  return sourceFile(path, text);
 }

@@ -119,7 +119,7 @@ function fetchCommand(workshop: Workshop, skeleton: Mirror, user: UserSettings, 
   };
   for (const [name, host] of Object.entries(user.certificates)) {
     const stats = statSync(host, { throwIfNoEntry: false });
-    const mount = { host, inside: `/certificates/${name}` };
+    const mount = { host, inside: `/etc/ssl/${name}` };
     if (!stats) continue;
     if (stats.isDirectory()) command.mounts.push(mount);
     else command.copies.push({ inside: mount.inside, data: readFileSync(host) });

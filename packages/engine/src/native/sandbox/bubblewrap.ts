@@ -25,6 +25,7 @@ const NETWORK = [
   '/etc/ca-certificates',
   '/usr/local/share/ca-certificates',
 ];
+const PARENTS = ['/usr', '/usr/local', '/usr/local/share', '/etc', '/etc/ssl', TOOLCHAIN];
 const HOSTS = '127.0.0.1 localhost crabrix\n::1 localhost\n';
 /** The kernel refuses a fork a little beyond the cap, so that the watchdog sees the cap passed and says so. */
 const SPARE_PROCESSES = 16;
@@ -128,6 +129,8 @@ function fileSystem(sysroot: string, command: Command, input: (content: string |
     `${TOOLCHAIN}/${part}`,
   ]);
   return [
+    // bubblewrap would otherwise make these for its own user alone.
+    ...PARENTS.flatMap((folder) => ['--perms', '0755', '--dir', folder]),
     ...readOnly([...LIBRARIES, ...(tools ? PROGRAMS : []), ...(network ? NETWORK : [])]),
     ...(tools ? toolchain : []),
     ...['--proc', '/proc', '--ro-bind', '/dev/null', '/proc/cmdline', '--dev', '/dev'],

@@ -23,9 +23,10 @@ export {
   type ProjectView,
 } from './document/view.ts';
 export { type Change, draftChanges, draftProject, type FileInput, MAX_EDITS, type Settings } from './drafts/changes.ts';
-export type { Draft, FileChange, Footprint, Outline } from './drafts/draft.ts';
+export type { Draft, FileChange, Footprint } from './drafts/draft.ts';
 export { checkTyping, totalBytes, typingSlack } from './drafts/limits.ts';
 export { type ByteOperation, draftOperations, type Operation } from './drafts/operations.ts';
+export type { Outline } from './drafts/outline.ts';
 export type { DraftOptions } from './drafts/staging.ts';
 export { byPath } from './paths/layout.ts';
 export { normalizePath, pathProblem, quote } from './paths/path.ts';

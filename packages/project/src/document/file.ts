@@ -6,8 +6,6 @@ import { quote } from '../paths/path.ts';
 import type { FileRecord } from './record.ts';
 import type { FileView, Original } from './view.ts';
 
-export const FILE_DIGEST_BYTES = 16;
-
 /** A record in its place. */
 export class PlacedFile implements FileView {
   readonly id: string;
@@ -71,10 +69,7 @@ export class PlacedFile implements FileView {
   /** Its part in a revision. */
   get digest(): Bytes {
     const { id, path, conflict, deleted, executable } = this;
-    this.#digest ??= sha256(`${id}\n${path}\n${this.hash}\n${+conflict}${+deleted}${+executable}`).subarray(
-      0,
-      FILE_DIGEST_BYTES,
-    );
+    this.#digest ??= sha256(`${id}\n${path}\n${this.hash}\n${+conflict}${+deleted}${+executable}`);
     return this.#digest;
   }
 

@@ -12,7 +12,6 @@ import { type Seed, seedClient, seedOf, seedOffset, seedPosition } from '../yjs/
 import { forEachChangedItem, keyOf, parentOf, wasDeleted } from '../yjs/structs.ts';
 import { TextIndex } from '../yjs/text-index.ts';
 import { type Committer, type EncodedCommit, encodeCommit, type Roots } from './commit.ts';
-import { revisionOf } from './hash.ts';
 import { type CommitRecord, Journal, type Message } from './journal.ts';
 import { FILE_ID, type FileRecord, readRecord, textOf } from './record.ts';
 import { Tree } from './tree.ts';
@@ -99,7 +98,7 @@ export class Project {
   /** What the relay has to hold for a file: its first content too, which shows what has changed. */
   blobsOf(id: string): FileBlob[] {
     this.view();
-    return this.#tree.get(id)?.record.blobs ?? [];
+    return this.#tree.byId.get(id)?.record.blobs ?? [];
   }
 
   isPurged(id: string): boolean {
@@ -179,7 +178,7 @@ export class Project {
   #readRecord(id: string): FileRecord | undefined {
     const record = this.#record(id);
     const sources = { blobs: this.blobs, read: (text: Y.Text) => this.#index(text).read() };
-    return record && readRecord(id, record, sources, this.#tree.get(id)?.record);
+    return record && readRecord(id, record, sources, this.#tree.byId.get(id)?.record);
   }
 
   #read(): ProjectView {
@@ -192,16 +191,14 @@ export class Project {
     const { files, recovery, paths } = this.#tree;
     const entry = settings.get('entry');
     const entryId = typeof entry === 'string' && FILE_ID.test(entry) ? entry : null;
-    const chosen = this.#tree.get(entryId ?? '');
+    const chosen = this.#tree.byId.get(entryId ?? '');
     const entryFile = findEntry(chosen?.deleted ? undefined : chosen, (path) => fileAt({ files }, path))?.path ?? null;
     const name = readName(settings.get('name'), 'Untitled');
     const edition = EDITIONS.find((edition) => edition === settings.get('edition')) ?? '2021';
-    let revision: string | undefined;
+    const revision = this.#tree.byId.revision([name, entryFile, edition]);
     return {
-      // Hashed on first use, since an editor asks for a view at each keystroke and seldom for its revision.
       get revision() {
-        revision ??= revisionOf([name, entryFile, edition], files, recovery);
-        return revision;
+        return revision();
       },
       name,
       entryFile,

@@ -3,6 +3,7 @@ import { compare, foldPath } from '../paths/path.ts';
 import { PathSet } from '../paths/path-set.ts';
 import { PlacedFile } from './file.ts';
 import type { FileRecord } from './record.ts';
+import { RevisionIndex } from './revision-index.ts';
 import { indexOfPath } from './view.ts';
 
 /** Each change costs a shift of the lists, so past this many it is cheaper to sort them afresh. */
@@ -16,31 +17,28 @@ export class Tree {
   files: PlacedFile[] = [];
   recovery: PlacedFile[] = [];
   paths = new PathSet();
-  readonly #placed = new Map<string, PlacedFile>();
+  readonly byId = new RevisionIndex();
   /** Whether every record has the path that it asks for. Otherwise one move can displace any other. */
   #isPlain = true;
-
-  get(id: string): PlacedFile | undefined {
-    return this.#placed.get(id);
-  }
 
   /** Takes the records that have changed, and `undefined` for one that is gone. */
   update(changes: Map<string, FileRecord | undefined>): void {
     if (changes.size === 0 || (changes.size <= MAX_PATCHES && this.#patch(changes))) return;
-    const records = new Map([...this.#placed].map(([id, { record }]) => [id, record]));
+    const records = new Map([...this.files, ...this.recovery].map(({ id, record }) => [id, record]));
     for (const [id, record] of changes) record ? records.set(id, record) : records.delete(id);
     const layout = layOut([...records.values()]);
     const show = (place: Place): PlacedFile => {
-      const [old, record] = [this.#placed.get(place.id), records.get(place.id) as FileRecord];
+      const [old, record] = [this.byId.get(place.id), records.get(place.id) as FileRecord];
       const isSame = old?.record === record && old.path === place.path && old.conflict === place.conflict;
       return isSame ? old : new PlacedFile(record, place);
     };
     this.files = layout.files.map(show);
     this.recovery = layout.recovery.map(show);
     this.paths = layout.paths;
-    this.#placed.clear();
-    for (const file of [...this.files, ...this.recovery]) this.#placed.set(file.id, file);
-    this.#isPlain = [...this.#placed.values()].every(({ path, record }) => path === record.path);
+    const all = [...this.files, ...this.recovery];
+    for (const id of changes.keys()) this.byId.delete(id);
+    for (const file of all) this.byId.set(file);
+    this.#isPlain = all.every(({ path, record }) => path === record.path);
   }
 
   /** False, with nothing changed, when the changes need the whole layout. */
@@ -48,7 +46,7 @@ export class Tree {
     const [leaving, coming]: [PlacedFile[], PlacedFile[]] = [[], []];
     const moves: { old: PlacedFile | undefined; record: FileRecord | undefined }[] = [];
     for (const [id, record] of changes) {
-      const old = this.#placed.get(id);
+      const old = this.byId.get(id);
       if (old) leaving.push(old);
       if (old && record && old.record.path === record.path && old.record.deleted === record.deleted) {
         coming.push(new PlacedFile(record, old));
@@ -77,11 +75,11 @@ export class Tree {
     this.paths = paths;
     for (const file of leaving) {
       this.#listOf(file).splice(this.#indexOf(file), 1);
-      this.#placed.delete(file.id);
+      this.byId.delete(file.id);
     }
     for (const file of coming) {
       this.#listOf(file).splice(this.#indexOf(file), 0, file);
-      this.#placed.set(file.id, file);
+      this.byId.set(file);
     }
     if (affected.length > 0) this.#markTakenRows(affected);
     return true;
@@ -96,7 +94,7 @@ export class Tree {
     this.recovery = this.recovery.map((row) => {
       if (!isNear(`${foldPath(row.path)}/`) || row.conflict === !!this.paths.clash(row.path)) return row;
       const marked = new PlacedFile(row.record, { ...row, conflict: !row.conflict });
-      this.#placed.set(row.id, marked);
+      this.byId.set(marked);
       return marked;
     });
   }

@@ -1,13 +1,14 @@
 import { type Content, sameContent } from '../content/content.ts';
 import { sameFormat, type TextFormat } from '../content/encoding.ts';
 import type { ChangeKind } from '../document/compare.ts';
-import type { Blocker, Edition, FileView } from '../document/view.ts';
-import { byPath, findEntry, layOut } from '../paths/layout.ts';
+import type { Edition, FileView } from '../document/view.ts';
+import { byPath, findEntry } from '../paths/layout.ts';
 import { foldersOf, foldPath } from '../paths/path.ts';
 import { PathSet } from '../paths/path-set.ts';
 import { diffLines, type Splice, startDeadline } from '../text/splice.ts';
 import { countLines } from '../text/text.ts';
-import { blockers, checkFileSize, checkRecovery, checkTotals, type Totals, totalsOf } from './limits.ts';
+import { checkFileSize, checkRecovery, checkTotals, type Totals, totalsOf } from './limits.ts';
+import { type Outline, outline } from './outline.ts';
 import type { Row, Staging } from './staging.ts';
 
 export interface FileChange {
@@ -34,15 +35,6 @@ export interface FileStep {
   replacement?: Content;
   purge?: boolean;
   entry?: boolean;
-}
-
-export interface Outline {
-  name: string;
-  entryFile: string | null;
-  edition: Edition;
-  files: { path: string; bytes: number }[];
-  recovery: { path: string; bytes: number }[];
-  blocked: Blocker[];
 }
 
 /** What a draft rests on and what it changes, by name. It still holds after any commit that writes nothing it reads. */
@@ -94,7 +86,7 @@ export function finishDraft(staging: Staging, isFirst = false): Draft {
     files,
     normalized: [...staging.normalized].map(({ path }) => path),
     get after() {
-      after ??= { name, edition, ...outline(staging, entry?.id ?? view.entryId) };
+      after ??= outline(staging, entry?.id ?? view.entryId);
       return after;
     },
     settings,
@@ -106,8 +98,8 @@ export function finishDraft(staging: Staging, isFirst = false): Draft {
 }
 
 function checkLimits({ view, rows, limits }: Staging): void {
-  const before = { live: totalsOf(view.files), deleted: totalsOf(view.recovery) };
-  const after: Record<Row['state'], Totals> = { ...structuredClone(before), purged: totalsOf([]) };
+  const before = totalsOf(view.files);
+  const after = { live: { ...before }, deleted: totalsOf(view.recovery), purged: totalsOf([]) };
   const count = (totals: Totals, sign: number, { bytes }: Content): void => {
     totals.files += sign;
     totals.bytes += sign * bytes;
@@ -117,7 +109,7 @@ function checkLimits({ view, rows, limits }: Staging): void {
     count(after[state], 1, content);
     if (state === 'live') checkFileSize(path, origin?.bytes ?? 0, content.bytes, limits);
   }
-  checkTotals(before.live, after.live, limits);
+  checkTotals(before, after.live, limits);
   checkRecovery(view.recovery, after.deleted, limits);
 }
 
@@ -209,26 +201,4 @@ function footprintOf(steps: FileStep[], listed: Set<string>, changesSettings: bo
     }
   }
   return { reads: [...owned, ...reads], writes: [...owned, ...writes] };
-}
-
-function outline(staging: Staging, entryId: string | null): Omit<Outline, 'name' | 'edition'> {
-  const rows = staging.everything().filter(({ state }) => state !== 'purged');
-  const kept = new Map(rows.map((row) => [row.id, row]));
-  const claim = ({ origin, path, placed, state }: Row): string =>
-    placed || state !== 'live' ? path : (origin?.claim ?? path);
-  const layout = layOut(rows.map((row) => ({ id: row.id, path: claim(row), deleted: row.state !== 'live' })));
-  const sized = ({ id, path }: { id: string; path: string }) => ({ path, bytes: kept.get(id)?.content.bytes ?? 0 });
-  const files = layout.files.map((place) => {
-    const { origin, placed } = kept.get(place.id) as Row;
-    const badPath = !placed && origin?.conflict === true && origin.claim === undefined;
-    return { ...place, ...sized(place), conflict: place.conflict || badPath };
-  });
-  const chosen = files.find(({ id }) => id === entryId);
-  const entryFile = findEntry(chosen, (path) => files.find((file) => file.path === path))?.path ?? null;
-  return {
-    entryFile,
-    files: files.map(sized),
-    recovery: layout.recovery.map(sized),
-    blocked: blockers(files, entryFile !== null, staging.limits),
-  };
 }

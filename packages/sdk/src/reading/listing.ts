@@ -28,7 +28,10 @@ export function briefListing(shown: Shown, budget: Budget, share: number): Listi
     SHARES.recovery,
   );
   const { files, folders } = summarize(shown.files, Math.min(share, budget.left));
-  const tree = { folders: budget.take(folders, share / 2), files: budget.take(files.map(fileRow), share) };
+  const left = budget.left;
+  const rows = files.slice(0, share / SHORTEST_ROW).map(fileRow);
+  const shownFolders = budget.take(folders, Math.max(share / 2, share - lengthOf(rows)));
+  const tree = { folders: shownFolders, files: budget.take(rows, share - (left - budget.left)) };
   const isWhole = tree.files.length === shown.files.length && recovery.length === shown.recovery.length;
   const totals = { files: shown.files.length, bytes: totalBytes(shown.files), recovery: shown.recovery.length };
   return { files: tree.files, recovery, blocked, ...(!isWhole && { folders: tree.folders, totals }) };

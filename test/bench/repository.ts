@@ -1,0 +1,148 @@
+// What a real checkout costs in a room: `npm run bench:repository -- DIR`. The relay and the clients share this process.
+import { execFileSync } from 'node:child_process';
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { decodeText, pathProblem } from '@crabrix/project';
+import { parseLink, systemClock } from '@crabrix/protocol';
+import { createRelay } from '@crabrix/relay';
+import { joinRoom } from '@crabrix/room';
+import { Crabrix } from '@crabrix/sdk';
+import { dial } from '@crabrix/sdk/dial';
+import { type LinkOptions, slowLink } from '../support/slow-link.ts';
+import { median, timed } from './figures.ts';
+
+const [folder] = process.argv.slice(2);
+if (!folder) throw new Error('Name a Git checkout: npm run bench:repository -- DIR');
+
+const tracked = execFileSync('git', ['ls-files', '-z'], { cwd: folder, encoding: 'utf8' }).split('\0');
+const paths = tracked.filter((path) => !pathProblem(path) && lstatSync(join(folder, path)).isFile());
+const files = Object.fromEntries(paths.map((path) => [path, { data: readFileSync(join(folder, path)) }]));
+const sources = paths.filter((path) => path.endsWith('.rs') && decodeText(files[path]!.data)?.text);
+const bySize = sources.toSorted((a, b) => files[a]!.data.length - files[b]!.data.length);
+/** Larger than three in four. */
+const typical = bySize[Math.floor(bySize.length * 0.75)]!;
+
+const relay = await createRelay({ port: 0 });
+const show = (what: string, figure: string) => console.log(`${what.padEnd(58)}${figure}`);
+const kb = (bytes: number) => `${Math.round(bytes / 1000)} KB`;
+
+async function joinAndRead(title: string, link: string, options?: LinkOptions, file = typical) {
+  const path = await slowLink(relay.port, options);
+  const reader = new Crabrix();
+  const ms = await timed(() => reader.connect(path.through(link), { brief: true }).then(() => reader.read(file)));
+  show(title, `${kb(path.bytes.up + path.bytes.down)}, ${ms.toFixed(0)} ms`);
+  reader.close();
+  path.close();
+}
+
+async function type(link: string, keys: number) {
+  const path = await slowLink(relay.port);
+  const environment = { dial, clock: systemClock, random: Math.random };
+  const presence = { name: 'Typist', kind: 'person' as const };
+  const room = await joinRoom(parseLink(path.through(link)), { environment, presence, prefetch: false });
+  const file = room.view().files.find((file) => file.path === typical)!;
+  await room.load([file]);
+  const { live } = room;
+  live.project.view();
+  const before = path.bytes.up + path.bytes.down;
+  const pauses = monitorEventLoopDelay({ resolution: 1 });
+  pauses.enable();
+  for (let key = 0; key < keys; key++) {
+    live.type(file.id, key, 0, 'x');
+    // Each key is an update of its own, which is the worst case.
+    await room.watch.until(() => !room.hasUnsaved, 10_000);
+  }
+  pauses.disable();
+  const figure = `${kb(path.bytes.up + path.bytes.down - before)}, longest pause ${(pauses.max / 1e6).toFixed(0)} ms`;
+  show(`${keys} keystrokes, compaction included`, figure);
+  room.leave();
+  path.close();
+}
+
+/** The two rooms take turns, so that whatever else the machine does slows both. */
+async function editAndRename(large: Crabrix, small: Crabrix) {
+  const times = [large, small].map(() => ({ edit: [] as number[], rename: [] as number[] }));
+  for (let round = 0; round < 300; round++) {
+    for (const [index, client] of [large, small].entries()) {
+      const [from, to] = round % 2 ? [`${typical}.moved`, typical] : [typical, `${typical}.moved`];
+      const { revision, text } = await client.read(from);
+      const changes = [
+        { path: from, edits: [{ oldText: text.slice(0, 400), newText: `//${round}\n${text.slice(0, 400)}` }] },
+      ];
+      times[index]!.edit.push(await timed(() => client.apply({ expectedRevision: revision, changes })));
+      const operations = [{ kind: 'move' as const, file: { path: from }, path: to }];
+      const { revision: expectedRevision, planHash } = await client.planChanges(operations);
+      const request = { operations, expectedRevision, planHash, operationId: `move-${round}` };
+      times[index]!.rename.push(await timed(() => client.applyOperations(request)));
+    }
+  }
+  for (const kind of ['edit', 'rename'] as const) {
+    const [here, there] = times.map((each) => median(each[kind].slice(100))) as [number, number];
+    show(
+      `${kind}, against a room of 16 files`,
+      `${here.toFixed(2)} ms to ${there.toFixed(2)} ms: ${(here / there).toFixed(2)}x`,
+    );
+  }
+}
+
+const owner = new Crabrix({ relay: relay.url });
+let link = '';
+const creating = await timed(async () => ({ link } = await owner.create({ name: 'Repository', files, brief: true })));
+const total = paths.reduce((sum, path) => sum + files[path]!.data.length, 0);
+show(
+  `create: ${paths.length} files, ${kb(total)}`,
+  `${creating.toFixed(0)} ms, ${kb((await relay.usage()).bytes)} in the relay`,
+);
+await joinAndRead(`join and read a file of ${kb(files[typical]!.data.length)}`, link);
+await joinAndRead('the same at 1 Mbit/s and 50 ms', link, { bitsPerSecond: 1e6, roundTripMs: 50 });
+
+const searcher = new Crabrix({ prefetch: false });
+await searcher.connect(link);
+const searches = [];
+for (let round = 0; round < 8; round++)
+  searches.push(await timed(() => searcher.search('fn \\w+_never_there\\(', { regex: true })));
+show('search all of it: first, then later', `${searches[0]!.toFixed(0)} ms, ${median(searches).toFixed(0)} ms`);
+searcher.close();
+
+await type(link, 2000);
+await joinAndRead('join and read after that', link);
+
+const toy = new Crabrix({ relay: relay.url });
+const few = [typical, ...bySize.filter((path) => path !== typical).slice(0, 15)];
+await toy.create({ name: 'Toy', files: Object.fromEntries(few.map((path) => [path, files[path]!])) });
+const second = new Crabrix({ relay: relay.url });
+await second.create({ name: 'Repository', files, brief: true });
+await editAndRename(second, toy);
+await second.endRoom();
+
+const changed = sources.filter((_, at) => (at * 500) % sources.length < 500);
+const { revision, document } = await owner.snapshot();
+const changes = changed.map((path) => ({ path, text: `// changed\n${document.files[path]}` }));
+show(
+  `one commit to ${changed.length} files`,
+  `${(await timed(() => owner.apply({ expectedRevision: revision, changes }))).toFixed(0)} ms`,
+);
+await joinAndRead('join and read after that', link);
+await joinAndRead('the same at 1 Mbit/s and 50 ms', link, { bitsPerSecond: 1e6, roundTripMs: 50 });
+
+const lines = Array.from({ length: 3600 }, (_, n) => `let alpha = step(${n});\n`.padStart(28));
+const last = await toy.create({ name: 'History', files: { 'main.rs': lines.join('') } });
+let current = last.revision;
+for (let call = 0; call < 1000; call++) {
+  const [oldText, newText] = call % 2 ? ['omega', 'alpha'] : ['alpha', 'omega'];
+  const changes = [{ path: 'main.rs', edits: [{ oldText, newText, replaceAll: true }] }];
+  current = (await toy.apply({ expectedRevision: current, changes })).revision;
+}
+await joinAndRead('join a 100 KB room after 1,000 times 3,600 replacements', last.link, {}, 'main.rs');
+const { id } = last.files[0]!;
+const operations = [
+  { kind: 'delete' as const, file: { id } },
+  { kind: 'purge' as const, id },
+];
+const { planHash } = await toy.planChanges(operations);
+const purge = () => toy.applyOperations({ operations, planHash, expectedRevision: current, operationId: 'purge' });
+show('purge that file', `${(await timed(purge)).toFixed(0)} ms`);
+
+for (const client of [owner, toy, second]) client.close();
+await relay.close();

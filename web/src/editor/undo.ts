@@ -68,14 +68,17 @@ export class OwnUndo extends Y.UndoManager {
 
   /** A peer's undo brings deleted text back as a copy, just before the original. A copy of one's own stays one's own. */
   private followPeer({ deleteSet, beforeState, afterState }: Y.Transaction): void {
-    if (this.undoStack.length === 0) return;
-    const ownItems = (run: Run) => [...piecesOf(this.doc, run)].filter(({ item }) => item.parent === this.text);
+    // The clients whose text a step may take back: this one, and those that made copies.
+    const authors = new Set(this.undoStack.flatMap(({ insertions }) => [...insertions.clients.keys()]));
+    if (authors.size === 0) return;
+    const itemsOf = (run: Run) => [...piecesOf(this.doc, run)].filter(({ item }) => item.parent === this.text);
     // Kept from the garbage collector, to recognise a copy by.
-    for (const { item } of runsOf(deleteSet).flatMap(ownItems)) item.keep = true;
+    const deleted = runsOf(deleteSet).filter(({ client }) => authors.has(client));
+    for (const { item } of deleted.flatMap(itemsOf)) item.keep = true;
     for (const [client, end] of afterState) {
       const clock = beforeState.get(client) ?? 0;
       if (end > clock)
-        for (const { item, text } of ownItems({ client, clock, len: end - clock })) this.adopt(item, text);
+        for (const { item, text } of itemsOf({ client, clock, len: end - clock })) this.adopt(item, text);
     }
   }
 

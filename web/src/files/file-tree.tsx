@@ -166,14 +166,16 @@ export function FileTree({ children, ...props }: TreeProps & { children: Compone
     };
     return <FolderRow key={`${row.folder.path}/`} {...row} toggle={toggle} {...props} />;
   };
-  const reveal = { subject: file?.path, index: rows.findIndex((row) => 'file' in row && row.file.id === file?.id) };
+  // A room that opens on its README still shows its folders first.
+  const isFirstSight = session.recent.length === 1 && !file?.path.includes('/');
+  const index = isFirstSight ? -1 : rows.findIndex((row) => 'file' in row && row.file.id === file?.id);
   return (
     <LongList
       class="file-list"
       label="Project files"
       items={rows}
       row={draw}
-      reveal={reveal}
+      reveal={{ subject: file?.path, index }}
       {...useDropInto(session, '')}
     >
       {children}

@@ -69,6 +69,11 @@ function Switch({ on, icon, label }: { on: Signal<boolean>; icon: LucideIcon; la
   return <IconButton icon={icon} label={label} pressed={on.value} onClick={() => (on.value = !on.value)} />;
 }
 
+/** In code points and from 1, as the editor takes it. */
+function columnOf({ text, start, column }: LineMatch): number {
+  return column - start + [...text.slice(0, start)].length + 1;
+}
+
 function drawMatch({ path, line, text, start, end }: LineMatch) {
   return (
     <>
@@ -104,7 +109,7 @@ export function SearchAll({ session, editor }: { session: Session; editor: Edito
       active={active}
       items={matches}
       draw={drawMatch}
-      choose={({ path, line, column }) => editor.goTo(path, line, column + 1)}
+      choose={(match) => editor.goTo(match.path, match.line, columnOf(match))}
       status={status}
     >
       <Switch on={caseSensitive} icon={CaseSensitive} label="Match case" />

@@ -1,0 +1,37 @@
+import { moveLineDown, moveLineUp } from '@codemirror/commands';
+import { EditorState, type StateCommand } from '@codemirror/state';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { moveLinesKeymap } from './move-lines.ts';
+
+function after(command: unknown, state: EditorState) {
+  let done = state.update();
+  (command as StateCommand)({ state, dispatch: (transaction) => (done = transaction) });
+  return done;
+}
+
+test("moving lines gives what CodeMirror's command does, and deletes nothing of the line that is passed", () => {
+  const lines = fc.array(fc.constantFrom('', 'a', 'bc', 'def'), { minLength: 1, maxLength: 6 });
+  const moves = fc.property(lines, fc.nat(), fc.nat(), fc.boolean(), (texts, one, other, down) => {
+    const doc = texts.join('\n');
+    const state = EditorState.create({
+      doc,
+      selection: { anchor: one % (doc.length + 1), head: other % (doc.length + 1) },
+    });
+    const [ours, theirs] = [
+      after(moveLinesKeymap[Number(down)]!.run, state),
+      after(down ? moveLineDown : moveLineUp, state),
+    ];
+    expect([ours.newDoc.toString(), ours.newSelection.toJSON()]).toEqual([
+      theirs.newDoc.toString(),
+      theirs.newSelection.toJSON(),
+    ]);
+    const { from, to } = state.selection.main;
+    ours.changes.iterChanges((start, end) => {
+      if (end === start) return;
+      expect(start).toBeGreaterThanOrEqual(state.doc.lineAt(from).from - 1);
+      expect(end).toBeLessThanOrEqual(state.doc.lineAt(to).to + 1);
+    });
+  });
+  fc.assert(moves, { seed: 1, numRuns: 1000 });
+});

@@ -84,11 +84,14 @@ export class Actor {
     return this.room!.live;
   }
 
-  type() {
+  /** Says whether it had a file to type in. */
+  type(fileId?: string) {
     const { dice } = this.run.world;
     const live = this.look();
-    const open = live.project.view().files.filter(({ loaded, binary }) => loaded && !binary);
-    if (open.length === 0) return;
+    const open = live.project
+      .view()
+      .files.filter(({ id, loaded, binary }) => loaded && !binary && id === (fileId ?? id));
+    if (open.length === 0) return false;
     const { id, text } = dice.pick(open);
     const offset = dice.between(0, text.length);
     const [victim] = marksIn(text[offset] ?? '');
@@ -104,6 +107,15 @@ export class Actor {
       this.unsaved.push(`+${mark}`);
     }
     this.checkSaved();
+    return true;
+  }
+
+  /** A call that writes no mark. It has to end, and with no surprising error. */
+  attempt(call: Promise<unknown>, expected?: RegExp) {
+    this.calls++;
+    void call
+      .catch((error) => error.code === 'OUTCOME_UNKNOWN' || expected?.test(error.code) || this.checkRefusal(error))
+      .finally(() => this.calls--);
   }
 
   commit() {

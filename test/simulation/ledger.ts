@@ -1,4 +1,4 @@
-import { Project } from '@crabrix/project';
+import { Project, type ProjectView } from '@crabrix/project';
 import { type Bytes, DEFAULT_LIMITS, DocumentPackets, keysOf, type Link } from '@crabrix/protocol';
 import type { MemoryStore } from '@crabrix/relay';
 import * as Y from 'yjs';
@@ -23,7 +23,16 @@ export class Ledger {
   readonly stored = new Set<string>();
   /** The text in the running store, while it has the room. */
   text: string | undefined;
-  readonly counts = { updates: 0, conflicts: 0, fullRooms: 0, snapshots: 0, restores: -1 };
+  view: ProjectView | undefined;
+  readonly counts = {
+    updates: 0,
+    conflicts: 0,
+    fullRooms: 0,
+    snapshots: 0,
+    restores: -1,
+    racingSeeds: 0,
+    missingBlobs: 0,
+  };
   /** Whether any store has been told to end the room. */
   ended = false;
   private current: MemoryStore | undefined;
@@ -56,7 +65,7 @@ export class Ledger {
     };
     const changed = () => {
       text = textOf(project.view());
-      if (this.current === store) this.text = text;
+      if (this.current === store) [this.text, this.view] = [text, project.view()];
       this.note(text);
     };
     [this.current, this.text] = [store, undefined];

@@ -1,5 +1,6 @@
 import { type ClientFrame, clientFrame, decode, encode, NO_EPOCH, relayFrame } from '@crabrix/protocol';
 import type { Actor } from './actor.ts';
+import { discard, firstEdits, upload } from './blobs.ts';
 import { RELAY_STEP_MS, type Run } from './run.ts';
 
 /** Does one thing to the room. `actor` is any participant who is in it. */
@@ -72,6 +73,10 @@ export const WORK = {
   repeat(run) {
     for (const actor of run.present('edit')) actor.repeat();
   },
+  upload: asEditor(upload),
+  discard: asEditor(discard),
+  firstEdits,
+  read: (_run, actor) => actor.attempt(actor.room!.loadedView()),
   look: (_run, actor) => void actor.look(),
   editorJoins: (run) => arrive(run, 'edit'),
   viewerJoins: (run) => arrive(run, 'view'),

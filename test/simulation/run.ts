@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { FileBlob } from '@crabrix/project';
 import type { Link } from '@crabrix/protocol';
 import { Actor, type Fact } from './actor.ts';
 import { Dice } from './dice.ts';
@@ -31,6 +32,8 @@ export class Run {
   readonly inStore = new Set<Fact>();
   /** Whether the room's cap is so small that its history may outgrow it. */
   readonly mayOutgrow: boolean;
+  /** The blobs of files whose purge was acknowledged. */
+  readonly purged: { by: Actor; blob: FileBlob }[] = [];
   links!: Record<Link['mode'], Link>;
   /** The chance that a socket is cut at a frame. */
   cutChance = 0;
@@ -97,6 +100,10 @@ export class Run {
 
   newMark() {
     return String.fromCharCode(FIRST_MARK + this.marks++);
+  }
+
+  newName() {
+    return `u${this.marks++}`;
   }
 
   padding() {

@@ -1,7 +1,10 @@
 import './entropy.ts';
+import { Project } from '@crabrix/project';
 import { MemoryStore, Session } from '@crabrix/relay';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import * as Y from 'yjs';
 import { Throttle } from '../../packages/room/src/async/throttle.ts';
+import { Publisher } from '../../packages/room/src/content/publisher.ts';
 import { Outbox } from '../../packages/room/src/writes/outbox.ts';
 import type { RunOptions } from './run.ts';
 import { simulate } from './simulate.ts';
@@ -25,7 +28,16 @@ test('under every fault, no acknowledged edit is lost, no commit lands twice and
   const { failures, totals } = await runAll(seeds(1, 300));
   expect(failures).toEqual([]);
   // The seeds have to reach the hard parts.
-  for (const name of ['conflicts', 'fullRooms', 'snapshots', 'restores', 'landed', 'refused', 'unknown']) {
+  for (const name of [
+    'conflicts',
+    'fullRooms',
+    'snapshots',
+    'restores',
+    'racingSeeds',
+    'landed',
+    'refused',
+    'unknown',
+  ]) {
     expect(totals[name], name).toBeGreaterThan(10);
   }
 }, 180_000);
@@ -91,6 +103,31 @@ describe('the simulation notices', { timeout: 300_000 }, () => {
       return check.else === 'displaced' || holds.call(this, check, ...rest);
     });
     await expectViolation(/applied twice/);
+  });
+
+  test('an editor that does not upload what a restored room lacks', async () => {
+    vi.spyOn(Publisher.prototype as any, 'replenish').mockImplementation(async () => {});
+    await expectViolation(/Content was lost/);
+  });
+
+  test('a purge that leaves its blob', async () => {
+    vi.spyOn(Publisher.prototype, 'discard').mockImplementation(() => {});
+    await expectViolation(/purged blob is still/);
+  });
+
+  test('editors that each seed a file in their own way', async () => {
+    const { seed } = Project.prototype;
+    vi.spyOn(Project.prototype, 'seed').mockImplementation(function (this: Project, id) {
+      if (!seed.call(this, id)) return undefined;
+      const own = new Y.Doc();
+      Y.applyUpdate(own, Y.encodeStateAsUpdate(this.doc));
+      own
+        .getMap<Y.Map<unknown>>('files')
+        .get(id)!
+        .set('text', new Y.Text(this.blobsOf(id)[0]!.text));
+      return { client: own.clientID, update: Y.encodeStateAsUpdate(own, Y.encodeStateVector(this.doc)) as any };
+    });
+    await expectViolation(/is saved, and it is not|was lost/);
   });
 
   test('a timer that outlives its room', async () => {

@@ -1,4 +1,5 @@
 import type { Actor, Fact } from './actor.ts';
+import { checkBlobs } from './blobs.ts';
 import type { Run } from './run.ts';
 import { textOf } from './world.ts';
 
@@ -16,6 +17,7 @@ function lag(run: Run, actor: Actor) {
   const views = actor.hasLive ? [room.view(), room.live.project.view()] : [room.view()];
   const differing = views.map(textOf).find((text) => text !== run.ledger.text);
   if (differing !== undefined) return `has ${differing} while the store has ${run.ledger.text}`;
+  if (room.view().revision !== run.ledger.view?.revision) return 'has other files than the store';
   const others = run.present().filter((other) => other !== actor && other.room!.saveState === 'saved');
   const unseen = others.find((other) => room.presence.get(other.room!.presence.self.id)?.name !== other.machine.name);
   return unseen && `does not see ${unseen.machine.name}`;
@@ -59,6 +61,7 @@ export async function judge(run: Run) {
     await settle(run);
     if (!newcomer.room && !run.isExpiring()) run.broken('A newcomer could not join.');
     checkKept(run, ledger.text);
+    if (newcomer.state === 'in') await checkBlobs(run, newcomer);
   }
   for (const { mark, outcome } of ledger.commits.values()) {
     if (outcome === 'refused' && ledger.stored.has(mark)) run.broken(`Commit ${mark} was refused, and landed.`);

@@ -10,7 +10,8 @@ export class Publisher {
   /** The last epoch that has been offered all that this client holds. */
   private replenished: string | undefined;
   private isReplenishing = false;
-  private readonly dead: FileBlob[] = [];
+  /** Those that the relay has not yet been heard to drop. */
+  private readonly dead = new Set<FileBlob>();
 
   constructor(
     private readonly membership: Membership,
@@ -21,7 +22,7 @@ export class Publisher {
     membership.on('connectionState', ({ name }) => {
       if (name !== 'connected') return;
       this.replenished ??= replica.log.epoch;
-      this.discard([]);
+      void this.drop([...this.dead]);
       void this.replenish();
     });
     replica.on('entry', (entry) => this.applied(entry));
@@ -45,9 +46,14 @@ export class Publisher {
   discard(blobs: FileBlob[]): void {
     for (const blob of blobs) {
       this.replica.blobs.delete(blob);
-      this.dead.push(blob);
+      this.dead.add(blob);
     }
-    if (this.membership.connectionState.name === 'connected') this.transfers.drop(this.dead.splice(0));
+    void this.drop(blobs);
+  }
+
+  private async drop(blobs: FileBlob[]): Promise<void> {
+    if (blobs.length === 0 || this.membership.connectionState.name !== 'connected') return;
+    if (await this.transfers.drop(blobs)) for (const blob of blobs) this.dead.delete(blob);
   }
 
   /** Every editor drops them, since the author may be gone before it can. */

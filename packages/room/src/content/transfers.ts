@@ -101,10 +101,11 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     await this.window.run(pieces, { ...options, send });
   }
 
-  /** Nothing confirms it, and it is lost with the socket. */
-  drop(blobs: FileBlob[]): void {
+  /** Says whether the relay has heard it, which the answer to any later question shows. */
+  async drop(blobs: FileBlob[]): Promise<boolean> {
     const ids = this.piecesOf(blobs).map(({ id }) => id);
     while (ids.length > 0) this.membership.connection.send({ type: 'drop', ids: ids.splice(0, MAX_BLOB_IDS) });
+    return !!(await this.lacking([]));
   }
 
   private async lacking(pieces: Piece[]): Promise<Piece[] | undefined> {

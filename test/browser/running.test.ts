@@ -1,25 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { createToolchainHandler } from '@crabrix/engine/toolchain';
 import { expect, onTestFinished, test } from 'vitest';
-import { PLAYGROUND, type playground, useChromium } from '../support/browser.ts';
+import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { mcpClient, ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, startRelay, startRoom } from '../support/rooms.ts';
 import { audit } from './audit.ts';
 import { ordinaryTab } from './ordinary-tab.ts';
-
-const WITH_ENGINE = { ...PLAYGROUND, toolchain: createToolchainHandler({ home: CACHE }) };
-/** The first run may have to fetch and compress the toolchain. */
-const LOADING = { timeout: 240_000 };
-const JOB = { timeout: 60_000 };
-
-function runPane({ page }: ReturnType<typeof playground>) {
-  return {
-    state: () => page.getByRole('status', { name: 'Run state' }).textContent(),
-    output: () => page.getByRole('log', { name: 'Output' }).textContent(),
-    approval: page.getByRole('alertdialog'),
-  };
-}
+import { JOB, LOADING, runPane, WITH_ENGINE } from './run-pane.ts';
 
 describeWith('chromium', 'running in the page', (executablePath) => {
   const visit = useChromium(executablePath);
@@ -137,7 +124,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await bo.page.getByLabel('Run on').selectOption(target);
     await bo.button('Run').click();
     await ada.button('Deny').click();
-    await expect.poll(phone.output).toContain('Ada did not allow it.');
+    await bo.page.getByText('Ada did not allow it.').waitFor();
     await bo.button('Run').click();
     await ada.button('Allow').click();
     await expect.poll(phone.state, JOB).toBe('Finished · on Ada’s device');
@@ -147,7 +134,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await ada.page.close();
     await expect.poll(() => bo.page.getByLabel('Run on').textContent()).not.toContain('Ada');
     await bo.button('Run').click();
-    await expect.poll(phone.output).toContain('no longer here');
+    await bo.page.getByText('no longer here').waitFor();
     expect(bo.requests.filter((url) => /toolchain|worker/.test(url))).toEqual([]);
   }, 480_000);
 

@@ -99,7 +99,7 @@ test('a borrow that edition 2024 ends too early is an error here too', async () 
 });
 
 test('the rewriting adds no warning of its own', async () => {
-  const job = await run(`#![deny(warnings)]
+  const job = await run(`#![deny(warnings)] #![forbid(unused_imports)]
     fn main() {
         let name = if true { &format!("{}", size_of::<u8>()) } else { "b" };
         for n in vec![1].into_boxed_slice() { print!("{n}") }

@@ -9,6 +9,10 @@ import type { TaskWorker } from './wasm/task.ts';
 
 export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';
 
+/** A download that is silent for this long fails, so that the next job starts it afresh. */
+const STALL_MS = 20_000;
+const STALLED = 'The download of the Rust toolchain has stalled. Check your connection, then try again.';
+
 /** `toolchainUrl` is the relay's `<base>/toolchain/`. Nothing is downloaded until `prepare` or the first job. */
 export function createWasmEngine(toolchainUrl: string | URL, options: EngineOptions = {}): Engine {
   const baseUrl = new URL(toolchainUrl, location.href).href.replace(/\/?$/, '/');
@@ -23,17 +27,27 @@ function loadToolchain(baseUrl: string, report: (progress: Progress) => void, si
     });
   }
   const loader = new Worker(new URL('./browser/loader-worker.ts', import.meta.url), { type: 'module' });
+  let stall: ReturnType<typeof setTimeout> | undefined;
   return new Promise<Toolchain>((resolve, reject) => {
+    const watch = ({ step }: Progress): void => {
+      clearTimeout(stall);
+      if (step !== 'starting') stall = setTimeout(() => reject(new Error(STALLED)), STALL_MS);
+    };
     signal.addEventListener('abort', () => reject(signal.reason));
     loader.onerror = (event) => reject(workerError(event));
     loader.onmessageerror = (event) => reject(workerError(event));
     loader.onmessage = ({ data }: MessageEvent<LoaderReport>) => {
-      if ('progress' in data) report(data.progress);
-      else if ('error' in data) reject(new Error(data.error));
+      if ('progress' in data) {
+        watch(data.progress);
+        report(data.progress);
+      } else if ('error' in data) reject(new Error(data.error));
       else resolve(data.toolchain);
     };
     loader.postMessage(baseUrl);
-  }).finally(() => loader.terminate());
+  }).finally(() => {
+    clearTimeout(stall);
+    loader.terminate();
+  });
 }
 
 function spawn(): TaskWorker {

@@ -31,6 +31,7 @@ export type { DraftOptions } from './drafts/staging.ts';
 export { byPath } from './paths/layout.ts';
 export { normalizePath, pathProblem, quote } from './paths/path.ts';
 export type { Edit } from './text/edit.ts';
+export { diffText, startDeadline } from './text/splice.ts';
 export {
   checkMessage,
   checkName,

@@ -1,50 +1,58 @@
 import { createWasmEngine } from '@crabrix/engine/browser';
-import { CrabrixError } from '@crabrix/protocol';
+import type { ProjectView } from '@crabrix/project';
 import {
   type Grant,
   type GrantRequest,
   type Host,
   type HostListing,
-  type Job,
-  type Operation,
   OWN,
   Previews,
   type Progress,
-  REQUEST_MS,
   type Runtime,
 } from '@crabrix/runtime';
-import { batch, computed, type Signal, signal } from '@preact/signals';
+import { batch, computed, effect, type Signal, signal, untracked } from '@preact/signals';
 import type { Editor } from '../editor/editor.ts';
-import { inOneLine } from '../explanation.ts';
 import { HOME } from '../relay.ts';
 import type { Session } from '../room/session.ts';
-import { report } from '../ui/toasts.tsx';
-import { Marks } from './marks.ts';
-import type { Shown } from './shown.ts';
+import { notify, report } from '../ui/toasts.tsx';
+import { Checker } from './checker.ts';
+import { Choices, mayReadInput } from './choices.ts';
+import { CAN_RUN_HERE, Devices } from './devices.ts';
+import { type Place, placeNow } from './marks/mapping.ts';
+import { Marks } from './marks/marks.ts';
+import type { Shown, Wish } from './shown.ts';
+import { TestResults } from './test-results.ts';
+import { refusalWords, remarkOn } from './wording.ts';
 
-const PAGE_OPERATIONS: Operation[] = ['run', 'test', 'debug'];
 const REDRAW_MS = 50;
+
+export type Tab = 'Output' | 'Tests' | 'Problems' | 'Input' | 'Options';
+
+/** Why the last attempt to start did not. */
+export interface Problem {
+  wish: Wish;
+  text: string;
+  /** The device that is busy. The problem ends when it is free. */
+  busy?: string;
+}
 
 /** Running code from the page: on this device, on another's, and on this one for others. */
 export class Runner {
   readonly host: Host;
   readonly marks: Marks;
+  readonly devices: Devices;
+  readonly checker: Checker;
+  readonly choices = new Choices();
+  readonly tests = new TestResults();
   readonly shown = signal<Shown | undefined>(undefined);
   readonly progress = signal<Progress | undefined>(undefined);
   /** Rises as the shown job prints. */
   readonly printed = signal(0);
-  /** Why the last attempt to start did not. */
-  readonly problem = signal('');
-  readonly stdin = signal('');
-  readonly tab = signal<'Output' | 'Input'>('Output');
-  readonly hosts = signal<HostListing[]>([]);
+  readonly problem = signal<Problem | undefined>(undefined);
+  readonly tab = signal<Tab>('Output');
   readonly requests = signal<GrantRequest[]>([]);
   readonly grants = signal<Grant[]>([]);
-  /** A host's fingerprint, or `self`. */
-  readonly target = signal(OWN.fingerprint);
-  /** Set while another host's person is deciding. */
-  readonly asking = signal<{ name: string; giveUp: AbortController } | undefined>(undefined);
-  readonly isBusy = computed(() => !!this.asking.value || this.progress.value?.outcome === null);
+  readonly isBusy = computed(() => !!this.devices.asking.value || this.progress.value?.outcome === null);
   /** From a debug job's first pause to its end. */
   readonly isDebugging = computed(() => !!this.progress.value?.pauses && this.isBusy.value);
   private unfollow: (() => void) | undefined;
@@ -56,124 +64,160 @@ export class Runner {
     readonly runtime: Runtime,
   ) {
     const engine = createWasmEngine(`${HOME}toolchain/`);
-    this.host = runtime.hostWith(engine, { offered: crossOriginIsolated });
+    this.host = runtime.hostWith(engine, { offered: CAN_RUN_HERE });
+    this.devices = new Devices(session, runtime);
     this.marks = new Marks(session, editor, () => this.sendBreakpoints());
+    // This engine's older compiler is no judge of code that runs on another's.
+    const isChecking = (): boolean =>
+      !this.isBusy.peek() && !this.starting && this.devices.target.peek() === OWN.fingerprint;
+    const checkOptions = () => (isChecking() ? this.choices.optionsFor({ operation: 'check' }, false) : undefined);
+    this.checker = new Checker(session, engine, checkOptions);
     // It puts others' runs into the activity list.
     new Previews(session.room);
     const freeze = (): void => runtime.freeze();
+    const check = (): void => this.checker.later();
     document.addEventListener('freeze', freeze);
+    document.addEventListener('visibilitychange', check);
     session.untilClosed(
       () => document.removeEventListener('freeze', freeze),
+      () => document.removeEventListener('visibilitychange', check),
+      () => this.checker.yieldTo(),
       () => engine.close(),
       () => runtime.close(),
       () => this.unfollow?.(),
       runtime.on('change', () => this.list()),
-      this.host.on('job', (job) => this.show(job, { requester: job.grant?.name })),
+      this.host.on('job', (job) => {
+        if (job.grant) this.show({ job, source: session.currentView(), requester: job.grant.name, interpreted: true });
+      }),
+      effect(() => {
+        const { doc } = session.live.value;
+        doc.on('update', check);
+        return () => doc.off('update', check);
+      }),
+      effect(() => {
+        const findings = this.checker.findings.value;
+        if (findings) untracked(() => this.marks.show(findings));
+      }),
     );
     this.list();
   }
 
   /** Starts over if this person's own job is still going. */
-  async start(operation: Operation): Promise<void> {
+  async start(wish: Wish): Promise<void> {
     if (this.starting) return;
     this.starting = true;
     batch(() => {
-      this.problem.value = '';
-      this.tab.value = 'Output';
+      this.problem.value = undefined;
+      if (wish.operation !== 'test' || this.tab.value !== 'Tests') this.tab.value = 'Output';
       this.session.pane.value = 'output';
     });
+    let host: HostListing | undefined;
     try {
+      host = this.devices.hostFor(wish.operation);
       const shown = this.shown.value;
-      if (shown && !shown.requester) await shown.job.stop();
-      const host = this.hosts.value.find(({ fingerprint }) => fingerprint === this.target.value);
-      if (host) await this.obtainGrant(host, operation);
-      else if (this.target.value !== OWN.fingerprint) {
-        // Falling back unasked could start a large download on a phone.
-        throw new CrabrixError('RUNTIME_UNAVAILABLE', 'The device you chose is no longer here.', {
-          action: 'Choose another under “Run on”.',
-        });
-      }
-      const order = { operation, stdin: this.stdin.value, breakpoints: this.marks.breakpoints() };
-      const job = await this.runtime.start(host?.fingerprint ?? OWN.fingerprint, order);
-      if (host) this.show(job, { host: host.name });
+      if (shown?.wish) await shown.job.stop();
+      if (!host || (await this.devices.obtainGrant(host, wish.operation))) await this.order(wish, host);
     } catch (error) {
-      if (!this.asking.value?.giveUp.signal.aborted) this.problem.value = inOneLine(error);
+      const other = host ? undefined : this.host.busy && this.host.job?.grant?.name;
+      const isBusy =
+        other || this.devices.hosts.value.some((each) => each.fingerprint === host?.fingerprint && each.busy);
+      const text = other
+        ? `${other} is running a job on this device, which runs one at a time.`
+        : refusalWords(error, host?.name);
+      batch(() => {
+        this.problem.value = { wish, text, busy: isBusy ? (host ?? OWN).fingerprint : undefined };
+        this.tab.value = 'Output';
+      });
     } finally {
       this.starting = false;
-      this.asking.value = undefined;
     }
   }
 
+  /** Runs there from now on, starting with this wish. */
+  moveTo({ fingerprint }: HostListing, wish: Wish): void {
+    this.devices.choose(fingerprint);
+    void this.start(wish);
+  }
+
   stop(): void {
-    const { asking, shown } = this;
-    if (asking.value) {
-      asking.value.giveUp.abort();
-      // Takes the request off the other person's screen.
-      this.runtime.controller.releaseAll();
-    } else if (shown.value?.host) shown.value.job.stop().catch(report);
+    const shown = this.shown.value;
+    if (this.devices.asking.value) this.devices.cancelRequest();
+    else if (shown?.host) shown.job.stop().catch(report);
     else this.host.stop();
   }
 
   step(mode: 'into' | 'over' | 'out' | 'continue'): void {
-    const { job, requester } = this.shown.value ?? {};
-    if (job?.progress.pause && !requester) (mode === 'continue' ? job.continue() : job.step(mode)).catch(report);
+    const { job, wish } = this.shown.value ?? {};
+    if (job?.progress.pause && wish) (mode === 'continue' ? job.continue() : job.step(mode)).catch(report);
   }
 
-  private async obtainGrant(
-    { fingerprint, name, operations, grant }: HostListing,
-    operation: Operation,
-  ): Promise<void> {
-    if (grant?.operations.includes(operation)) return;
-    const giveUp = new AbortController();
-    this.asking.value = { name, giveUp };
-    const wanted = PAGE_OPERATIONS.filter((one) => one === operation || operations.includes(one));
-    const target = this.runtime.controller.target(fingerprint);
-    if ((await target.request(wanted, { waitMs: REQUEST_MS, signal: giveUp.signal })) !== 'granted') {
-      throw new CrabrixError('ACCESS_DENIED', `${name} did not allow it.`, {
-        action: 'Ask again, or run it elsewhere.',
-      });
-    }
-    this.asking.value = undefined;
+  /** Opens a place that a job named, wherever edits have moved it since. */
+  goTo(source: ProjectView, place: Place): void {
+    placeNow(this.session, source, place).then((now) => {
+      if (now) this.editor.goTo(now.path, now.line, now.column);
+      else notify({ text: `${place.path} has been deleted since.`, problem: true });
+    }, report);
+  }
+
+  private async order(wish: Wish, host: HostListing | undefined): Promise<void> {
+    const source = this.session.currentView();
+    const options = this.choices.optionsFor(wish, mayReadInput(source, !!host?.cargo));
+    const breakpoints = wish.operation === 'debug' ? this.marks.breakpoints.in(source) : undefined;
+    this.checker.yieldTo(source);
+    const job = await this.runtime.start((host ?? OWN).fingerprint, {
+      ...options,
+      operation: wish.operation,
+      breakpoints,
+    });
+    this.show({ job, source, wish, host: host?.name, interpreted: host?.engine !== 'native' });
   }
 
   private sendBreakpoints(): void {
-    const { job, requester } = this.shown.value ?? {};
-    if (job?.operation === 'debug' && !job.ended && !requester)
-      job.setBreakpoints(this.marks.breakpoints()).catch(report);
+    const { job, wish, source } = this.shown.value ?? {};
+    if (wish?.operation === 'debug' && source && job && !job.ended) {
+      job.setBreakpoints(this.marks.breakpoints.in(source)).catch(report);
+    }
   }
 
   private list(): void {
     const update = <Item>(list: Signal<Item[]>, items: Item[]): void => {
       if (JSON.stringify(items) !== JSON.stringify(list.peek())) list.value = items;
     };
+    const hosts = this.session.room.link.mode === 'edit' ? this.runtime.controller.hosts : [];
+    const awaited = this.problem.peek()?.busy;
+    const own = { fingerprint: OWN.fingerprint, busy: this.host.busy };
     batch(() => {
-      update(this.hosts, this.session.room.link.mode === 'edit' ? this.runtime.controller.hosts : []);
+      this.devices.list(hosts);
       update(this.requests, this.host.grants.requests);
       update(this.grants, this.host.grants.live);
+      if (awaited && ![own, ...hosts].some(({ fingerprint, busy }) => busy && fingerprint === awaited)) {
+        this.problem.value = undefined;
+      }
     });
   }
 
-  private show(job: Job, by: Pick<Shown, 'requester' | 'host'>): void {
+  private show(shown: Shown): void {
+    const { job, source, wish } = shown;
     const before = this.shown.value;
     // An own job elsewhere keeps the pane, since that is the only place to stop or step it.
-    if (by.requester && before?.host && !before.job.ended) return;
+    if (!wish && before?.host && !before.job.ended) return;
     this.unfollow?.();
-    const shown = { job, source: this.session.currentView(), ...by };
+    this.checker.yieldTo(source);
     let timer: ReturnType<typeof setTimeout> | undefined;
-    let pauses = 0;
+    let drawn: Progress | undefined;
     const draw = (): void => {
       clearTimeout(timer);
       timer = undefined;
-      const { pause } = job.progress;
       batch(() => {
         this.shown.value = shown;
         this.progress.value = job.progress;
         this.printed.value++;
-        this.marks.show(shown);
+        this.marks.showJob(shown);
+        this.tests.take(shown);
       });
-      if (!pause || by.requester || pauses === job.progress.pauses) return;
-      pauses = job.progress.pauses;
-      this.editor.reveal(pause.location.path, pause.location.line);
+      if (job.ended) this.checker.later();
+      if (wish) this.lead(shown, drawn);
+      drawn = job.progress;
     };
     const unsubscribe = job.on('change', () => {
       if (job.progress.state !== this.progress.peek()?.state || job.atRest) draw();
@@ -183,7 +227,27 @@ export class Runner {
       clearTimeout(timer);
       unsubscribe();
     };
-    this.problem.value = '';
+    this.problem.value = undefined;
     draw();
+  }
+
+  /** Brings what has just happened in this person's own job into view. */
+  private lead(shown: Shown, before: Progress | undefined): void {
+    const { job, source } = shown;
+    const { pause, pauses, outcome, ending, tests } = job.progress;
+    if (pause && pauses !== before?.pauses) {
+      placeNow(this.session, source, pause.location).then(
+        (now) => now && this.editor.reveal(now.path, now.line),
+        report,
+      );
+    }
+    if (job.operation === 'test' && tests && !before?.tests && this.tab.value === 'Output') this.tab.value = 'Tests';
+    if (!outcome || before?.outcome) return;
+    const isListed = outcome === 'ok' || outcome === 'incomplete' || !!tests?.failed || !!tests?.ignored;
+    if (job.operation === 'test' && this.tab.value === 'Tests' && !(tests && isListed)) this.tab.value = 'Output';
+    // A phone shows one pane, and a debug run is followed in the code's. Whoever is typing stays there.
+    if (pauses === 0 || this.session.pane.value !== 'code') return;
+    if (ending === 'source-changed') notify({ text: remarkOn(shown) });
+    else this.session.pane.value = 'output';
   }
 }

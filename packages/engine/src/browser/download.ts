@@ -5,6 +5,7 @@ import { BUNDLE_NAME, TOOLCHAIN, type ToolchainStatus } from '../toolchain/pin.t
 
 const ATTEMPTS = 3;
 const POLL_MS = 300;
+const REPORT_MS = 100;
 
 type Reporter = (progress: Progress) => void;
 
@@ -20,6 +21,7 @@ export async function obtainBundle(baseUrl: string, report: Reporter): Promise<B
   if (cached && (await isPinnedBundle(new Uint8Array(cached)))) return new Uint8Array(cached);
 
   for (let attempt = 1; ; attempt++) {
+    report({ step: 'downloading', loaded: 0, total: 0 });
     const transferBytes = await relayReady(baseUrl, report);
     try {
       // A damaged copy in the HTTP cache is immutable too, so a retry must go past it.
@@ -58,15 +60,17 @@ async function download(url: string, cache: RequestCache, total: number, report:
   if (!response.ok || !response.body) throw new Error(`the relay answered ${response.status}`);
   const bundle = new Uint8Array(TOOLCHAIN.bundleBytes);
   const reader = response.body.getReader();
-  let size = 0;
+  let [size, reportedAt] = [0, 0];
   for (let { value } = await reader.read(); value; { value } = await reader.read()) {
     bundle.set(value, size);
     size += value.length;
     // The browser shows only decompressed bytes, so the count is scaled to what is sent.
-    if (size >> 20 > (size - value.length) >> 20) {
+    if (size === bundle.length || performance.now() - reportedAt > REPORT_MS) {
+      reportedAt = performance.now();
       report({ step: 'downloading', loaded: Math.round((size / bundle.length) * total), total });
     }
   }
+  report({ step: 'starting', loaded: 0, total: 1 });
   if (!(await isPinnedBundle(bundle))) throw new Error('what arrived does not match the pinned hash');
   return bundle;
 }

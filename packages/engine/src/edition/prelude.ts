@@ -19,6 +19,11 @@ const BOXED_SLICES = [
 export function addPrelude(root: Node, edition: string, edits: Edits): boolean {
   const item = root.children.findLast(({ name, broken }) => /Item$|Declaration$/.test(name) && !broken);
   if (!item || /#!\[[^\]]*\bno_std\b/.test(root.text)) return false;
+  // Under `forbid`, the `allow` below would be an error itself.
+  for (const { name, text, from } of root.children) {
+    const forbids = name === 'InnerAttribute' && /\bforbid(?=\s*\((?!\s*unsafe_code\s*\)))/.exec(text);
+    if (forbids) edits.replace({ from: from + forbids.index, to: from + forbids.index + 'forbid'.length }, 'deny');
+  }
   const implementations = BOXED_SLICES.map(
     ([type, iterator, call]) =>
       `impl<'a,T> BoxedSlice for ${type}{type Iter=${iterator};fn into_iter(self)->Self::Iter{self.${call}}}` +

@@ -16,7 +16,7 @@ const HANG_MS = 240_000;
 
 /** Also drops what `npm test` adds, which would point a nested npm at this checkout. */
 export function environment(added: RunOptions['env'] = {}) {
-  const own = /^(CRABRIX_|VITEST|npm_(?!config_)|npm_config_(local_prefix|prefix)$|NODE_(ENV|OPTIONS)$)/;
+  const own = /^(CRABRIX_|OPENAI_|VITEST|npm_(?!config_)|npm_config_(local_prefix|prefix)$|NODE_(ENV|OPTIONS)$)/;
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !own.test(name))), ...added };
 }
 

@@ -1,5 +1,6 @@
 import { VERSION, withoutSecrets } from '@crabrix/protocol';
 import { Command } from 'commander';
+import { addAgent } from './commands/agent/command.ts';
 import { addCall } from './commands/call/command.ts';
 import { addDoctor } from './commands/doctor/command.ts';
 import { addMcp } from './commands/mcp/command.ts';
@@ -37,6 +38,7 @@ addMcp(program);
 addShare(program);
 addSave(program);
 addRunner(program);
+addAgent(program);
 addCall(program);
 addDoctor(program);
 addRelay(program);

@@ -1,5 +1,6 @@
 import { CrabrixError } from '@crabrix/protocol/errors';
 import type { RunApproval } from '@crabrix/sdk';
+import { runQuestion } from '@crabrix/tools';
 import type { Answer, Person } from './person.ts';
 
 interface Question {
@@ -8,15 +9,6 @@ interface Question {
   /** Whether a host is showing it now. */
   isShown: boolean;
   settle(answer: Answer): void;
-}
-
-/** It holds no participant's words. */
-function messageFor({ operations, engine, minutes }: RunApproval): string {
-  return (
-    `Allow the agent to ${operations.join(', ')} this Crabrix room's Rust code on your machine for ${minutes} minutes? ` +
-    `Anyone with the room's edit link can change that code. It runs in a sandbox (${engine}), ` +
-    'without your files, environment or network.'
-  );
 }
 
 /** Carries the library's question about running code to a person. It can stay open across several tool calls. */
@@ -33,7 +25,7 @@ export class RunApprovals {
   /** The library's `approveRun`. */
   async approve(request: RunApproval): Promise<boolean> {
     const answer = await new Promise<Answer>((settle) => {
-      this.#open = { message: messageFor(request), signal: request.signal, isShown: false, settle };
+      this.#open = { message: runQuestion(request), signal: request.signal, isShown: false, settle };
       this.#put();
     });
     if (answer !== 'unasked') return answer === 'yes';

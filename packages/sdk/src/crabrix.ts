@@ -29,6 +29,7 @@ import { blameExpiry, configuredRelay, ensureLocalRelay } from './connection/loc
 import { staysFor } from './connection/moving.ts';
 import { PublicAddress } from './connection/public-address.ts';
 import { firstUseNotice, publish } from './connection/publishing.ts';
+import { sessions } from './folder/seat.ts';
 import { JobClient } from './jobs/job-client.ts';
 import { Machine } from './jobs/machine.ts';
 import { readFile } from './reading/read.ts';
@@ -273,6 +274,7 @@ export class Crabrix {
   #enter(room: Room, publicAddress: PublicAddress | undefined): RoomSession {
     this.#leave();
     this.#session = new RoomSession(room, publicAddress);
+    sessions.set(this, this.#session);
     forwardEvents(this.#session, this.#events);
     return this.#session;
   }

@@ -64,7 +64,7 @@ export async function callTool(
         action: `Use one of: ${TOOLS.map((known) => known.name).join(', ')}.`,
       });
     }
-    const { result, next, text } = await tool.call(crabrix, input, { brief: true, ...context });
+    const { result, text } = await tool.call(crabrix, input, { brief: true, ...context });
     const { warning } = crabrix;
     return {
       isError: false,
@@ -73,7 +73,6 @@ export async function callTool(
         ...('revision' in result && { revision: result.revision }),
         ...(warning && { warning }),
         ...(tool.untrusted && { notice: UNTRUSTED_NOTICE }),
-        ...(next && { next }),
         ...result,
       },
       // After the first line, which holds the revision, and before anything that a host might cut.

@@ -11,6 +11,8 @@ export interface FolderRequest {
 
 export interface CallContext {
   signal?: AbortSignal;
+  /** Leaves out of a result what its reader is not to see. */
+  amend?(result: object): object;
   /** Set when a model chose the arguments. It gives the path to use, or throws a refusal. */
   approveFolder?(request: FolderRequest): Promise<string>;
   /** For a reader with little room: a model or a terminal, not a program. */
@@ -28,8 +30,6 @@ interface Definition<Input extends z.ZodObject, Result extends object> {
   /** Whether the result holds text that other participants wrote. */
   untrusted?: boolean;
   run(crabrix: Crabrix, input: z.output<Input>, context: CallContext): Promise<Result>;
-  /** How to page or go on, for a host that shows only the structured result. */
-  next?(result: Result): string | false | undefined;
   /** The result for a host that shows only text. */
   text(result: Result): string;
 }
@@ -41,11 +41,7 @@ export interface Tool {
   annotations: { readOnlyHint: boolean; destructiveHint?: boolean; idempotentHint?: boolean };
   untrusted: boolean;
   input: z.ZodObject;
-  call(
-    crabrix: Crabrix,
-    input: unknown,
-    context: CallContext,
-  ): Promise<{ result: object; next?: string; text(): string }>;
+  call(crabrix: Crabrix, input: unknown, context: CallContext): Promise<{ result: object; text(): string }>;
 }
 
 export function defineTool<Input extends z.ZodObject, Result extends object>(
@@ -66,8 +62,9 @@ export function defineTool<Input extends z.ZodObject, Result extends object>(
     },
     async call(crabrix, given, context) {
       const request = parse(input, repair(input, given)) as z.output<Input>;
-      const result = await definition.run(crabrix, request, context);
-      return { result, next: definition.next?.(result) || undefined, text: () => definition.text(result) };
+      const whole = await definition.run(crabrix, request, context);
+      const result = (context.amend?.(whole) ?? whole) as Result;
+      return { result, text: () => definition.text(result) };
     },
   };
 }

@@ -99,7 +99,8 @@ export class Presence extends Emitter<PresenceEvents> {
     this.emit('change', undefined);
   }
 
-  private async send(): Promise<void> {
+  /** Sends one's state at once. Others then have it before whatever this client sends next. */
+  async send(): Promise<void> {
     const { connectionState, connection } = this.membership;
     const packet = await this.sealer.seal(writeState(this.own));
     if (

@@ -2,6 +2,7 @@ import { readName } from '@crabrix/project';
 import { offsetIn, positionIn } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
 import type * as Y from 'yjs';
+import { type Assistant, readAssistant } from './assistant.ts';
 
 const MAX_NAME_LENGTH = 40;
 /** What sealing adds: a nonce, a flag, a tag, and deflate's own bytes at worst. */
@@ -16,6 +17,7 @@ export interface Selection {
 export interface PresenceState {
   name: string;
   kind: 'person' | 'agent';
+  assistant?: Assistant;
   /** The file that the participant has open. */
   fileId?: string;
   selection?: Selection;
@@ -39,10 +41,11 @@ export function writeState(state: PresenceState, limits?: Limits): Bytes {
 
 export function readState(data: Bytes | undefined): PresenceState | undefined {
   try {
-    const { name, kind, fileId, selection, runtime } = JSON.parse(new TextDecoder().decode(data));
+    const { name, kind, assistant, fileId, selection, runtime } = JSON.parse(new TextDecoder().decode(data));
     return {
       name: displayName(name),
       kind: kind === 'agent' ? 'agent' : 'person',
+      ...(assistant && { assistant: readAssistant(assistant) }),
       fileId: typeof fileId === 'string' ? fileId : undefined,
       selection: selection ? { anchor: selection.anchor, head: selection.head } : undefined,
       runtime,

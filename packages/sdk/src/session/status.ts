@@ -17,7 +17,10 @@ const SHARES = { participants: 2500, selections: 1500, events: 6000, diff: 7000,
 export function people(room: Room): CrabrixEvents['presence'] {
   const everyone = [room.presence.self, ...room.presence.others()];
   return {
-    participants: everyone.map(({ id, name, mode, self }) => ({ id, name, mode, self })),
+    participants: everyone.map(({ id, name, mode, self, assistant }) => {
+      const { canRun, ...about } = assistant ?? {};
+      return { id, name, mode, self, ...about };
+    }),
     selections: everyone.flatMap(({ name, fileId, selection }) => {
       const file = selection && fileById(room.view(), fileId ?? '');
       if (!file || file.deleted) return [];

@@ -161,6 +161,11 @@ export interface ParticipantRow {
   name: string;
   mode: Mode;
   self: boolean;
+  /** For a `crabrix agent`, by its own word: its model, and who is sent the source. */
+  model?: string;
+  provider?: string;
+  /** What that agent is doing now. */
+  doing?: string;
 }
 
 export interface SelectionRow {

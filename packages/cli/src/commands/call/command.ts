@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { LINK_HELP } from '../../terminal/input.ts';
+import { addEngineOptions } from '../runner/options.ts';
 import type { CallOptions } from './run.ts';
 
 const EPILOGUE = `
@@ -10,8 +11,7 @@ Examples:
   crabrix call runtime_start '{"target": "self", "operation": "test", "sourceRevision": "latest"}' --allow-run`;
 
 export function addCall(program: Command): void {
-  program
-    .command('call')
+  addEngineOptions(program.command('call'))
     .description('call one MCP tool and print its result as one line of JSON')
     .argument('<tool>', 'with or without the prefix crabrix_; docs/tools.md describes each')
     .argument('[json]', 'the arguments, as a JSON object; "-" reads them from stdin')

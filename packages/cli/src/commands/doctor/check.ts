@@ -3,12 +3,13 @@ import type { Step } from '@crabrix/sdk/dial';
 
 /** One line of the doctor's report. Only `failed` makes the command fail. */
 export interface Check {
-  name: 'crabrix' | 'node' | 'proxy' | 'dns' | 'tls' | 'relay' | 'tunnel' | 'engines';
+  name: 'crabrix' | 'node' | 'proxy' | 'dns' | 'tls' | 'relay' | 'tunnel' | 'engines' | 'model';
   state: 'ok' | 'warning' | 'failed' | 'skipped';
   detail: string;
   code?: ErrorCode;
   step?: Step;
   action?: string;
+  models?: string[];
 }
 
 export function failedCheck(name: Check['name'], cause: unknown): Check {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
+import { addEndpointOptions } from '../agent/options.ts';
 import type { DoctorOptions } from './run.ts';
 
 export function addDoctor(program: Command): void {
-  program
-    .command('doctor')
-    .description('check this installation and the way to a relay; changes nothing')
+  addEndpointOptions(program.command('doctor'), false)
+    .description('check this installation and the way to a relay, and to a model if one is named; changes nothing')
     .option('--relay <url>', 'the relay to check (default: CRABRIX_RELAY, else the local relay)')
     .option('--link <link>', 'check the relay that a link names; "-" reads it from stdin')
     .option('--json', 'print one line of JSON')

@@ -5,12 +5,13 @@ import { localUrl } from '@crabrix/sdk/local-relay';
 import { EXIT_FAILED } from '../../terminal/failure.ts';
 import { readLink } from '../../terminal/input.ts';
 import { printableLine, printJson } from '../../terminal/output.ts';
+import type { EndpointOptions } from '../agent/options.ts';
 import { runningLocalRelay } from '../relay/greeting.ts';
 import { type Check, failedCheck } from './check.ts';
 import { checkRoute, proxyVariables } from './route.ts';
 import { checkTunnels } from './tunnel.ts';
 
-export interface DoctorOptions {
+export interface DoctorOptions extends EndpointOptions {
   relay?: string;
   link?: string;
   json?: boolean;
@@ -64,6 +65,11 @@ export async function diagnose(options: DoctorOptions): Promise<void> {
         checkRelay(options),
         checkTunnels().catch((error) => failedCheck('tunnel', error)),
         checkEngines(),
+        options.model || options.baseUrl
+          ? import('./model.ts')
+              .then(({ checkModel }) => checkModel(options))
+              .catch((error) => failedCheck('model', error))
+          : [],
       ])
     ).flat(),
   ];

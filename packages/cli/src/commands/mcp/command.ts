@@ -2,13 +2,14 @@ import type { McpOptions } from '@crabrix/mcp';
 import type { Command } from 'commander';
 import { port } from '../../terminal/numbers.ts';
 import { addPublicOptions } from '../../tunnel/options.ts';
+import { addEngineOptions } from '../runner/options.ts';
 
 const HTTP_PORT = 2723;
 
 type McpFlags = McpOptions & { http?: boolean; port?: number; tokenFile?: string };
 
 export function addMcp(program: Command): void {
-  addPublicOptions(program.command('mcp'))
+  addEngineOptions(addPublicOptions(program.command('mcp')))
     .description('serve MCP on stdio, or over HTTP')
     .option('--name <name>', 'what others in a room see this agent as')
     .option('--relay <url>', 'where new rooms are made')

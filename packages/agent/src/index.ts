@@ -1,0 +1,5 @@
+export { Model, type ModelSettings } from './conversation/model.ts';
+export { ModelClient } from './model/client.ts';
+export { endpointOf } from './model/endpoint.ts';
+export { ModelFailure } from './model/failure.ts';
+export { Resident } from './room/resident.ts';

@@ -73,3 +73,8 @@ export function maxBacklogBytes(limits: Limits): number {
 export function maxFrameBytes(limits: Limits): number {
   return Math.max(maxBacklogBytes(limits), MAX_PUT_BYTES + 4096);
 }
+
+/** A door that names every seat twice over, and those who were removed. */
+export function maxOrderBytes(limits: Limits): number {
+  return 16 * (limits.maxEditors + limits.maxViewers) + 2048;
+}

@@ -26,9 +26,9 @@ export class Monitor {
     this.seldom(reason, 'info', 'refused', { reason, address });
   }
 
-  /** Logs an error's code alone, since its message may quote what was sent. */
+  /** Logs an error's code and where it was thrown, since its message may quote what was sent. */
   failed(part: string, error: unknown): void {
-    this.seldom(`failed ${part}`, 'error', 'failed', { part, code: codeOf(error) });
+    this.seldom(`failed ${part}`, 'error', 'failed', { part, code: codeOf(error), at: placeOf(error) });
   }
 
   storeChanged(up: boolean, cause?: unknown): void {
@@ -51,6 +51,13 @@ export class Monitor {
 
 /** Node's code for an error, or the word in capitals with which Redis begins one. */
 export function codeOf(error: unknown): string {
-  const { code, message, name } = error as NodeJS.ErrnoException;
+  const { code, message, name } = Object(error) as NodeJS.ErrnoException;
   return code ?? /^[A-Z]{3,}\b/.exec(message)?.[0] ?? name;
+}
+
+/** The top of an error's stack, which is all code and no data. */
+function placeOf(error: unknown): string | undefined {
+  const { stack = '', message = '' } = error instanceof Error ? error : {};
+  const frames = stack.slice(stack.indexOf(message) + message.length).match(/(?<=^ +at ).*/gm);
+  return frames?.slice(0, 3).join(' < ');
 }

@@ -29,6 +29,8 @@ export interface RelayOptions {
   createToken?: string;
   /** A `redis://` or `rediss://` URL. Relays that share a store serve the same rooms. */
   store?: string;
+  /** Without a store: where to remember across restarts which rooms were ended or locked. It holds no content. */
+  ordersFolder?: string;
   /** Serves Prometheus metrics at `/metrics` on a port of their own, on loopback unless a host is given. */
   metrics?: { port: number; host?: string };
   limits?: Partial<RelayLimits>;

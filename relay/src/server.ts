@@ -9,6 +9,7 @@ import { TunnelEntrance } from './http/tunnel-entrance.ts';
 import { relayLimits } from './limits.ts';
 import { Monitor } from './monitor.ts';
 import type { Relay, RelayOptions, RelayTls } from './options.ts';
+import { OrderArchive } from './rooms/archive.ts';
 import { Addresses } from './sockets/addresses.ts';
 import { MemoryStore } from './stores/memory.ts';
 import type { RoomStore } from './stores/store.ts';
@@ -41,7 +42,12 @@ export async function createRelay(options: ServerOptions = {}): Promise<RelaySer
     ? await (await import('./stores/redis/store.ts')).RedisStore.open(options.store, limits, clock, monitor)
     : new MemoryStore(limits, clock);
 
-  const context = { store, limits, clock, randomBytes, publicUrl, createToken };
+  const { ordersFolder } = options;
+  const archive =
+    ordersFolder && !options.store
+      ? new OrderArchive(ordersFolder, clock, (error) => monitor.failed('orders', error))
+      : undefined;
+  const context = { store, limits, clock, randomBytes, publicUrl, createToken, archive };
   const main = new Entrance(context, { site, addresses, monitor, playground, toolchain, tls });
   const entrances = new Set([main]);
   let scraped: Server | undefined;

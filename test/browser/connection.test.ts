@@ -76,12 +76,10 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     // A duplicate inherits the tab's storage, and must not take the seat from under it.
     const opened = pat.page.context().waitForEvent('page');
     await pat.page.evaluate(() => void open(location.href));
-    await (await opened).getByRole('heading', { name: 'This room is full' }).waitFor();
-    await cy.disconnect();
-    const twin = playground(await opened);
-    await twin.button('Try again').click();
-    await expect.poll(bo.people).toEqual(expect.arrayContaining(['Bo', 'Di', 'Pat', 'Pat 2']));
-    await expect.poll(pat.people).toHaveLength(4);
+    // It is the creator's too, so it gets in although the room is full.
+    await playground(await opened).editor.waitFor();
+    await expect.poll(bo.people).toEqual(expect.arrayContaining(['Bo', 'Cy', 'Di', 'Pat', 'Pat 2']));
+    await expect.poll(pat.people).toHaveLength(5);
 
     await bo.button('Share').click();
     await pat.menu('End the room…');

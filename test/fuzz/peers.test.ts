@@ -62,7 +62,12 @@ describe('a viewer that writes raw frames', () => {
       { type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet },
       { type: 'snapshot', number: 0, packet: snapshot },
       { type: 'signal', to: ada.room.presence.self.id, packet },
-      { type: 'end', ownerToken: raw.keys.token },
+      {
+        type: 'end',
+        header: raw.heard.find((frame) => frame.type === 'welcome')!.header,
+        credential: '',
+        order: packet,
+      },
     ];
     raw.send(frames.find((frame) => frame.type === type)!);
     await time.pass(100);

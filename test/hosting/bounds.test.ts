@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
-import { NO_EPOCH } from '@crabrix/protocol';
+import { NO_EPOCH, PIECE_BYTES } from '@crabrix/protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FILES, joined, newClient, startRelay } from '../support/rooms.ts';
 import { frameHeader, noise, type RawClient, type RawRoom, rawRoom } from './raw.ts';
@@ -91,6 +91,33 @@ test('an oversize frame gets 413 on its header alone, and a broken one 400', asy
   expect(await fragmented.outcome()).toBe('413 too-large');
 });
 
+test('pieces count as the frame that they make, and an unfinished one is held against the memory limit', async () => {
+  const relay = await watched();
+  const send = async (count: number, bytes = PIECE_BYTES) => {
+    const client = raw(relay.url);
+    await client.next('greeting');
+    times(count, () => client.send({ type: 'piece', last: false, data: noise(bytes) }));
+    return client;
+  };
+  expect([await (await send(60)).outcome(), await (await send(1, 1)).outcome()]).toEqual([
+    '413 too-large',
+    '400 malformed',
+  ]);
+  const stalled = await send(32);
+  await expect.poll(() => relay.read('buffered_bytes')).toBeGreaterThanOrEqual(MIB);
+  stalled.socket.terminate();
+  await expect.poll(() => relay.read('buffered_bytes')).toBe(0);
+});
+
+test('a socket that only shows the end of a room makes way at its address', async () => {
+  const { url } = await startRelay({ limits: { maxSocketsPerAddress: 1 } });
+  const [room, witness] = [rawRoom(), raw(url)];
+  await witness.next('greeting');
+  witness.send(room.end());
+  await expect.poll(() => raw(url).create(room)).toBe('410 ended');
+  expect(await witness.outcome()).toBe('503 capacity');
+});
+
 test('a socket with no seat can do nothing but join, and nobody joins without a token from the link', async () => {
   const { url } = await startRelay();
   const [room, stranger] = [rawRoom(), raw(url)];
@@ -104,7 +131,7 @@ test('a socket with no seat can do nothing but join, and nobody joins without a 
   const [viewer, editor] = [raw(url), raw(url)];
   await Promise.all([viewer.join(room, room.view), editor.join(room)]);
   expect(await viewer.append()).toBe('403 read-only');
-  editor.send({ type: 'end', ownerToken: room.edit });
+  editor.send(room.end(room.edit));
   expect(await editor.outcome()).toBe('403 denied');
 });
 

@@ -8,6 +8,7 @@ import {
   decode,
   encode,
   NO_EPOCH,
+  Reassembly,
   type RelayFrame,
   type RelayFrameOf,
   ROOM_FORMAT,
@@ -25,9 +26,16 @@ export const noise = (bytes: number) => new Uint8Array(bytes).fill(7);
 export function rawRoom(lifetimeMs = 600_000) {
   const [edit, view, owner] = [randomBytes(16), randomBytes(16), randomBytes(16)];
   const expiresAt = Date.now() + lifetimeMs;
-  const hashes = { editTokenHash: sha256(edit), viewTokenHash: sha256(view), ownerTokenHash: sha256(owner) };
+  const hashes = { editTokenHash: sha256(edit), viewTokenHash: sha256(view), creatorHash: sha256(owner) };
   const header = encode(roomHeader, { format: ROOM_FORMAT, expiresAt, publicKey: randomBytes(32), ...hashes });
-  return { header, roomId: roomIdOf(header), expiresAt, edit, view, owner };
+  // The end as a room from 0.1.0 has it: the token, the order's one byte, and no signature.
+  const end = (token = owner): ClientFrame => ({
+    type: 'end',
+    header,
+    credential: '',
+    order: Uint8Array.of(16, ...token, 1, 0, 0),
+  });
+  return { header, end, roomId: roomIdOf(header), expiresAt, edit, view, owner };
 }
 
 export type RawRoom = ReturnType<typeof rawRoom>;
@@ -39,11 +47,13 @@ export class RawClient {
   readonly frames: RelayFrame[] = [];
   onFrame = (frame: RelayFrame) => void this.frames.push(frame);
 
+  private readonly pieces = new Reassembly(2 ** 30);
+
   /** `from` is the address that a proxy would forward. */
   constructor(url: string, { from, ...options }: ClientOptions & { from?: string } = {}) {
     const headers = { ...(from && { 'X-Forwarded-For': from }), ...options.headers };
     this.socket = new WebSocket(url.startsWith('ws') ? url : socketUrl(url), { ...options, headers });
-    this.socket.on('error', () => {}).on('message', (data) => this.onFrame(decode(relayFrame, data as Bytes)!));
+    this.socket.on('error', () => {}).on('message', (data) => this.receive(data as Bytes));
     this.closed = new Promise((resolve) => this.socket.once('close', resolve));
   }
 
@@ -88,6 +98,13 @@ export class RawClient {
   append(bytes = 100) {
     this.send({ type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet: noise(bytes) });
     return this.outcome('ack');
+  }
+
+  private receive(data: Bytes) {
+    const frame = decode(relayFrame, data)!;
+    const whole = frame.type === 'piece' && this.pieces.add(frame);
+    if (typeof whole === 'object') this.receive(whole);
+    else if (!whole && frame.type !== 'progress') this.onFrame(frame);
   }
 
   private async enter(frame: ClientFrame) {

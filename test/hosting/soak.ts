@@ -66,7 +66,7 @@ async function liveOneRoom(from: string) {
     await pause(between(500, 2500));
   }
   await Promise.all(visits);
-  if (isEndedEarly) editor.send({ type: 'end', ownerToken: room.owner });
+  if (isEndedEarly) editor.send(room.end());
   await editor.closed;
 }
 

@@ -121,7 +121,7 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     expect(await a.putBlobs(stale, [absent])).toBe('displaced');
     await a.dropBlobs(stale, [two.id]);
     expect(await b.lackedBlobs(roomId, idsOf([absent, two]))).toEqual([absent.id]);
-    await a.end(roomId);
+    await a.end(roomId, text('end'));
     expect([await b.getBlobs(roomId, [two.id]), await b.usage()]).toEqual(['ended', { rooms: 0, bytes: KIB }]);
   });
 
@@ -230,6 +230,38 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     expect(await a.claim(claimOn(roomId))).toHaveLength(1);
   });
 
+  test('the creator gets a seat in a full room, and the latest door stands', async () => {
+    const [a, b] = await stores({ maxEditors: 1 });
+    const { roomId, events } = await seated(a);
+    await b.setDoor(roomId, 1_800_000_000_002, text('later'));
+    await b.setDoor(roomId, 1_800_000_000_001, text('earlier'));
+    await b.setDoor(roomId, 1_800_000_000_002, text('again'));
+    await a.flush();
+    expect([events, plain(await a.order(roomId))]).toEqual([[{ kind: 'order', packet: 'later' }], 'later']);
+    expect(await b.claim(claimOn(roomId))).toBe('seats');
+    const seats = await Promise.all(Array.from({ length: 9 }, () => b.claim(claimOn(roomId), true)));
+    expect(seats.filter((peers) => peers === 'seats')).toHaveLength(1);
+  });
+
+  test('a room that the store never had can be buried, at the cost of a record', async () => {
+    const [a, b] = await stores({ maxBytesPerAddress: 2 * KIB });
+    const [room, other] = [newRoom(), newRoom()];
+    expect([await a.bury(room, text('end')), await a.bury(room, text('twice'))]).toEqual([undefined, undefined]);
+    await b.create(room);
+    expect(plain([await b.header(room.roomId), await b.order(room.roomId)])).toEqual(['ended', 'end']);
+    expect([await a.bury(other, text('end')), await a.bury(newRoom(), text('end'))]).toEqual([undefined, 'budget']);
+    expect(await b.usage()).toEqual({ rooms: 0, bytes: 2 * KIB });
+  });
+
+  test('broadcasts that race are each weighed against the one before', async () => {
+    const [a, b] = await stores();
+    const { claim, events } = await seated(a);
+    const allow = (last: number) => (last < 3 ? last + 1 : undefined);
+    const sent = await Promise.all([a, b, a, b, a].map((store) => store.broadcast(claim, text('?'), allow)));
+    await a.flush();
+    expect([sent.filter(Boolean).length, events]).toEqual([3, Array(3).fill({ kind: 'broadcast', frame: '?' })]);
+  });
+
   test("an address's rooms and bytes are limited, and come back when a room ends", async () => {
     const [a, b] = await stores({ maxRoomsPerAddress: 2, maxBytesPerAddress: 5 * KIB });
     const { roomId, append } = await seated(a);
@@ -239,7 +271,7 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     expect(await a.create(newRoom())).toBe('budget');
     await seated(a, { payer: '192.0.2.2' });
     await seated(a, { payer: undefined, snapshot: noise(9 * KIB) });
-    await b.end(roomId);
+    await b.end(roomId, text('end'));
     await seated(a);
   });
 
@@ -258,13 +290,13 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     const [a, b] = await stores({ maxRoomsPerAddress: 2 });
     const ended = await seated(a, { expiresAt: Date.now() + 3000 });
     const expiring = await seated(a, { expiresAt: Date.now() + 3000 });
-    await b.end(ended.roomId);
+    await b.end(ended.roomId, text('end'));
     await b.create(ended.room);
     expect([await a.header(ended.roomId), await a.claim(claimOn(ended.roomId))]).toEqual(['ended', 'ended']);
     expect(await ended.append('x')).toMatchObject({ refused: 'ended' });
     await expect.poll(() => expiring.events).toEqual([{ kind: 'closed', reason: 'expired' }]);
     await expect.poll(() => a.usage()).toEqual({ rooms: 0, bytes: 0 });
-    expect(ended.events).toEqual([{ kind: 'closed', reason: 'ended' }]);
+    expect(ended.events).toEqual([{ kind: 'order', packet: 'end' }]);
     expect(await a.header(expiring.roomId)).toBe('unknown');
     await seated(a);
     await seated(b);

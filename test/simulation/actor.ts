@@ -4,9 +4,6 @@ import type { JoinOptions, Room } from '@crabrix/room';
 import { type Commit, type Ledger, marksIn } from './ledger.ts';
 import { type Machine, textOf, type World } from './world.ts';
 
-const RESTORE_WINDOW_MS = 120_000;
-/** How long a client may take to notice that its socket is dead, while its timers are throttled too. */
-const NOTICE_MS = 20_000;
 const REFUSALS =
   /^(REVISION_CONFLICT|ROOM_\w+|LIMIT_EXCEEDED|CONTENT_MISSING|NOT_CONNECTED|RELAY_UNAVAILABLE|NETWORK_UNREACHABLE|PARTICIPANT_LIMIT_REACHED)$/;
 
@@ -20,7 +17,6 @@ interface Run {
   deleted: Set<string>;
   inStore: Set<Fact>;
   mayOutgrow: boolean;
-  clocksJumped: boolean;
   newMark(): string;
   padding(): string;
   isExpiring(): boolean;
@@ -207,7 +203,6 @@ export class Actor {
     const reasons: Record<string, boolean> = {
       NOT_CONNECTED: true,
       ROOM_EXPIRED: this.run.ledger.ended || this.run.isExpiring(),
-      ROOM_NOT_FOUND: awayMs >= RESTORE_WINDOW_MS - NOTICE_MS || this.run.clocksJumped,
       LIMIT_EXCEEDED: this.run.mayOutgrow,
     };
     if (!reasons[code]) this.broken(`lost the room for good after ${awayMs} ms away: ${message}`);

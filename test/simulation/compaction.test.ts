@@ -1,5 +1,5 @@
 import './entropy.ts';
-import { encode, relayFrame, toHex } from '@crabrix/protocol';
+import { encode, NO_EPOCH, relayFrame, toHex } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
 import { type Player, startScene } from './scene.ts';
 
@@ -74,3 +74,34 @@ describe('a full room', () => {
     await agreeOn(`|${typed}!`, ada);
   });
 });
+
+test.each([
+  [0, 25_000, 500_000],
+  [88_000, 170_000, 1_000_000],
+])(
+  'with %i bytes more in the snapshot, 2,000 lone keystrokes keep a join under %i bytes and cost under %i',
+  async (snapshotBytes, joinBytes, typingBytes) => {
+    const { world, time, ada } = await startScene();
+    const noise = world.dice.bytes(snapshotBytes * 1.21);
+    ada.type(Array.from(noise, (byte) => String.fromCharCode(33 + (byte % 94))).join(''));
+    await time.pass(1000);
+    const logBytes = async () => {
+      const log: any = await world.relay!.store.read(ada.room.link.roomId, NO_EPOCH, 0);
+      return [log.snapshot, ...log.packets].reduce((sum, { length }) => sum + length, 0);
+    };
+    expect(await logBytes()).toBeGreaterThan(snapshotBytes);
+    let [traffic, largest] = [0, 0];
+    ada.machine.tap = (frame) => {
+      // With the most that a small WebSocket message adds.
+      traffic += frame.length + 8;
+      return [frame];
+    };
+    for (let key = 0; key < 2000; key++) {
+      ada.type('x');
+      await time.pass(100);
+      if (key % 5 === 0) largest = Math.max(largest, await logBytes());
+    }
+    expect(largest).toBeLessThan(joinBytes);
+    expect(traffic).toBeLessThan(typingBytes);
+  },
+);

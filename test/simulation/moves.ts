@@ -35,12 +35,13 @@ function intrude(run: Run) {
   const others: ClientFrame[] = [
     { type: 'append', condition: 'always', since: 0, reads: [], writes: [], packet },
     { type: 'catchUp', epoch: NO_EPOCH, number: 0, unreadable: false },
-    { type: 'end', ownerToken: token },
+    { type: 'end', header: packet, credential: '', order: token },
   ];
   const socket = run.world.machine('stranger').environment.dial('', {
     message(data) {
       const { type } = decode(relayFrame, data)!;
-      if (type !== 'greeting' && type !== 'refusal') run.broken(`A stranger was sent a ${type} frame.`);
+      const isEnd = type === 'order' && run.ledger.ended;
+      if (type !== 'greeting' && type !== 'refusal' && !isEnd) run.broken(`A stranger was sent a ${type} frame.`);
       if (type !== 'greeting') return;
       for (const frame of [dice.pick([join, join, ...others]), dice.pick(others)])
         socket.send(encode(clientFrame, frame));
@@ -58,7 +59,9 @@ function restart(run: Run) {
   run.ledger.forget();
   world.stopRelay(() => dice.chance(0.85));
   world.relayClock.skewMs = dice.between(-RELAY_STEP_MS, RELAY_STEP_MS) / 2;
-  world.time.after(dice.pick([0, 0, 0, 50, 50, 1000, 1000, 20_000, 125_000]), () => world.startRelay());
+  world.time.after(dice.pick([0, 0, 0, 50, 50, 1000, 1000, 20_000, dice.pick([125_000, 125_000, 600_000])]), () =>
+    world.startRelay(),
+  );
 }
 
 export const WORK = {
@@ -124,7 +127,6 @@ export const FAULTS = {
     machine.clock.throttleMs = world.dice.pick([0, 1000]);
   },
   clockJump(run, { machine }) {
-    run.clocksJumped = true;
     machine.clock.skewMs += run.world.dice.pick([-3_600_000, -5000, 5000, 3_600_000]);
   },
   intrude,

@@ -97,30 +97,55 @@ describe('after the relay restarts', () => {
   });
 });
 
-describe('the restore window', () => {
+describe('a long outage', () => {
   test.each([
-    [105, 0, 'connected'],
-    [121, 0, 'closed ROOM_NOT_FOUND'],
-    [105, -3_600_000, 'connected'],
-    [121, -3_600_000, 'closed ROOM_NOT_FOUND'],
-  ])('with the relay away for %i s and clocks set by %i ms leaves everyone %s', async (seconds, stepMs, outcome) => {
-    const { world, time, ada, links, join } = await startScene();
+    [121, 0],
+    [3400, 0],
+    [600, -3_600_000],
+    [600, 3_600_000],
+  ])('of %i s, with clocks set by %i ms, loses neither the room nor what was typed in it', async (seconds, stepMs) => {
+    const { world, time, ada, links, join, agreeOn } = await startScene();
     const viewer = await join('Vi', links.view);
     world.stopRelay();
     await time.pass(seconds * 1000);
+    ada.type('meanwhile');
     for (const { machine } of [ada, viewer]) machine.clock.skewMs = stepMs;
     world.startRelay();
-    await time.pass(30_000);
-    expect([causeOf(ada), causeOf(viewer), ada.text]).toEqual([outcome, outcome, '|']);
+    await agreeOn('|meanwhile', ada, viewer);
   });
 
-  test('is over for a laptop that slept through it', async () => {
-    const { world, time, ada } = await startScene();
-    ada.machine.clock.skewMs = 600_000;
+  test('ends at the expiry, also for a viewer whom no editor came back for', async () => {
+    const { world, time, ada, links, join } = await startScene();
+    const viewer = await join('Vi', links.view);
+    ada.unplug();
     world.restartRelay();
-    await time.pass(30_000);
-    expect(causeOf(ada)).toBe('closed ROOM_NOT_FOUND');
+    await time.pass(links.edit.expiresAt - time.now - 5000);
+    expect(causeOf(viewer)).toBe('reconnecting ROOM_NOT_FOUND');
+    await time.pass(6000);
+    expect([causeOf(ada), causeOf(viewer)]).toEqual(['closed ROOM_EXPIRED', 'closed ROOM_EXPIRED']);
   });
+});
+
+test('an editor whose changes do not fit in the restored room keeps them, and still follows the others', async () => {
+  const { world, time, ada, join } = await startScene({ limits: { maxLogBytes: 4000 } });
+  const bo = await join('Bo');
+  const [ours, theirs] = [toHex(world.dice.bytes(2000)), toHex(world.dice.bytes(2000))];
+  bo.unplug();
+  await time.finish(ada.commit(ours));
+  ada.unplug();
+  world.restartRelay();
+  bo.plugIn();
+  bo.type(theirs);
+  await time.until(() => bo.room.saveState === 'saved');
+  ada.plugIn();
+  await time.until(() => ada.room.saveState === 'stuck');
+  bo.type('!');
+  await time.pass(200);
+  expect([ada.text, bo.text]).toEqual([`${ours}|${theirs}!`, `|${theirs}!`]);
+  expect(bo.room.presence.others().map(({ name }) => name)).toEqual(['Ada']);
+  bo.type('', theirs.length + 1);
+  await time.until(() => ada.room.saveState === 'saved' && bo.text === ada.text);
+  expect(bo.text).toBe(`${ours}|`);
 });
 
 describe('an ended room', () => {
@@ -137,6 +162,25 @@ describe('an ended room', () => {
     await time.pass(links.edit.expiresAt - time.now);
     expect([await store.header(links.edit.roomId), await store.usage()]).toEqual(['unknown', { rooms: 0, bytes: 0 }]);
   });
+
+  test.each(['edit', 'view'] as const)(
+    'is ended again on a restarted relay by whoever heard the end, here with a link to %s',
+    async (mode) => {
+      const { world, time, ada, links, join, failure } = await startScene();
+      const [bo, witness] = [await join('Bo'), await join('Wi', links[mode])];
+      bo.unplug();
+      await time.finish(ada.room.rights.end());
+      ada.room.leave();
+      await time.pass(600_000);
+      world.restartRelay();
+      bo.plugIn();
+      await time.pass(9000);
+      expect([causeOf(bo), causeOf(witness)]).toEqual(['closed ROOM_EXPIRED', 'closed ROOM_EXPIRED']);
+      expect((await failure(world.machine('Late').join(links.edit))).code).toBe('ROOM_EXPIRED');
+      await time.pass(links.edit.expiresAt - time.now + 100);
+      expect([bo, witness].map(({ machine }) => machine.clock.pending.size)).toEqual([0, 0]);
+    },
+  );
 
   test('is not brought back by a restore that was already on its way', async () => {
     const { world, time, ada, links, join } = await startScene();

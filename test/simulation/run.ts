@@ -37,7 +37,6 @@ export class Run {
   links!: Record<Link['mode'], Link>;
   /** The chance that a socket is cut at a frame. */
   cutChance = 0;
-  clocksJumped = false;
   private marks = 0;
 
   constructor(

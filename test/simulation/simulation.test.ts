@@ -4,6 +4,7 @@ import { MemoryStore, Session } from '@crabrix/relay';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import * as Y from 'yjs';
 import { Throttle } from '../../packages/room/src/async/throttle.ts';
+import { Restoration } from '../../packages/room/src/connection/restoration.ts';
 import { Publisher } from '../../packages/room/src/content/publisher.ts';
 import { Outbox } from '../../packages/room/src/writes/outbox.ts';
 import type { RunOptions } from './run.ts';
@@ -88,7 +89,10 @@ describe('the simulation notices', { timeout: 300_000 }, () => {
   });
 
   test('an editor that does not publish what a restored room lacks', async () => {
-    vi.spyOn(Outbox.prototype, 'restore').mockImplementation(() => {});
+    const { emit } = Restoration.prototype as any;
+    vi.spyOn(Restoration.prototype as any, 'emit').mockImplementation(function (this: Restoration, name, event) {
+      return name === 'lacked' ? this.published() : emit.call(this, name, event);
+    });
     await expectViolation(/acknowledged edit .* was lost/);
   });
 

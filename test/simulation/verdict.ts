@@ -4,7 +4,7 @@ import type { Run } from './run.ts';
 import { textOf } from './world.ts';
 
 /** Longer than the longest outage, and than a dead socket keeps its seat after it. */
-const SETTLE_MS = 240_000;
+const SETTLE_MS = 720_000;
 
 /** Why an actor is not yet where it should end up, if it is not. */
 function lag(run: Run, actor: Actor) {
@@ -12,6 +12,8 @@ function lag(run: Run, actor: Actor) {
   if (actor.state === 'out') return undefined;
   const room = actor.room!;
   if (room.saveState === 'stuck' && run.mayOutgrow) return undefined;
+  // A viewer waits for a lost room until it expires.
+  if (run.ledger.text === undefined && run.present('edit').length === 0) return undefined;
   if (room.saveState !== 'saved') return `is ${room.saveState}`;
   if (actor.machine.wire.relay !== run.world.relay || !actor.machine.wire.relayOpen) return 'is on a dead socket';
   const views = actor.hasLive ? [room.view(), room.live.project.view()] : [room.view()];
@@ -71,6 +73,8 @@ export async function judge(run: Run) {
   if (expires) await time.until(() => run.present().length === 0, 70_000);
   if (expires && run.present().length > 0) run.broken('A participant stayed in an expired room.');
   for (const actor of run.present()) actor.leave();
+  // Those who heard the room's end go on showing it to the relay until they leave.
+  for (const { room } of run.actors) room?.leave();
   await time.pass(0);
   for (const { name, clock } of world.machines) {
     if (clock.pending.size > 0) run.broken(`${name} left, and still has ${clock.pending.size} timers.`);

@@ -14,6 +14,9 @@ export type Tap = (frame: Bytes, direction: Direction, wire: Wire) => Bytes[];
 /** One direction of a socket: ordered, delayed, and able to stall or break. */
 class Lane {
   backlog = 0;
+  /** How fast bytes get through. */
+  bytesPerMs = Number.POSITIVE_INFINITY;
+  private freeAt = 0;
   private queue: { item: Bytes | typeof CLOSE; at: number }[] = [];
   private state: 'idle' | 'moving' | 'stalled' | 'broken' = 'idle';
   private cancel: (() => void) | undefined;
@@ -26,7 +29,8 @@ class Lane {
 
   push(item: Bytes | typeof CLOSE) {
     if (this.state === 'broken') return;
-    this.queue.push({ item, at: this.time.now + this.delay() });
+    this.freeAt = Math.max(this.freeAt, this.time.now) + (item === CLOSE ? 0 : item.length / this.bytesPerMs);
+    this.queue.push({ item, at: this.freeAt + this.delay() });
     if (item !== CLOSE) this.backlog += item.length;
     this.move();
   }

@@ -51,6 +51,8 @@ export class Machine {
   readonly environment: Environment;
   /** While set, new sockets stay silent. */
   unplugged = false;
+  /** The speed of new sockets, each way. */
+  bytesPerMs = Number.POSITIVE_INFINITY;
   tap: Tap = (frame) => [frame];
   private readonly intercepts: { type: FrameType; tap: Tap }[] = [];
 
@@ -67,6 +69,7 @@ export class Machine {
     };
     const dial: Environment['dial'] = (_url, listener) => {
       const wire = new Wire({ time, delay, tap, listener });
+      for (const lane of Object.values(wire.lanes)) lane.bytesPerMs = this.bytesPerMs;
       this.wires.push(wire);
       if (!this.unplugged) time.after(delay(), () => wire.accept(world.relay));
       return wire;

@@ -7,14 +7,17 @@ export const MAX_TIME = 253_402_300_799_999;
 export interface Clock {
   /** Milliseconds since 1970. */
   now(): number;
-  after(ms: number, run: () => void): Cancel;
+  /** With `unref`, the timer does not keep a process running. */
+  after(ms: number, run: () => void, options?: { unref: boolean }): Cancel;
 }
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  after(ms, run) {
+  after(ms, run, options) {
     // A longer delay overflows and fires at once.
     const timer = setTimeout(run, Math.min(ms, 2 ** 31 - 1));
+    // In a browser a timer is a number.
+    if (options?.unref) timer.unref?.();
     return () => clearTimeout(timer);
   },
 };

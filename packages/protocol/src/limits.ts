@@ -43,10 +43,13 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxRecoveryBytes: 64 * MIB,
   maxRoomBytes: 192 * MIB,
   maxLogBytes: 32 * MIB,
-  maxUpdates: 256,
+  maxUpdates: 16_384,
   maxPresenceBytes: 8 * KIB,
   maxSignalBytes: 256 * KIB,
 };
+
+/** Seats beyond the limits, of either mode, that only the creator can take. */
+export const CREATOR_SEATS = 8;
 
 /** The most that a room's log may hold, and so the largest snapshot or update. */
 export function logCapacity(limits: Limits): number {

@@ -24,17 +24,42 @@ describe.each(['./crypto/platform-node.ts', './crypto/platform-browser.ts'])('th
     const { link, keys, header, creatorKey } = await p.newRoom(room.relay, room.expiresAt, () =>
       p.fromHex(secrets.shift()),
     );
-    const { viewToken, ownerToken } = await p.creatorTokens(creatorKey);
+    const { viewToken, ownerToken, signer } = await p.creatorKeys(creatorKey);
     const { contentKey, token, editor } = keys;
-    const bytes = { contentKey, editToken: token, viewToken, ownerToken, header, runtimeKey: editor.runtimeKey };
-    expect(room).toMatchObject({
-      ...withHex(bytes),
-      creatorKey,
+    const bytes = { contentKey, editToken: token, viewToken, ownerToken, runtimeKey: editor.runtimeKey };
+    expect(vectors.newRoom).toEqual({
+      header: p.toHex(header),
+      creatorPublicKey: p.toHex(signer.publicKey),
       roomId: link.roomId,
-      publicKey: p.toHex(editor.signer.publicKey),
       editLink: p.formatLink(link),
-      viewLink: p.formatLink({ ...link, mode: 'view', contentKey, viewToken }),
     });
+    // `room` is what 0.1.0 made of the same secrets. Its header names the owner token, and all else is the same.
+    const old = p.encode(p.roomHeader, { ...p.decode(p.roomHeader, header), creatorHash: p.sha256(ownerToken) });
+    const oldLink = { ...link, roomId: p.roomIdOf(old) };
+    expect(room).toMatchObject({
+      ...withHex({ ...bytes, header: old }),
+      creatorKey,
+      roomId: oldLink.roomId,
+      publicKey: p.toHex(editor.signer.publicKey),
+      editLink: p.formatLink(oldLink),
+      viewLink: p.formatLink({ ...oldLink, mode: 'view', contentKey, viewToken }),
+    });
+  });
+
+  test.each(vectors.orders)("the creator's order $order.type has these bytes", async ({ packet, order }) => {
+    const { header, roomId } = vectors.newRoom;
+    expect(p.toHex(await p.signOrder(order, roomId, await p.creatorKeys(room.creatorKey)))).toBe(packet);
+    expect(await p.openOrder(p.fromHex(packet), p.fromHex(header))).toEqual(order);
+  });
+
+  test.each(Object.entries(vectors.invalidOrders))('an order is refused: %s', async (_why, packet) => {
+    expect(await p.openOrder(p.fromHex(packet), p.fromHex(vectors.newRoom.header))).toBeUndefined();
+  });
+
+  test('the owner token of a room from 0.1.0 ends it, and gives no other order', async () => {
+    const open = (hex: string) => p.openOrder(p.fromHex(hex), p.fromHex(room.header));
+    expect(await open(vectors.oldEnd)).toEqual({ type: 'end' });
+    expect(await open(`10${room.ownerToken}0901010203040506070800`)).toBeUndefined();
   });
 
   test.each(Object.entries(vectors.invalidLinks))('a link is refused: %s', (_why, link) => {

@@ -3,6 +3,7 @@ import { stateOf } from '@crabrix/project/yjs';
 import {
   type Bytes,
   CrabrixError,
+  creatorKeys,
   DocumentPackets,
   keysOf,
   type Limits,
@@ -23,6 +24,7 @@ import type { TransferOptions } from './content/transfers.ts';
 import type { PresenceState } from './presence/state.ts';
 import { Room } from './room.ts';
 
+/** For as long as a large room keeps arriving, entering goes on. */
 const ENTER_MS = 30_000;
 
 export interface JoinOptions extends TransferOptions {
@@ -65,7 +67,8 @@ async function enter(
       Sealer.for('blob', link.roomId, keys.contentKey),
       Tags.for(keys.contentKey),
     ]);
-    const ticket = { ...credentials, packets, seatSecret };
+    const creator = creatorKey ? await creatorKeys(creatorKey) : undefined;
+    const ticket = { ...credentials, creator, packets, seatSecret };
     const sealers = { presence: presenceSealer, signal: signalSealer, blob: blobSealer };
     signal?.throwIfAborted();
     const content = { tags, blobs, prefetch: prefetch ?? !!keys.editor };
@@ -74,7 +77,7 @@ async function enter(
     if (creatorKey) await room.rights.claim(creatorKey);
     await room.exchangeContent({ signal, onProgress }).catch(async (error) => {
       // Nobody has the link to a room whose content did not arrive, and it would hold its space until it expired.
-      if (room?.connectionState.name === 'connected') await room.rights.end().catch(() => {});
+      if (state && room?.connectionState.name === 'connected') await room.rights.end().catch(() => {});
       throw error;
     });
     signal?.throwIfAborted();
@@ -88,8 +91,19 @@ async function enter(
   }
 }
 
-export function joinRoom(link: Link, joining: JoinOptions & { creatorKey?: string }): Promise<Room> {
-  return enter(link.relay, joining, async () => ({ link, keys: await keysOf(link), creatorKey: joining.creatorKey }));
+/** With `readOnly`, an edit link takes a viewer's seat. With the creator key, a full or locked room lets one in. */
+export function joinRoom(
+  link: Link,
+  joining: JoinOptions & { creatorKey?: string; readOnly?: boolean },
+): Promise<Room> {
+  const { creatorKey, readOnly } = joining;
+  return enter(link.relay, joining, async () => {
+    const keys = await keysOf(link);
+    if (!readOnly || link.mode === 'view') return { link, keys, creatorKey };
+    const [{ relay, roomId, expiresAt }, { contentKey, token }] = [link, keys];
+    const narrowed: Link = { relay, roomId, expiresAt, mode: 'view', contentKey, viewToken: token };
+    return { link: narrowed, keys: { contentKey, token }, creatorKey, isNarrowed: true };
+  });
 }
 
 function lifetimeMs(minutes: number | undefined, limits: Limits): number {

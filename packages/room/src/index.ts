@@ -9,6 +9,7 @@ export { type CreateRoomOptions, createRoom, type JoinOptions, joinRoom } from '
 export type { Activity, ActivityEvent, Happening } from './presence/activity.ts';
 export { type Assistant, mentions } from './presence/assistant.ts';
 export type { Participant, Presence } from './presence/presence.ts';
+export { MAX_QUESTION_LENGTH } from './presence/questions.ts';
 export type { Signals } from './presence/signals.ts';
 export { displayName, offsetsOf, type PresenceState, type Selection, selectionIn } from './presence/state.ts';
 export type { Room, RoomEvents, SaveState } from './room.ts';

@@ -22,24 +22,26 @@ import {
   type Update,
 } from '@crabrix/protocol';
 import { Emitter } from './async/emitter.ts';
-import type { Watch } from './async/watch.ts';
+import { Watch } from './async/watch.ts';
 import type { Connection } from './connection/connection.ts';
 import type { Environment } from './connection/environment.ts';
 import { type ConnectionState, Membership, type Ticket } from './connection/membership.ts';
+import { Restoration } from './connection/restoration.ts';
 import { Rights } from './connection/rights.ts';
 import { Loader } from './content/loader.ts';
 import { Publisher } from './content/publisher.ts';
 import { type TransferOptions, Transfers } from './content/transfers.ts';
 import { gapError, Replica } from './log/replica.ts';
 import { Activity } from './presence/activity.ts';
+import { Door } from './presence/door.ts';
 import { Presence } from './presence/presence.ts';
+import { Questions } from './presence/questions.ts';
 import { Signals } from './presence/signals.ts';
 import type { PresenceState } from './presence/state.ts';
 import { type CommitRequest, Commits } from './writes/commits.ts';
 import type { Committed } from './writes/doubts.ts';
 import { LiveDocument } from './writes/live.ts';
 import { Outbox } from './writes/outbox.ts';
-import { RestoreBarrier } from './writes/restore-barrier.ts';
 import { Writer } from './writes/writer.ts';
 
 const MOVE_MS = 20_000;
@@ -86,6 +88,8 @@ export class Room extends Emitter<RoomEvents> {
   readonly activity: Activity;
   readonly rights: Rights;
   readonly transfers: Transfers;
+  readonly door: Door;
+  readonly questions: Questions;
   /** Wakes after every frame, event and change of connection state. */
   readonly watch: Watch;
   private readonly replica: Replica;
@@ -96,8 +100,6 @@ export class Room extends Emitter<RoomEvents> {
   private readonly loader: Loader;
   private readonly publisher: Publisher;
   private liveDocument: LiveDocument | undefined;
-  /** Shown until a restored room has what this client published, so that saved text never seems to vanish. */
-  private beforeRestore: Project | undefined;
   /** Set while the log may have taken something else in the place of this client's typing. */
   private mayDiffer = false;
 
@@ -106,26 +108,30 @@ export class Room extends Emitter<RoomEvents> {
     this.environment = environment;
     this.limits = limits;
     this.link = ticket.link;
-    const replica = new Replica(ticket.packets, limits, !!ticket.keys.editor, blobs, state);
-    const membership = new Membership(connection, ticket, replica, limits, environment);
+    const isEditor = !!ticket.keys.editor;
+    const replica = new Replica(ticket.packets, limits, isEditor, blobs, state);
+    const { clock } = environment;
+    const watch = new Watch(clock);
+    const editors = () => this.presence.others().filter(({ mode }) => mode === 'edit');
+    const restoration = new Restoration({ replica, watch, clock, editors, isEditor, isNewRoom: !!state });
+    const membership = new Membership(connection, ticket, replica, limits, environment, watch, restoration);
     const author = (): Update['author'] => ({ id: membership.seat, name: this.presence.self.name });
-    [this.replica, this.membership, this.watch] = [replica, membership, membership.watch];
+    [this.replica, this.membership, this.watch] = [replica, membership, watch];
     this.writer = new Writer(membership, replica);
-    this.outbox = new Outbox(membership, replica, this.writer, author, (acknowledged) =>
-      this.outboxChanged(acknowledged),
-    );
-    this.presence = new Presence(membership, sealers.presence, presence, () => !this.beforeRestore);
+    this.outbox = new Outbox(membership, replica, this.writer, author, () => this.outboxChanged());
+    const maySpeak = (): boolean => !restoration.isPublishing || !!this.outbox.stuck;
+    this.presence = new Presence(membership, sealers.presence, presence, maySpeak);
     this.signals = new Signals(membership, sealers.signal);
     this.rights = new Rights(membership);
-    const barrier = new RestoreBarrier(membership, replica, this.presence);
     this.transfers = new Transfers(membership, sealers.blob, tags);
     this.loader = new Loader(membership, replica, this.transfers, () => this.project, prefetch);
     this.publisher = new Publisher(membership, replica, this.transfers);
     const { writer, outbox, loader, publisher } = this;
-    const regrouped = (): Promise<void> => barrier.done();
-    this.commits = new Commits({ membership, replica, writer, outbox, loader, publisher, tags, author, regrouped });
+    this.commits = new Commits({ membership, replica, writer, outbox, loader, publisher, tags, author });
     this.follow();
     this.activity = new Activity(membership, replica, this.presence);
+    this.door = new Door(membership, this.presence, this.rights);
+    this.questions = new Questions(membership, this.presence, this.activity);
   }
 
   /** Answers the greeting, and resolves once the room has arrived. */
@@ -171,7 +177,7 @@ export class Room extends Emitter<RoomEvents> {
 
   /** The acknowledged project. The object changes when a snapshot replaces the log, so do not keep it. */
   get project(): Project {
-    return this.beforeRestore ?? this.replica.log.project;
+    return this.membership.restoration.project;
   }
 
   /** The document to type in and to show. It is made on first use, so that agents do not pay for it. */
@@ -212,9 +218,14 @@ export class Room extends Emitter<RoomEvents> {
     return this.membership.now();
   }
 
-  /** After this, `view` has what others were told is saved, unless the relay is away or over a second behind. */
+  /** After this, `view` has what others were told is saved, unless `mayBeStale`. It waits a second at most. */
   refresh(): Promise<void> {
     return this.membership.refresh();
+  }
+
+  /** Whether the relay is away, or has yet to answer the last `refresh`. */
+  get mayBeStale(): boolean {
+    return this.membership.mayBeStale;
   }
 
   commit(request: CommitRequest): Promise<Committed> {
@@ -247,6 +258,7 @@ export class Room extends Emitter<RoomEvents> {
 
   private follow(): void {
     const { membership, replica } = this;
+    const { restoration } = membership;
     membership.on('seat', (secret) => this.emit('seat', secret));
     membership.on('connectionState', (connectionState) => {
       this.emit('connectionState', connectionState);
@@ -258,16 +270,13 @@ export class Room extends Emitter<RoomEvents> {
     });
     replica.on('entry', () => this.emit('change', undefined));
     replica.on('update', ({ update, commit, own }) => {
-      const isOwnTyping = own && !commit && !this.beforeRestore;
+      const isOwnTyping = own && !commit && !restoration.isPublishing;
       if (this.liveDocument?.follow(replica.log, update, { commit, isOwnTyping }) === false) this.mayDiffer = true;
     });
-    replica.on('replaced', ({ before, lacked }) => {
-      if (lacked) {
-        this.beforeRestore ??= before.project;
-        this.outbox.restore(lacked);
-      } else if (this.link.mode === 'view' && this.liveDocument && before.epoch !== replica.log.epoch) {
-        this.resetLive();
-      }
+    replica.on('replaced', () => this.emit('change', undefined));
+    restoration.on('epoch', () => this.link.mode === 'view' && this.liveDocument && this.resetLive());
+    restoration.on('change', () => {
+      this.presence.announce();
       this.emit('change', undefined);
     });
   }
@@ -284,12 +293,8 @@ export class Room extends Emitter<RoomEvents> {
     if (this.liveDocument?.differsFrom(this.replica.log)) this.resetLive();
   }
 
-  private outboxChanged(acknowledged: boolean): void {
-    if (acknowledged && this.beforeRestore) {
-      this.beforeRestore = undefined;
-      this.presence.announce();
-      this.emit('change', undefined);
-    }
+  private outboxChanged(): void {
+    if (this.outbox.stuck) this.presence.announce();
     this.checkLive();
     this.emit('save', undefined);
     this.watch.changed();
@@ -328,6 +333,10 @@ export class Room extends Emitter<RoomEvents> {
         break;
       case 'left':
         this.presence.left(frame.seat, frame.deliberate);
+        break;
+      case 'question':
+      case 'asked':
+        await this.questions.receive(frame);
         break;
       case 'signal':
         await this.signals.receive(frame);

@@ -1,5 +1,5 @@
 import type { Operation } from '@crabrix/project';
-import { CrabrixError, type Mode, parseLink, ROOM_FORMAT, systemClock } from '@crabrix/protocol';
+import { CrabrixError, type Mode, parseLink, ROOM_FORMAT } from '@crabrix/protocol';
 import { createRoom, Emitter, type JoinOptions, joinRoom, type Room, SerialQueue } from '@crabrix/room';
 import type * as z from 'zod';
 import {
@@ -11,20 +11,23 @@ import {
 } from './arguments/jobs.ts';
 import {
   applyArguments,
+  askArguments,
   clientOptions,
-  connectArguments,
   createArguments,
+  libraryConnectArguments,
+  lockArguments,
   operationsArguments,
   parse,
   planArguments,
   readArguments,
+  removeArguments,
   searchArguments,
   selectArguments,
   shareArguments,
   snapshotArguments,
   statusArguments,
 } from './arguments/rooms.ts';
-import { dial } from './connection/dial.ts';
+import { environment } from './connection/environment.ts';
 import { blameExpiry, configuredRelay, ensureLocalRelay } from './connection/local-relay.ts';
 import { staysFor } from './connection/moving.ts';
 import { PublicAddress } from './connection/public-address.ts';
@@ -65,7 +68,7 @@ export class Crabrix {
     this.#machine = new Machine(this.#options, this.#closing.signal);
   }
 
-  /** Set during a room's last ten minutes, while reconnecting, and while its tunnel is down or has moved. */
+  /** Set during a room's last ten minutes, while reads may be stale, and while its tunnel is down or has moved. */
   get warning(): string | undefined {
     return this.#session?.warning;
   }
@@ -100,7 +103,7 @@ export class Crabrix {
 
   /** Enters the room of a link. If that fails, the current room stays connected. */
   async connect(link: string, options?: Api.ConnectOptions): Promise<Api.Status> {
-    const { creatorKey, participantName } = parse(connectArguments, { ...options, link });
+    const { creatorKey, participantName, readOnly } = parse(libraryConnectArguments, { ...options, link });
     const parsed = parseLink(link);
     const { brief } = options ?? {};
     return this.#switch(options?.signal, async (signal) => {
@@ -108,8 +111,12 @@ export class Crabrix {
       // This machine's clients reach a room that it has published on loopback.
       const published = await PublicAddress.find(parsed, signal);
       const near = published?.localLink ?? parsed;
-      if (!current || !(await staysFor(current.room, near, signal))) {
-        const joining = { ...this.#joinOptions(signal, participantName), creatorKey };
+      if (
+        !current ||
+        (readOnly && current.room.link.mode === 'edit') ||
+        !(await staysFor(current.room, near, signal))
+      ) {
+        const joining = { ...this.#joinOptions(signal, participantName), creatorKey, readOnly };
         const room = await joinRoom(near, joining).catch((error) => {
           published?.close();
           return blameExpiry(near, error);
@@ -119,6 +126,7 @@ export class Crabrix {
       published?.close();
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
+      await current.room.refresh();
       return statusOf(current, { brief });
     });
   }
@@ -129,6 +137,7 @@ export class Crabrix {
     if (!request.waitMs) return this.#refreshed((session) => statusWithDiff(stillOpen(session), request));
     return this.#reading(async (session) => {
       await waitForOthers(session, request);
+      await session.room.refresh();
       return statusWithDiff(stillOpen(session), request);
     });
   }
@@ -195,6 +204,27 @@ export class Crabrix {
   async share(mode?: Mode): Promise<Api.Handoff> {
     const request = parse(shareArguments, { mode });
     return this.#reading((session) => session.handoff(request.mode));
+  }
+
+  /** Keeps anyone new out, while those present can still reconnect, or lets them in again. Only the creator can. */
+  async lock(locked: boolean): Promise<Api.Locked> {
+    const request = parse(lockArguments, { locked });
+    await this.#editing(({ room }) => room.door.lock(request.locked));
+    return { locked: request.locked };
+  }
+
+  /** Puts a participant out and locks the room. What they have seen stays with them. Only the creator can. */
+  async remove(participantId: string): Promise<Api.Locked> {
+    const request = parse(removeArguments, { participantId });
+    await this.#editing(({ room }) => room.door.remove(request.participantId));
+    return { locked: true };
+  }
+
+  /** Puts a viewer's question to those who are in the room now. It is not stored. */
+  async ask(text: string): Promise<Api.Asked> {
+    const request = parse(askArguments, { text });
+    await this.#editing(({ room }) => room.questions.ask(request.text));
+    return { asked: true };
   }
 
   /** Where the room's code can run: other participants' hosts, and `'self'` if this client may use it. */
@@ -265,7 +295,6 @@ export class Crabrix {
   }
 
   #joinOptions(signal: AbortSignal, name = this.#options.name || 'Agent'): JoinOptions {
-    const environment = { dial, clock: systemClock, random: Math.random };
     const { prefetch } = this.#options;
     const onProgress = (progress: Api.CrabrixEvents['progress']): void => this.#events.emit('progress', progress);
     return { environment, presence: { name, kind: 'agent' }, prefetch, signal, onProgress };

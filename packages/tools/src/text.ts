@@ -59,6 +59,8 @@ function eventText(event: RoomEvent): string {
       return `${event.by} edited ${event.paths.join(', ') || 'the project'}${event.morePaths ? ` and ${event.morePaths} more` : ''}`;
     case 'message':
       return `${event.by} said: ${event.text}`;
+    case 'question':
+      return `${event.by}, a viewer, asked: ${event.text}`;
     case 'run':
       return lines(`${event.by} reports a run: ${event.outcome}, ${event.diagnostics} diagnostics`, event.preview);
     default:

@@ -7,6 +7,7 @@ import {
   modeOf,
   type RefusalReason,
   ROOM_FORMAT,
+  type RoomHeader,
   roomHeader,
   roomIdOf,
   sha256,
@@ -21,24 +22,36 @@ export function permitFor(roomId: string, createToken: string | undefined): stri
   return createToken ? createHmac('sha256', createToken).update(`permit/${roomId}`).digest('base64url') : '';
 }
 
+/** Why the relay may not keep a record of this room, if it may not. */
+export function refusalToKeep(
+  { limits, clock, createToken }: RelayContext,
+  roomId: string,
+  header: RoomHeader,
+  credential: string,
+): RefusalReason | undefined {
+  if (createToken) {
+    const given = sha256(credential);
+    const accepted = [createToken, permitFor(roomId, createToken)];
+    if (!accepted.some((each) => equalBytes(sha256(each), given))) return 'create-token';
+  }
+  const lifetime = header.expiresAt - clock.now();
+  if (lifetime <= 0) return 'expired';
+  return lifetime > limits.maxLifetimeMinutes * 60_000 + CLOCK_SLACK_MS ? 'lifetime' : undefined;
+}
+
 /** Stores the room that a `create` frame describes, unless it exists. Gives the reason if it may not. */
 export async function createRoom(
-  { store, limits, clock, createToken, created }: RelayContext,
+  relay: RelayContext,
   frame: ClientFrameOf<'create'>,
   socket: { address: string; epoch: string },
 ): Promise<RefusalReason | undefined> {
+  const { store, limits, createToken, created } = relay;
   const header = decode(roomHeader, frame.header);
   if (header?.format !== ROOM_FORMAT) return 'format';
   if (modeOf(header, frame.token) !== 'edit') return 'denied';
   const roomId = roomIdOf(frame.header);
-  if (createToken) {
-    const given = sha256(frame.credential);
-    const accepted = [createToken, permitFor(roomId, createToken)];
-    if (!accepted.some((credential) => equalBytes(sha256(credential), given))) return 'create-token';
-  }
-  const lifetime = header.expiresAt - clock.now();
-  if (lifetime <= 0) return 'expired';
-  if (lifetime > limits.maxLifetimeMinutes * 60_000 + CLOCK_SLACK_MS) return 'lifetime';
+  const refused = refusalToKeep(relay, roomId, header, frame.credential);
+  if (refused) return refused;
   if (frame.snapshot.length > logCapacity(limits)) return 'too-large';
   created?.(roomId, header.expiresAt);
   return store.create({

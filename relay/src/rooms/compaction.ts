@@ -6,6 +6,14 @@ const COMPACT = encode(relayFrame, { type: 'compact' });
 
 /** Requests between the half-way mark and a full room. Each goes to the next editor, in case the last is slow. */
 const REQUESTS = 4;
+/** What an entry costs a joiner on top of its bytes. */
+const ENTRY_BYTES = 16;
+/** About 128 keystrokes. Below this, a tail is not worth replacing. */
+const FLOOR_BYTES = 20 * 1024;
+/** A snapshot is due when the tail costs this share of it, so snapshots never cost much more than the updates do. */
+const TAIL_SHARE = 0.8;
+/** While none comes, another editor is asked each time the tail has grown by this factor. */
+const GROWTH = 1.5;
 
 interface Fill {
   updates: number;
@@ -16,7 +24,10 @@ interface Fill {
 /** How many requests for a snapshot a room that is this full has earned. */
 function requestsDue({ updates, updateBytes, snapshotBytes }: Fill, limits: Limits): number {
   const fill = Math.max(updates / limits.maxUpdates, updateBytes / Math.max(1, logCapacity(limits) - snapshotBytes));
-  return fill < 0.5 ? 0 : 1 + Math.floor((fill - 0.5) * 2 * REQUESTS);
+  const cost = (updateBytes + updates * ENTRY_BYTES) / Math.max(FLOOR_BYTES, TAIL_SHARE * snapshotBytes);
+  const forSpace = fill < 0.5 ? 0 : 1 + Math.floor((fill - 0.5) * 2 * REQUESTS);
+  const forCost = cost < 1 ? 0 : 1 + Math.floor(Math.log(cost) / Math.log(GROWTH));
+  return forSpace + forCost;
 }
 
 /** The number of the request that an update of `added` bytes has just earned, or 0. */
@@ -24,7 +35,8 @@ export function requestEarned(after: Fill, added: number, limits: Limits): numbe
   const due = requestsDue(after, limits);
   if (due === 0) return 0;
   const before = { ...after, updates: after.updates - 1, updateBytes: after.updateBytes - added };
-  return due > requestsDue(before, limits) ? due : 0;
+  const made = requestsDue(before, limits);
+  return due > made ? made + 1 : 0;
 }
 
 /** The first request goes to the editor who just wrote, since that one is known to be awake. */

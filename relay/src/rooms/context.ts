@@ -1,6 +1,7 @@
 import type { Bytes, Clock, RefusalReason } from '@crabrix/protocol';
 import type { RelayLimits } from '../limits.ts';
 import type { RoomStore } from '../stores/store.ts';
+import type { OrderArchive } from './archive.ts';
 
 /** All that room logic needs of the relay around it. It holds no socket and no real clock. */
 export interface RelayContext {
@@ -11,6 +12,7 @@ export interface RelayContext {
   /** Empty when clients should go on using the address that they reached the relay by. */
   publicUrl: string;
   createToken?: string;
+  archive?: OrderArchive;
   /** At a tunnel's entrance: whether its visitors must not find this room. */
   hides?(roomId: string): boolean;
   /** Hears of each room that a client was allowed to create or restore. */
@@ -30,4 +32,6 @@ export interface ClientSocket {
   destroy(): void;
   /** Hears of each refusal that ends the conversation. */
   refused?(reason: RefusalReason): void;
+  /** Hears of each fault in the relay's own code. */
+  failed?(error: unknown): void;
 }

@@ -1,4 +1,12 @@
-import { type Bytes, encode, type RefusalReason, type RelayFrame, relayFrame } from '@crabrix/protocol';
+import {
+  type Bytes,
+  barredBy,
+  encode,
+  type RefusalReason,
+  type RelayFrame,
+  readOrder,
+  relayFrame,
+} from '@crabrix/protocol';
 import type { LogSlice } from '../stores/store.ts';
 import type { Claim, RoomEvent } from '../stores/transaction.ts';
 
@@ -20,6 +28,7 @@ export class Feed {
 
   constructor(
     private readonly claim: Claim,
+    private readonly isCreator: boolean,
     private readonly send: (frame: Bytes) => void,
     private readonly close: (reason: RefusalReason) => void,
   ) {}
@@ -61,6 +70,15 @@ export class Feed {
       case 'direct':
         if (event.to === seat && mode === 'edit') this.send(event.frame);
         break;
+      case 'broadcast':
+        this.send(event.frame);
+        break;
+      case 'order': {
+        this.send(sharedFrame(event, { type: 'order', packet: event.packet }));
+        const barred = barredBy(readOrder(event.packet), seat);
+        if (barred && !(barred === 'locked' && this.isCreator)) this.close(barred);
+        break;
+      }
       case 'closed':
         this.close(event.reason);
     }

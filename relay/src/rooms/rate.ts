@@ -10,8 +10,20 @@ const WEIGHTS: Partial<Record<ClientFrame['type'], number>> = {
   get: 4,
   lacks: 50,
   drop: 20,
+  order: 500,
+  end: 500,
+  ask: 50,
 };
 const BURST_SECONDS = 5;
+
+/**
+ * A rate limit whose whole state is one time: that by which all that was let through so far is paid for.
+ * Gives the next such time, or `undefined` if one more is too many.
+ */
+export function busyUntil(last: number, now: number, rate: { burst: number; everyMs: number }): number | undefined {
+  const next = Math.max(last, now) + rate.everyMs;
+  return next - now <= rate.burst * rate.everyMs ? next : undefined;
+}
 
 /** One socket's allowance of messages. */
 export class Rate {

@@ -1,52 +1,67 @@
 import {
   type Bytes,
+  barredBy,
   type Cancel,
   type ClientFrame,
   type ClientFrameOf,
   clientFrame,
   decode,
   encode,
-  isOwner,
-  MAX_BLOB_BYTES,
+  inPieces,
   modeOf,
+  PIECE_BYTES,
+  type Piece,
+  Reassembly,
   type RefusalReason,
   type RelayFrame,
-  type RoomHeader,
-  refusalStatus,
+  readOrder,
   relayFrame,
   roomHeader,
   roomIdOf,
   seatIdOf,
   toHex,
 } from '@crabrix/protocol';
-import { maxBacklogBytes, maxFrameBytes } from '../limits.ts';
+import { maxBacklogBytes, maxFrameBytes, maxOrderBytes } from '../limits.ts';
+import { StoreError } from '../stores/store.ts';
 import type { Claim } from '../stores/transaction.ts';
 import { createRoom, permitFor } from './admission.ts';
-import { replaceSnapshot, requestEarned, requestSnapshot } from './compaction.ts';
 import type { ClientSocket, RelayContext } from './context.ts';
 import { Feed } from './feed.ts';
+import { checkPapers, endRoom, keepDoor } from './orders.ts';
 import { Rate } from './rate.ts';
+import { Requests, refusal } from './requests.ts';
 
-type Seated = { name: 'seated'; claim: Claim; header: RoomHeader; feed: Feed; unwatch: Cancel };
-type State = { name: 'greeted'; cancelDeadline: Cancel } | Seated | { name: 'closed' };
+/** `orders` are those that the client has shown ahead of its join. */
+type Greeted = { name: 'greeted'; cancelDeadline: Cancel; orders: Bytes[] };
+type State = Greeted | { name: 'seated'; claim: Claim; requests: Requests; unwatch: Cancel } | { name: 'closed' };
+type Entering = ClientFrameOf<'join' | 'watch' | 'create'>;
 
 /** Charged for a waiting frame on top of its bytes, so that a queue of tiny ones is bounded too. */
 const QUEUED_FRAME_BYTES = 256;
+/** The creator's own pass, and the door. */
+const MAX_SHOWN_ORDERS = 2;
 
-export function refusalFrame(reason: RefusalReason, head = 0): Bytes {
-  return encode(relayFrame, { type: 'refusal', status: refusalStatus(reason), reason, head });
+/** A room's sockets are sent the same frame, and share its pieces. */
+const piecesByFrame = new WeakMap<Bytes, Bytes[]>();
+
+function piecesOf(frame: Bytes): Bytes[] {
+  const pieces = piecesByFrame.get(frame) ?? inPieces(frame, (piece) => encode(relayFrame, piece));
+  if (pieces.length > 1) piecesByFrame.set(frame, pieces);
+  return pieces;
 }
 
 /** The relay's side of one conversation, from the greeting until the socket closes. */
 export class Session {
-  /** What the frames that wait their turn hold. */
-  queuedBytes = 0;
+  /** Whether the client came only to show that a room has ended. */
+  isWitness = false;
   private state: State;
   private readonly epoch: string;
   private readonly rate: Rate;
+  private readonly pieces: Reassembly;
   private queue: Promise<void> = Promise.resolve();
+  private queuedBytes = 0;
+  private unreportedBytes = 0;
   private leaving = false;
-  private unreadableReports = 0;
 
   constructor(
     private readonly relay: RelayContext,
@@ -55,8 +70,8 @@ export class Session {
     const { clock, limits, publicUrl } = relay;
     this.epoch = toHex(relay.randomBytes(8));
     this.rate = new Rate(limits.maxMessagesPerSecond, clock);
-    const cancelDeadline = clock.after(limits.maxJoinSeconds * 1000, () => this.refuse('first-frame'));
-    this.state = { name: 'greeted', cancelDeadline };
+    this.pieces = new Reassembly(maxFrameBytes(limits));
+    this.state = { name: 'greeted', cancelDeadline: this.joinDeadline(), orders: [] };
     this.say({ type: 'greeting', now: clock.now(), epoch: this.epoch, publicUrl, limits });
   }
 
@@ -64,31 +79,30 @@ export class Session {
     return this.state.name === 'seated';
   }
 
-  /** Takes one message. Messages are handled one at a time, in order. */
+  /** What the frames that are incomplete or wait their turn hold. */
+  get heldBytes(): number {
+    return this.queuedBytes + this.pieces.bytes;
+  }
+
+  /** Takes one message. Frames are handled one at a time, in order. */
   receive(data: Bytes): void {
     if (this.state.name === 'closed' || this.leaving) return;
-    const maxBytes = maxFrameBytes(this.relay.limits);
     const frame = decode(clientFrame, data);
-    const cost = data.length + QUEUED_FRAME_BYTES;
-    if (data.length > maxBytes) this.refuse('too-large');
-    else if (!frame) this.refuse('malformed');
-    else if (!this.rate.allows(frame.type) || this.queuedBytes + cost > 3 * maxBytes) this.refuse('rate');
-    else {
-      this.leaving = frame.type === 'leave';
-      this.queuedBytes += cost;
-      this.queue = this.queue.then(async () => {
-        const refused = await this.handle(frame).catch((): RefusalReason => 'store');
-        this.queuedBytes -= cost;
-        if (refused) this.refuse(refused);
-      });
-    }
+    if (frame?.type === 'piece') this.receivePiece(frame);
+    else this.enqueue(frame, data.length);
+    this.unreportedBytes += data.length;
+    if (this.unreportedBytes < PIECE_BYTES) return;
+    this.unreportedBytes = 0;
+    this.say({ type: 'progress' });
   }
 
   /** Says why, and closes. */
   refuse(reason: RefusalReason): void {
     if (this.state.name === 'closed') return;
+    // To the others, someone who was put out has left for good.
+    this.leaving ||= reason === 'removed' || reason === 'locked';
     this.socket.refused?.(reason);
-    this.send(refusalFrame(reason));
+    this.say(refusal(reason));
     this.end();
   }
 
@@ -97,134 +111,136 @@ export class Session {
     if (!this.leaving) this.end();
   }
 
+  private joinDeadline(): Cancel {
+    return this.relay.clock.after(this.relay.limits.maxJoinSeconds * 1000, () => this.refuse('first-frame'));
+  }
+
+  private receivePiece(piece: Piece): void {
+    const { state } = this;
+    const whole = this.pieces.add(piece);
+    if (typeof whole !== 'string') this.enqueue(decode(clientFrame, whole), whole.length);
+    else if (whole !== 'incomplete') this.refuse(whole);
+    else if (state.name === 'greeted') {
+      state.cancelDeadline();
+      state.cancelDeadline = this.joinDeadline();
+    }
+  }
+
+  private enqueue(frame: ClientFrame | undefined, bytes: number): void {
+    const maxBytes = maxFrameBytes(this.relay.limits);
+    const cost = bytes + QUEUED_FRAME_BYTES;
+    if (bytes > maxBytes) this.refuse('too-large');
+    else if (!frame || frame.type === 'piece') this.refuse('malformed');
+    else if (!this.rate.allows(frame.type) || this.queuedBytes + cost > 3 * maxBytes) this.refuse('rate');
+    else {
+      this.leaving = frame.type === 'leave';
+      this.queuedBytes += cost;
+      this.queue = this.queue.then(async () => {
+        const refused = await this.handle(frame).catch((error) => this.blame(error));
+        this.queuedBytes -= cost;
+        if (refused) this.refuse(refused);
+      });
+    }
+  }
+
+  private blame(error: unknown): RefusalReason {
+    if (error instanceof StoreError) return 'store';
+    this.socket.failed?.(error);
+    return 'internal';
+  }
+
   private end(): void {
     const { state } = this;
     if (state.name === 'closed') return;
     this.state = { name: 'closed' };
+    this.pieces.clear();
     this.socket.close();
     if (state.name === 'greeted') state.cancelDeadline();
     else {
       state.unwatch();
       // Behind the queue, where a claim may still be under way. A store that is away frees the seat by itself.
-      this.queue = this.queue.then(() => this.relay.store.release(state.claim, this.leaving)).catch(() => {});
+      this.queue = this.queue
+        .then(() => this.relay.store.release(state.claim, this.leaving))
+        .catch((error) => void this.blame(error));
     }
   }
 
   /** Gives a reason when the conversation must end. */
   private async handle(frame: ClientFrame): Promise<RefusalReason | undefined> {
     const { state } = this;
-    if (state.name === 'closed') return undefined;
+    if (state.name === 'closed' || frame.type === 'progress') return undefined;
     if (frame.type === 'leave') return void this.end();
-    if (state.name === 'seated') return this.serve(state, frame);
-    if (frame.type === 'join') return this.join(frame);
-    if (frame.type !== 'create') return 'denied';
-    const { epoch } = this;
-    const refused = await createRoom(this.relay, frame, { address: this.socket.address, epoch });
-    return refused ?? this.join({ ...frame, type: 'join', roomId: roomIdOf(frame.header), epoch, number: 0 });
+    if (frame.type === 'order' && frame.packet.length > maxOrderBytes(this.relay.limits)) return 'too-large';
+    if (frame.type === 'end') {
+      this.isWitness = state.name === 'greeted';
+      return endRoom(this.relay, frame, this.socket.address);
+    }
+    if (state.name === 'seated') return state.requests.serve(frame);
+    if (frame.type === 'order') {
+      return state.orders.push(new Uint8Array(frame.packet)) > MAX_SHOWN_ORDERS ? 'malformed' : undefined;
+    }
+    if (frame.type !== 'join' && frame.type !== 'watch' && frame.type !== 'create') return 'denied';
+    this.isWitness = false;
+    return this.enter(frame, state.orders);
   }
 
-  private async join(frame: ClientFrameOf<'join'>): Promise<RefusalReason | undefined> {
+  private async enter(frame: Entering, shown: Bytes[]): Promise<RefusalReason | undefined> {
+    const { relay, epoch } = this;
+    const roomId = frame.type === 'create' ? roomIdOf(frame.header) : frame.roomId;
+    const archived = relay.archive?.recall(roomId);
+    if (archived && readOrder(archived)?.type === 'end') return this.tellOfEnd(archived);
+    const orders = archived ? [archived, ...shown] : shown;
+    if (frame.type !== 'create') return this.join(frame, orders);
+    // Whoever was put out must not be the one who says what the room holds.
+    const { barred } = await checkPapers(orders, frame.header, seatIdOf(frame.seatSecret));
+    const refused = barred ?? (await createRoom(relay, frame, { address: this.socket.address, epoch }));
+    return refused ?? this.join({ ...frame, type: 'join', roomId, epoch, number: 0 }, orders);
+  }
+
+  private async join(frame: ClientFrameOf<'join' | 'watch'>, orders: Bytes[]): Promise<RefusalReason | undefined> {
     const { store, createToken } = this.relay;
     const { roomId } = frame;
     if (this.relay.hides?.(roomId)) return 'unknown';
-    const encodedHeader = await store.header(roomId);
-    if (typeof encodedHeader === 'string') return encodedHeader;
-    const header = decode(roomHeader, encodedHeader);
-    const mode = header && modeOf(header, frame.token);
-    if (!header || !mode) return 'denied';
+    const header = await store.header(roomId);
+    if (header === 'ended') return this.tellOfEnd(await store.order(roomId));
+    if (header === 'unknown') return header;
+    const decoded = decode(roomHeader, header);
+    const allowed = decoded && modeOf(decoded, frame.token);
+    if (!decoded || !allowed) return 'denied';
+    const [seat, { expiresAt }] = [seatIdOf(frame.seatSecret), decoded];
+    const { isCreator, door } = await checkPapers(orders, header, seat);
+    if (door) await keepDoor(this.relay, roomId, expiresAt, door);
 
-    const claim = { roomId, mode, seat: seatIdOf(frame.seatSecret), connection: toHex(this.relay.randomBytes(12)) };
-    const feed = new Feed(claim, this.send, this.refuse.bind(this));
+    const mode = frame.type === 'watch' ? 'view' : allowed;
+    const claim = { roomId, mode, seat, connection: toHex(this.relay.randomBytes(12)) };
+    const feed = new Feed(claim, isCreator, this.send, this.refuse.bind(this));
     const unwatch = await store.watch(roomId, feed.hear);
     if (this.state.name !== 'greeted') return void unwatch();
     this.state.cancelDeadline();
-    const seated: Seated = { name: 'seated', claim, header, feed, unwatch };
-    this.state = seated;
+    const requests = new Requests(this.relay, { claim, header, expiresAt, feed }, this.say);
+    this.state = { name: 'seated', claim, requests, unwatch };
 
-    const peers = await store.claim(claim);
+    // Read after the watch has begun, so that no later order can be missed.
+    const standing = await store.order(roomId);
+    const barred = standing && !isCreator && barredBy(readOrder(standing), seat);
+    const peers = barred || (await store.claim(claim, isCreator));
     if (typeof peers === 'string') return peers;
-    const permit = mode === 'edit' ? permitFor(roomId, createToken) : '';
-    this.say({ type: 'welcome', header: encodedHeader, permit, peers });
-    return this.sync(seated, frame);
+    this.say({ type: 'welcome', header, permit: mode === 'edit' ? permitFor(roomId, createToken) : '', peers });
+    if (standing) this.say({ type: 'order', packet: standing });
+    return requests.sync(frame);
   }
 
-  private async sync(
-    { claim, feed }: Seated,
-    from: { epoch: string; number: number },
-  ): Promise<RefusalReason | undefined> {
-    feed.hold();
-    const slice = await this.relay.store.read(claim.roomId, from.epoch, from.number, claim.mode);
-    return typeof slice === 'string' ? slice : void feed.resume(slice);
+  private tellOfEnd(packet: Bytes | undefined): 'ended' {
+    if (packet) this.say({ type: 'order', packet });
+    return 'ended';
   }
 
-  private async serve(seated: Seated, frame: ClientFrame): Promise<RefusalReason | undefined> {
-    const { store, limits } = this.relay;
-    const { claim } = seated;
-    switch (frame.type) {
-      case 'ping':
-        return void this.say({ type: 'pong', head: seated.feed.head });
-      case 'presence':
-        if (frame.packet.length > limits.maxPresenceBytes) return 'too-large';
-        return void (await store.setPresence(claim, frame.packet));
-      case 'catchUp':
-        if (frame.unreadable) await replaceSnapshot(store, claim, this.unreadableReports++);
-        return this.sync(seated, frame);
-      case 'get': {
-        const packets = await store.getBlobs(claim.roomId, frame.ids);
-        return typeof packets === 'string' ? packets : void this.say({ type: 'blobs', packets });
-      }
-      case 'lacks': {
-        const ids = await store.lackedBlobs(claim.roomId, frame.ids);
-        return typeof ids === 'string' ? ids : void this.say({ type: 'lacking', ids });
-      }
-      case 'end':
-        return isOwner(seated.header, frame.ownerToken) ? void (await store.end(claim.roomId)) : 'denied';
-    }
-    if (claim.mode !== 'edit') return 'read-only';
-    switch (frame.type) {
-      case 'append':
-        return this.append(claim, frame);
-      case 'snapshot':
-        return void (await store.compact(claim, frame.number, frame.packet));
-      case 'put': {
-        if (frame.blobs.some(({ packet }) => packet.length > MAX_BLOB_BYTES)) return 'too-large';
-        // An empty packet is how `blobs` says that one is absent.
-        if (frame.blobs.some(({ packet }) => packet.length === 0)) return 'malformed';
-        const refused = await store.putBlobs(claim, frame.blobs);
-        return refused && refused !== 'full' ? refused : void this.say({ type: 'stored', accepted: !refused });
-      }
-      case 'drop':
-        return void (await store.dropBlobs(claim, frame.ids));
-      case 'signal': {
-        if (frame.packet.length > limits.maxSignalBytes) return 'too-large';
-        const signal = encode(relayFrame, { type: 'signal', from: claim.seat, packet: frame.packet });
-        return void (await store.direct(claim.roomId, frame.to, signal));
-      }
-      default:
-        return 'malformed';
-    }
-  }
-
-  /** The acknowledgement is not sent here: it comes through the feed, in its place among the entries. */
-  private async append(claim: Claim, frame: ClientFrameOf<'append'>): Promise<RefusalReason | undefined> {
-    const { store, limits } = this.relay;
-    const result = await store.append(claim, frame);
-    if (result.refused === 'conflict' || result.refused === 'full') {
-      return void this.send(refusalFrame(result.refused, result.head));
-    }
-    if (result.refused) return result.refused;
-    const request = requestEarned(result, frame.packet.length, limits);
-    return request > 0 ? void (await requestSnapshot(store, claim, request)) : undefined;
-  }
-
-  private say(frame: RelayFrame): void {
-    this.send(encode(relayFrame, frame));
-  }
+  private readonly say = (frame: RelayFrame): void => this.send(encode(relayFrame, frame));
 
   private readonly send = (frame: Bytes): void => {
     if (this.state.name === 'closed') return;
     if (this.socket.backlog() <= maxBacklogBytes(this.relay.limits)) {
-      this.socket.send(frame);
+      for (const piece of piecesOf(frame)) this.socket.send(piece);
       return;
     }
     // A slow reader loses its socket, not an update: it resumes by number.

@@ -1,9 +1,10 @@
 import type { Socket } from 'node:net';
-import type { Bytes, RefusalReason } from '@crabrix/protocol';
+import { type Bytes, encode, type RefusalReason, relayFrame } from '@crabrix/protocol';
 import { WebSocket } from 'ws';
 import type { Ending, Monitor } from '../monitor.ts';
 import type { ClientSocket, RelayContext } from '../rooms/context.ts';
-import { refusalFrame, Session } from '../rooms/session.ts';
+import { refusal } from '../rooms/requests.ts';
+import { Session } from '../rooms/session.ts';
 import type { Buffers, Holder } from './buffers.ts';
 import { onWire, sizeOnWire } from './wire.ts';
 
@@ -58,6 +59,10 @@ export class Client implements ClientSocket, Holder {
     return !!this.session?.seated;
   }
 
+  get isWitness(): boolean {
+    return !!this.session?.isWitness;
+  }
+
   admit(context: RelayContext): void {
     this.session = new Session(context, this);
   }
@@ -66,12 +71,16 @@ export class Client implements ClientSocket, Holder {
     if (this.socket.readyState !== WebSocket.OPEN) return;
     if (this.session) return void this.session.refuse(reason);
     this.refused(reason);
-    this.send(refusalFrame(reason));
+    this.send(encode(relayFrame, refusal(reason)));
     this.close();
   }
 
   refused(reason: Ending): void {
     this.monitor.ended(reason, this.address);
+  }
+
+  failed(error: unknown): void {
+    this.monitor.failed('session', error);
   }
 
   /** Ends a socket that has been silent since the last beat, and otherwise pings it. */
@@ -116,7 +125,7 @@ export class Client implements ClientSocket, Holder {
   heldBytes(): number {
     if (this.tcp.destroyed) return 0;
     const partial = this.partialBytes + this.partialPieces * PIECE_BYTES;
-    const held = partial + this.backlog() + (this.session?.queuedBytes ?? 0);
+    const held = partial + this.backlog() + (this.session?.heldBytes ?? 0);
     return held > TRIFLE_BYTES ? held : 0;
   }
 

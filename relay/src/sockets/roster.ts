@@ -15,6 +15,10 @@ export class Roster<Member> {
     return this.members(address)?.keys().next().value;
   }
 
+  at(address: string): Member[] {
+    return [...(this.byAddress.get(address) ?? [])];
+  }
+
   add(member: Member, address: string): void {
     this.addresses.set(member, address);
     this.byAddress.set(address, (this.byAddress.get(address) ?? new Set<Member>()).add(member));

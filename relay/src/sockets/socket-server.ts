@@ -99,8 +99,15 @@ export class SocketServer {
     if (!site.knowsHost(request) || !site.knowsOrigin(request)) return 'origin';
     if (new URLSearchParams(query).get('protocol') !== String(PROTOCOL_VERSION)) return 'protocol';
     if (this.emptied) return 'shutdown';
-    if (this.roster.count(address) >= limits.maxSocketsPerAddress) return 'sockets';
+    if (this.roster.count(address) >= limits.maxSocketsPerAddress && !this.dismissWitness(address)) return 'sockets';
     return this.roster.size >= limits.maxSockets && !this.makeWay() ? 'capacity' : undefined;
+  }
+
+  /** Those who only show that a room has ended must not keep the next class at the same address out. */
+  private dismissWitness(address: string): boolean {
+    const witness = this.roster.at(address).find((client) => client.isWitness);
+    witness?.evict();
+    return !!witness && !!this.roster.delete(witness);
   }
 
   /** Ends the socket that has been longest without a seat, so that idle ones cannot fill the relay. */

@@ -1,4 +1,4 @@
-import type { Bytes } from '@crabrix/protocol';
+import { type Bytes, PIECE_BYTES } from '@crabrix/protocol';
 import * as ws from 'ws';
 
 /** `ws` exports its framing, but its declarations leave that out. */
@@ -7,10 +7,14 @@ const BINARY = { fin: true, opcode: 2, mask: false };
 
 let lastFrame: Bytes | undefined;
 let lastWire: Uint8Array;
+/** A large frame's pieces reach each socket in turn, so the last one is not enough to remember. */
+const pieces = new WeakMap<Bytes, Uint8Array>();
 
 /** A frame as one WebSocket message in one buffer. A room's sockets are sent a frame in a row, and share it. */
 export function onWire(frame: Bytes): Uint8Array {
-  if (frame !== lastFrame) [lastFrame, lastWire] = [frame, Buffer.concat(Sender.frame(frame, BINARY))];
+  if (frame !== lastFrame)
+    [lastFrame, lastWire] = [frame, pieces.get(frame) ?? Buffer.concat(Sender.frame(frame, BINARY))];
+  if (frame.length >= PIECE_BYTES) pieces.set(frame, lastWire);
   return lastWire;
 }
 

@@ -68,6 +68,10 @@ export class MemoryStore extends RoomStore {
     };
   }
 
+  async flush(): Promise<void> {
+    // Events reach their watchers as they happen.
+  }
+
   async usage(): Promise<Usage> {
     return { ...this.total };
   }

@@ -2,6 +2,7 @@ import {
   type Bytes,
   type Cancel,
   type ClientFrameOf,
+  CREATOR_SEATS,
   logCapacity,
   type Mode,
   type RelayFrameOf,
@@ -14,14 +15,17 @@ import type { Check, Claim, Outcome, Peer, RoomEvent, Transaction, Value } from 
 export type LogSlice = Omit<RelayFrameOf<'sync'>, 'type'>;
 export type Append = Omit<ClientFrameOf<'append'>, 'type'>;
 
-export interface NewRoom {
+interface Lease {
   roomId: string;
-  header: Bytes;
   expiresAt: number;
-  epoch: string;
-  snapshot: Bytes;
   /** The address whose budget the room counts against, if any. */
   payer: string | undefined;
+}
+
+export interface NewRoom extends Lease {
+  header: Bytes;
+  epoch: string;
+  snapshot: Bytes;
 }
 
 /** Why a claim no longer counts. */
@@ -30,6 +34,9 @@ export type Lapsed = 'unknown' | 'ended' | 'displaced';
 export type AppendResult =
   | { refused: Lapsed | 'conflict' | 'full'; head: number }
   | { refused?: undefined; updates: number; updateBytes: number; snapshotBytes: number };
+
+/** The store cannot be reached, or refuses to work. */
+export class StoreError extends Error {}
 
 interface LogState {
   epoch: string;
@@ -67,6 +74,15 @@ function held({ seat, connection }: Claim): Check<Lapsed>[] {
   return [...LIVE, { field: `connection:${seat}`, is: connection, else: 'displaced' }];
 }
 
+function tombstone(order: Bytes): Omit<Transaction, 'checks'> {
+  return {
+    clear: { keep: [] },
+    set: { ended: 1, order },
+    charge: { bytes: RECORD_BYTES },
+    announce: { kind: 'order', packet: order },
+  };
+}
+
 /** Holds while the fields are as they were read. A step that fails it starts over. */
 function unchanged(fields: Record<string, Value | undefined>): Check<'changed'>[] {
   return Object.entries(fields).map(([field, value]) => ({ field, is: String(value ?? ''), else: 'changed' }));
@@ -74,7 +90,7 @@ function unchanged(fields: Record<string, Value | undefined>): Check<'changed'>[
 
 /**
  * The rules by which rooms are kept, as transactions that a subclass applies to memory or to Redis.
- * Each method is atomic, and a room vanishes at its expiry. A method rejects only when the store cannot be reached.
+ * Each method is atomic, and a room vanishes at its expiry. A method rejects only with a `StoreError`.
  *
  * A store that may have lost its latest writes freezes its rooms. Their logs can still be read, but they are
  * `unknown` to whoever would add to them, so that an editor restores them under a new epoch.
@@ -91,21 +107,16 @@ export abstract class RoomStore {
   abstract release(claim: Claim, deliberate: boolean): Promise<void>;
   /** Resolves once no later event can be missed. If one may have been, the listener hears `closed`. */
   abstract watch(roomId: string, listener: (event: RoomEvent) => void): Promise<Cancel>;
+  /** Resolves once this relay's watchers have heard of all that has happened so far, through any relay. */
+  abstract flush(): Promise<void>;
   /** Live rooms, and the bytes that count against the memory limit. */
   abstract usage(): Promise<{ rooms: number; bytes: number }>;
   abstract close(): Promise<void>;
 
   /** Does nothing if the room was ended, or exists and is not frozen. */
   async create(room: NewRoom): Promise<'budget' | 'capacity' | undefined> {
-    const { limits, capacity } = this;
-    const bytes = RECORD_BYTES + room.snapshot.length;
-    const { failed, values } = await this.transact<'exists' | 'budget' | 'capacity'>(room.roomId, {
-      checks: [
-        { field: 'exists', is: '', else: 'exists' },
-        { sum: { 'payer.rooms': 1 }, atMost: limits.maxRoomsPerAddress - 1, else: 'budget' },
-        { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - bytes, else: 'budget' },
-        { sum: this.promised(), atMost: capacity.admission - capacity.reserve - bytes, else: 'capacity' },
-      ],
+    const { failed, values } = await this.transact(room.roomId, {
+      checks: this.admission(RECORD_BYTES + room.snapshot.length),
       ...this.opening(room, [], 0),
       read: ['frozen'],
     });
@@ -119,20 +130,35 @@ export abstract class RoomStore {
     return failed ?? (values[0] as Bytes);
   }
 
-  /** Drops the room's content and leaves a tombstone until its expiry. */
-  async end(roomId: string): Promise<void> {
-    await this.transact(roomId, {
-      checks: LIVE,
-      clear: { keep: [] },
-      set: { ended: 1 },
-      charge: { bytes: RECORD_BYTES },
-      announce: { kind: 'closed', reason: 'ended' },
+  /** Drops the room's content and leaves a tombstone, with the creator's order, until its expiry. */
+  async end(roomId: string, order: Bytes): Promise<void> {
+    await this.transact(roomId, { checks: LIVE, ...tombstone(order) });
+  }
+
+  /** Leaves a tombstone for a room that the store does not know. Does nothing if it knows it. */
+  async bury({ roomId, ...open }: Lease, order: Bytes): Promise<'budget' | 'capacity' | undefined> {
+    const { failed } = await this.transact(roomId, { checks: this.admission(RECORD_BYTES), open, ...tombstone(order) });
+    return failed === 'exists' ? undefined : failed;
+  }
+
+  /** The creator's standing order: the room's end, or its latest door. */
+  async order(roomId: string): Promise<Bytes | undefined> {
+    return (await this.transact(roomId, { read: ['order'] })).values[0] as Bytes | undefined;
+  }
+
+  /** Does nothing unless the serial is the highest yet. A door fits in a room's reserve, so a full room can be locked. */
+  async setDoor(roomId: string, serial: number, packet: Bytes): Promise<void> {
+    await this.transact<Lapsed | 'older'>(roomId, {
+      checks: [...LIVE, { sum: { orderSerial: 1 }, atMost: serial - 1, else: 'older' }],
+      set: { order: packet, orderSerial: serial },
+      announce: { kind: 'order', packet },
     });
   }
 
   /** Takes or takes over a seat, which keeps its presence, and gives the other seats. */
-  async claim(claim: Claim): Promise<Peer[] | Lapsed | 'seats'> {
-    const places = claim.mode === 'edit' ? this.limits.maxEditors : this.limits.maxViewers;
+  async claim(claim: Claim, isCreator = false): Promise<Peer[] | Lapsed | 'seats'> {
+    const { maxEditors, maxViewers } = this.limits;
+    const places = (claim.mode === 'edit' ? maxEditors : maxViewers) + (isCreator ? CREATOR_SEATS : 0);
     const { failed, seats } = await this.transact<Lapsed | 'seats'>(claim.roomId, {
       checks: [...LIVE, { sum: { 'seats.alike': 1 }, atMost: places - 1, else: 'seats' }],
       sit: claim,
@@ -270,6 +296,29 @@ export abstract class RoomStore {
     await this.transact(roomId, { announce: { kind: 'direct', to, frame } });
   }
 
+  /** Passes a frame to everyone in the room, if `allow` turns the time that it gave last into a new one. */
+  async broadcast(claim: Claim, frame: Bytes, allow: (last: number) => number | undefined): Promise<boolean> {
+    const [last] = (await this.transact(claim.roomId, { read: ['busyUntil'] })).values;
+    const next = allow(numberOf(last));
+    if (next === undefined) return false;
+    const { failed } = await this.transact<Lapsed | 'changed'>(claim.roomId, {
+      checks: [...held(claim), ...unchanged({ busyUntil: last })],
+      set: { busyUntil: next },
+      announce: { kind: 'broadcast', frame },
+    });
+    return failed === 'changed' ? this.broadcast(claim, frame, allow) : !failed;
+  }
+
+  private admission(bytes: number): Check<'exists' | 'budget' | 'capacity'>[] {
+    const { limits, capacity } = this;
+    return [
+      { field: 'exists', is: '', else: 'exists' },
+      { sum: { 'payer.rooms': 1 }, atMost: limits.maxRoomsPerAddress - 1, else: 'budget' },
+      { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - bytes, else: 'budget' },
+      { sum: this.promised(), atMost: capacity.admission - capacity.reserve - bytes, else: 'capacity' },
+    ];
+  }
+
   private async logOf<Reason extends string>(roomId: string, checks: Check<Reason>[]): Promise<LogState | Reason> {
     const read = ['epoch', 'base', 'head', 'snapshotBytes', 'frozen'];
     const { failed, values } = await this.transact(roomId, { checks, read });
@@ -287,7 +336,7 @@ export abstract class RoomStore {
     const log = { epoch, base: 0, head, snapshot, snapshotBytes: snapshot.length, updateBytes };
     return {
       open: { expiresAt, payer },
-      clear: { keep: ['blob'] },
+      clear: { keep: ['blob', 'order'] },
       // Nothing is known of what the carried entries wrote, so they count as writing the key that every merge reads.
       set: { header, ...log, ...entries, [keyField(0)]: head },
       charge: { bytes: RECORD_BYTES + snapshot.length + updateBytes + blobBytes, rooms: 1 },

@@ -17,6 +17,8 @@ export type RoomEvent =
   | { kind: 'peer'; peer: Peer; displaced?: string }
   | { kind: 'left'; seat: string; deliberate: boolean }
   | { kind: 'direct'; to: string; frame: Bytes }
+  | { kind: 'broadcast'; frame: Bytes }
+  | { kind: 'order'; packet: Bytes }
   | { kind: 'closed'; reason: RefusalReason };
 
 export type Value = Bytes | string | number;
@@ -55,7 +57,7 @@ export interface Transaction<Reason = never> {
   charge?: { bytes: number; rooms?: number };
   /** Sets `connection:<seat>`, keeps `presence:<seat>`, and announces the peer. */
   sit?: Claim;
-  announce?: Extract<RoomEvent, { kind: 'peer' | 'direct' | 'closed' }>;
+  announce?: Exclude<RoomEvent, { kind: 'entry' | 'left' }>;
   /** What to give back, also when a check fails: fields, the lengths of fields, and the seats. */
   read?: string[];
   measure?: string[];

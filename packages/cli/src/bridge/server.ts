@@ -9,7 +9,7 @@ import * as z from 'zod';
  * What the Go and Rust clients say to Node: one JSON object a line.
  *
  *   → { id, call: 'open', input: { protocol, name?, relay?, createToken?, allowRun? } }    first, and once
- *   → { id, call, input? }                 a tool's name without `crabrix_`, or `subscribe`
+ *   → { id, call, input? }                 a tool's name without `crabrix_`, `subscribe`, `lock`, `remove` or `ask`
  *   → { id, cancel: true }                 ends that call's wait; it still gets its reply
  *   ← { id, result } or { id, error }      in the order in which calls finish
  *   ← { notice: { kind, … } }              the library's events, after `subscribe`
@@ -18,7 +18,7 @@ export const BRIDGE_PROTOCOL = 1;
 /** Either way, without the line end. The clients know this number too. */
 export const MAX_LINE_BYTES = 32 * 1024 * 1024;
 
-const NOTICES = ['change', 'presence', 'message', 'connection', 'ended'] as const;
+const NOTICES = ['change', 'presence', 'message', 'question', 'lock', 'connection', 'ended'] as const;
 
 const requestShape = z.object({
   id: z.int(),
@@ -45,6 +45,13 @@ const RUNNING = new Map<string | undefined, Running>([
   ['runtime_inspect', onJob],
   ['runtime_control', onJob],
   ['runtime_job', onJob],
+]);
+
+/** What the library offers and no model is given. */
+const WITHOUT_TOOL = new Map<string | undefined, (crabrix: Crabrix, input: Record<string, never>) => Promise<object>>([
+  ['lock', (crabrix, { locked }) => crabrix.lock(locked as never)],
+  ['remove', (crabrix, { participantId }) => crabrix.remove(participantId as never)],
+  ['ask', (crabrix, { text }) => crabrix.ask(text as never)],
 ]);
 
 /** Text that was cut short may end in half a surrogate pair, which Rust cannot hold. */
@@ -84,6 +91,8 @@ class Bridge {
   async #answer({ call, input }: Request, signal: AbortSignal): Promise<object> {
     if (!this.#crabrix) return this.#open(input);
     if (call === 'subscribe') return this.#subscribe(this.#crabrix);
+    const direct = WITHOUT_TOOL.get(call);
+    if (direct) return direct(this.#crabrix, (input ?? {}) as Record<string, never>);
     const tool = TOOLS.find(({ name }) => name === `crabrix_${call}`);
     if (!tool) throw new CrabrixError('INVALID_ARGUMENT', 'The bridge has no call of that name.');
     const running = RUNNING.get(call);

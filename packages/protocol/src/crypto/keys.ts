@@ -20,8 +20,11 @@ export interface EditorKeys {
   signer: Signer;
 }
 
-export interface CreatorTokens {
+export interface CreatorKeys {
   viewToken: Bytes;
+  /** Signs the creator's orders. */
+  signer: Signer;
+  /** What the header of a room from 0.1.0 names in place of the signer's key. */
   ownerToken: Bytes;
 }
 
@@ -49,14 +52,19 @@ export async function keysOf(link: Link): Promise<Keys> {
   return link.mode === 'edit' ? editorKeys(link.secret) : { contentKey: link.contentKey, token: link.viewToken };
 }
 
-export async function creatorTokens(creatorKey: string): Promise<CreatorTokens> {
+export async function creatorKeys(creatorKey: string): Promise<CreatorKeys> {
   const key = CREATOR_KEY.read(creatorKey.trim());
   if (!key) {
     throw new CrabrixError('INVALID_ARGUMENT', 'The creator key is incomplete or mistyped.', {
       action: 'Pass the creatorKey that create returned, or connect without one.',
     });
   }
-  return { viewToken: await deriveToken(key, 'view'), ownerToken: await deriveToken(key, 'owner') };
+  const [viewToken, signer, ownerToken] = await Promise.all([
+    deriveToken(key, 'view'),
+    derive(key, 'orders').then(platform.signer),
+    deriveToken(key, 'owner'),
+  ]);
+  return { viewToken, signer, ownerToken };
 }
 
 export interface NewRoom {
@@ -71,7 +79,7 @@ export async function newRoom(relay: string, expiry: number, random = randomByte
   const secret = random(32);
   const creatorKey = CREATOR_KEY.write(random(32));
   const keys = await editorKeys(secret);
-  const { viewToken, ownerToken } = await creatorTokens(creatorKey);
+  const { viewToken, signer } = await creatorKeys(creatorKey);
   const expiresAt = Math.floor(expiry / 1000) * 1000;
   const header = encode(roomHeader, {
     format: ROOM_FORMAT,
@@ -79,7 +87,7 @@ export async function newRoom(relay: string, expiry: number, random = randomByte
     publicKey: keys.editor.signer.publicKey,
     editTokenHash: sha256(keys.token),
     viewTokenHash: sha256(viewToken),
-    ownerTokenHash: sha256(ownerToken),
+    creatorHash: sha256(signer.publicKey),
   });
   return { link: { relay, roomId: roomIdOf(header), expiresAt, mode: 'edit', secret }, keys, header, creatorKey };
 }

@@ -15,6 +15,7 @@ const KINDS = {
   presence: { tag: 3, maxBytes: MIB / 16 },
   signal: { tag: 4, maxBytes: 4 * MIB },
   blob: { tag: 5, maxBytes: BLOB_PIECE_BYTES },
+  question: { tag: 6, maxBytes: 4000 },
 } as const;
 
 export type PacketKind = keyof typeof KINDS;

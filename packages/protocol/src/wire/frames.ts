@@ -23,6 +23,8 @@ export const PROTOCOL_VERSION = 2;
 export const CONFLICT_KEYS = 65_536;
 /** One sealed piece of a file: 128 KiB, and what sealing adds. */
 export const MAX_BLOB_BYTES = 129 * 1024;
+/** One sealed question. */
+export const MAX_QUESTION_BYTES = 4096;
 /** The packets and IDs in one `put`, which every relay reads whatever its limits. */
 export const MAX_PUT_BYTES = 1024 * 1024;
 /** The blobs that one `get` may name. */
@@ -43,6 +45,8 @@ const conflictKeys = list(below(CONFLICT_KEYS), CONFLICT_KEYS);
 const blobId = hex(16);
 const blobIds = list(blobId, MAX_BLOB_IDS);
 const blob = record({ id: blobId, packet: bytes });
+const joining = { roomId: roomIdField, token, seatSecret, epoch: epochField, number: uint };
+const piece = { last: flag, data: bytes };
 const peer = { seat: seatIdField, mode, presence: bytes };
 
 // Limits travel by name, so that a relay can gain one without a new protocol version.
@@ -55,7 +59,7 @@ const limits: Field<Limits> = mapped(
 /** What a client says. A frame is one binary WebSocket message: its position in this list, then its fields. */
 export const clientFrame = union({
   /** Takes a seat and asks for the log after `number` of `epoch`. */
-  join: { roomId: roomIdField, token, seatSecret, epoch: epochField, number: uint },
+  join: joining,
   /** Creates or restores a room unless it exists, then joins it. `credential` is a create token or a permit. */
   create: { header: bytes, token, seatSecret, credential: text, snapshot: bytes },
   /** Adds an update: `always`, or if after `since` none came (`exact`), or none wrote key 0 or one of `reads` (`merge`). */
@@ -78,8 +82,8 @@ export const clientFrame = union({
   ping: {},
   /** Gives up the seat on purpose. */
   leave: {},
-  /** Ends the room for everyone. */
-  end: { ownerToken: token },
+  /** Shows the creator's signed end. It needs no seat, and `credential` only if the relay does not know the room. */
+  end: { header: bytes, credential: text, order: bytes },
   /** Stores all of these blobs or none. An ID keeps its first packet. */
   put: { blobs: list(blob, MAX_BLOB_IDS) },
   /** Asks for blobs. */
@@ -88,6 +92,16 @@ export const clientFrame = union({
   lacks: { ids: blobIds },
   /** Forgets blobs. Not answered. */
   drop: { ids: blobIds },
+  /** Part of a large frame. */
+  piece,
+  /** Says that this client is still reading, since the relay's own ping may be far back in its queue. */
+  progress: {},
+  /** As `join`, but for a viewer's seat whatever the token. */
+  watch: joining,
+  /** A signed order of the creator's: a door, or ahead of a join also the creator's pass. */
+  order: { packet: bytes },
+  /** A viewer's sealed question for everyone. Not stored. */
+  ask: { packet: bytes },
 });
 
 /** What a relay says. */
@@ -112,7 +126,7 @@ export const relayFrame = union({
   left: { seat: seatIdField, deliberate: flag },
   /** A runtime message from another editor. */
   signal: { from: seatIdField, packet: bytes },
-  /** Answers `ping` with the last number sent on this socket. */
+  /** Answers `ping`, behind all that the room had accepted by then, with the last number sent on this socket. */
   pong: { head: uint },
   /** Answers `put`. Not accepted means that there is no space. */
   stored: { accepted: flag },
@@ -120,6 +134,16 @@ export const relayFrame = union({
   blobs: { packets: list(bytes, MAX_GET_IDS) },
   /** Answers `lacks`. */
   lacking: { ids: blobIds },
+  /** Part of a large frame. */
+  piece,
+  /** Another piece's worth of bytes has arrived. */
+  progress: {},
+  /** The room's door, or its end. */
+  order: { packet: bytes },
+  /** A viewer's question. */
+  question: { from: seatIdField, packet: bytes },
+  /** Answers `ask`. Not accepted means that there have been too many. */
+  asked: { accepted: flag },
 });
 
 export type Mode = 'edit' | 'view';

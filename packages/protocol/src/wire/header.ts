@@ -15,7 +15,8 @@ export const roomHeader = record({
   publicKey: fixed(32),
   editTokenHash: hash,
   viewTokenHash: hash,
-  ownerTokenHash: hash,
+  /** Of the public key that checks the creator's orders. */
+  creatorHash: hash,
 });
 
 export type RoomHeader = ValueOf<typeof roomHeader>;
@@ -33,8 +34,4 @@ export function modeOf(header: RoomHeader, token: Bytes): Mode | undefined {
   const given = sha256(token);
   if (equalBytes(given, header.editTokenHash)) return 'edit';
   return equalBytes(given, header.viewTokenHash) ? 'view' : undefined;
-}
-
-export function isOwner(header: RoomHeader, ownerToken: Bytes): boolean {
-  return equalBytes(sha256(ownerToken), header.ownerTokenHash);
 }

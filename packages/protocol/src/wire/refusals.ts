@@ -30,7 +30,18 @@ const REFUSALS = {
     `Choose a shorter lifetime. ${raisedBy('maxLifetimeMinutes')}`,
   ],
   'read-only': [403, 'READ_ONLY', 'A view link cannot change the room.'],
-  unknown: [404, 'ROOM_NOT_FOUND', 'The relay has no such room. It may have restarted while no editor was connected.'],
+  locked: [
+    403,
+    'ACCESS_DENIED',
+    'The creator has locked the room, so nobody new can enter.',
+    'Ask the creator to unlock it. If that is you, connect with your creatorKey.',
+  ],
+  removed: [403, 'ACCESS_DENIED', 'The creator removed you from the room.', 'Ask the creator to let you in again.'],
+  unknown: [
+    404,
+    'ROOM_NOT_FOUND',
+    'The relay has no such room. If it has restarted, the room is back once an editor who was in it reconnects.',
+  ],
   'first-frame': [408, 'RELAY_UNAVAILABLE', 'The relay waited too long for this client to join.'],
   conflict: [409, 'REVISION_CONFLICT', 'The room changed first.'],
   full: [
@@ -73,6 +84,12 @@ const REFUSALS = {
     'RATE_LIMITED',
     'This address has used up its share of rooms or space on the relay.',
     `End a room that you no longer need, or wait for one to expire. ${raisedBy('maxRoomsPerAddress', 'maxBytesPerAddress')}`,
+  ],
+  internal: [
+    500,
+    'RELAY_UNAVAILABLE',
+    'The relay ran into a fault of its own.',
+    "Try again. If it goes on, the relay's log shows its operator where.",
   ],
   capacity: [
     503,

@@ -1,11 +1,13 @@
 import {
-  type Bytes,
   type Cancel,
   type ClientFrame,
   CrabrixError,
   clientFrame,
   decode,
   encode,
+  inPieces,
+  PIECE_BYTES,
+  Reassembly,
   type RelayFrame,
   type RelayFrameOf,
   refusalError,
@@ -16,9 +18,12 @@ import type { Environment, Socket } from './environment.ts';
 
 const BEAT_MS = 2000;
 const SILENT_BEATS = 3;
-/** Joining may mean a large download, during which no whole frame arrives. */
+/** Joining takes several round trips, and the relay's store may be slow. */
 const SILENT_BEATS_JOINING = 5;
-const SLOWEST_BYTES_PER_BEAT = 32 * 1024;
+/** A relay cuts a socket that it has not heard from in twenty seconds. */
+const MUTE_BEATS = 5;
+/** More than any snapshot that would open. */
+const MAX_FRAME_BYTES = 192 * 1024 * 1024;
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 4000;
 
@@ -29,11 +34,26 @@ export interface ConnectionListener {
   lost(cause: CrabrixError): void;
 }
 
-type Open = { name: 'open'; socket: Socket; synced: boolean; silentBeats: number; heardAt: number; cancel: Cancel };
+interface Open {
+  name: 'open';
+  socket: Socket;
+  synced: boolean;
+  /** Beats since the last message came, and since the last one went. */
+  silentBeats: number;
+  muteBeats: number;
+  heardAt: number;
+  pieces: Reassembly;
+  /** Sent, and not yet reported as progress. */
+  unreportedBytes: number;
+  cancel: Cancel;
+}
+
 type State = Open | { name: 'waiting'; cancel?: Cancel } | { name: 'closed' };
 
 /** One socket after another to a relay: framing, the heartbeat and backoff. */
 export class Connection {
+  /** Counts up with each piece that gets through, either way. */
+  progress = 0;
   private state: State = { name: 'waiting' };
   private inbox: (RelayFrame | CrabrixError)[] = [];
   private draining = false;
@@ -84,9 +104,9 @@ export class Connection {
   send(frame: ClientFrame): void {
     if (this.state.name !== 'open') return;
     const data = encode(clientFrame, frame);
-    // An answer cannot come before the upload is through.
-    this.state.silentBeats -= Math.floor(data.length / SLOWEST_BYTES_PER_BEAT);
-    this.state.socket.send(data);
+    this.state.muteBeats = 0;
+    this.state.unreportedBytes += data.length;
+    for (const message of inPieces(data, (piece) => encode(clientFrame, piece))) this.state.socket.send(message);
   }
 
   /** Gives a test for whether the answer has come, and with it all that the relay sent before. */
@@ -153,13 +173,14 @@ export class Connection {
       // In a hidden tab one beat can take a minute.
       const isQuiet = open.silentBeats === 2 || (open.silentBeats === 1 && clock.now() - open.heardAt > 2 * BEAT_MS);
       if (open.synced && isQuiet) this.ping();
+      else if (++open.muteBeats >= MUTE_BEATS && open.silentBeats === 1) this.send({ type: 'progress' });
     };
     const socket = dial(socketUrl(this.relay), {
       message: (data) => {
         if (this.state !== open) return;
         open.silentBeats = 0;
         open.heardAt = clock.now();
-        this.receive(data);
+        this.receive(open, decode(relayFrame, data));
       },
       closed: (cause) => {
         if (this.state !== open) return;
@@ -171,19 +192,32 @@ export class Connection {
       socket,
       synced: false,
       silentBeats: 0,
+      muteBeats: 0,
       heardAt: 0,
+      pieces: new Reassembly(MAX_FRAME_BYTES),
+      unreportedBytes: 0,
       cancel: clock.after(BEAT_MS, beat),
     };
     this.state = open;
     this.pings = { sent: 0, answered: 0 };
   }
 
-  private receive(data: Bytes): void {
-    const frame = decode(relayFrame, data);
-    if (frame) {
+  private receive(open: Open, frame: RelayFrame | undefined): void {
+    if (!frame) this.drop(this.strangerError());
+    else if (frame.type === 'piece') {
+      const whole = open.pieces.add(frame);
+      if (!frame.last) this.progress++;
+      if (whole === 'incomplete') return;
+      const inner = typeof whole === 'string' ? undefined : decode(relayFrame, whole);
+      this.receive(open, inner?.type === 'piece' ? undefined : inner);
+    } else if (frame.type === 'progress') {
+      // A relay cannot keep a caller waiting with more progress than there was to make.
+      if (open.unreportedBytes >= PIECE_BYTES / 2) this.progress++;
+      open.unreportedBytes -= PIECE_BYTES;
+    } else {
       this.inbox.push(frame);
       void this.drain();
-    } else this.drop(this.strangerError());
+    }
   }
 
   private strangerError(): CrabrixError {

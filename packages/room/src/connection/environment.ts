@@ -15,8 +15,8 @@ export interface SocketListener {
   closed(cause?: CrabrixError): void;
 }
 
-/** Opens a WebSocket. It calls the listener only after it has returned. */
-export type Dial = (url: string, listener: SocketListener) => Socket;
+/** Opens a WebSocket. It calls the listener only after it has returned. With `unref`, it keeps no process running. */
+export type Dial = (url: string, listener: SocketListener, options?: { unref: boolean }) => Socket;
 
 /** All that a room client takes from the world around it. */
 export interface Environment {
@@ -24,4 +24,6 @@ export interface Environment {
   clock: Clock;
   /** From 0 up to 1, for jitter. */
   random(): number;
+  /** Hears of each failed attempt to get back into a room, and may start the relay again. */
+  revive?(relay: string, cause: CrabrixError): void;
 }

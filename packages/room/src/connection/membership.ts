@@ -2,6 +2,7 @@ import {
   type Bytes,
   type Cancel,
   CrabrixError,
+  type CreatorKeys,
   type DocumentPackets,
   decode,
   type Keys,
@@ -19,13 +20,14 @@ import {
   seatIdOf,
 } from '@crabrix/protocol';
 import { Emitter } from '../async/emitter.ts';
-import { Watch } from '../async/watch.ts';
+import type { Watch } from '../async/watch.ts';
 import type { Replica } from '../log/replica.ts';
 import type { Connection } from './connection.ts';
 import type { Environment } from './environment.ts';
+import { Orders } from './orders.ts';
+import type { Restoration } from './restoration.ts';
+import { witnessEnd } from './witness.ts';
 
-/** How long after it was last in the room a client still expects the room to be restored. */
-const RESTORE_WINDOW_MS = 120_000;
 const SNAPSHOT_RETRY_MS = 500;
 const SNAPSHOT_RETRIES = 20;
 const REFRESH_MS = 1000;
@@ -45,24 +47,25 @@ export interface Ticket {
   seatSecret: Bytes;
   header?: Bytes;
   credential?: string;
+  creator?: CreatorKeys;
+  /** The link is a view link that was made from an edit link, whose token it still holds. */
+  isNarrowed?: boolean;
 }
 
-/** Gets a seat in the room and gets it back: joining, creating, restoring, and knowing when to stop. */
+/** Gets a seat in the room and gets it back: joining, creating, and knowing when to stop. */
 export class Membership extends Emitter<{ connectionState: ConnectionState; seat: Bytes }> {
   connectionState: ConnectionState = { name: 'connecting' };
   seat: string;
   header: RoomHeader | undefined;
-  /** Wakes whoever waits on this room's state. */
-  readonly watch: Watch;
-  private creates: boolean;
-  private offeredEpoch: string | undefined;
+  readonly orders = new Orders();
   private clockOffset = 0;
-  private inRoomAt = Number.NEGATIVE_INFINITY;
   private unreadableSnapshots = 0;
   private cancelExpiry: Cancel | undefined;
   private cancelRetry: Cancel | undefined;
   private nextRefresh: Promise<void> | undefined;
-  private cancelWindow: Cancel | undefined;
+  /** Tests for the answer to the last refresh. */
+  private isRefreshed: (() => boolean) | undefined;
+  private cancelWitness: Cancel | undefined;
 
   constructor(
     readonly connection: Connection,
@@ -70,11 +73,12 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     private readonly replica: Replica,
     readonly limits: Limits,
     readonly environment: Environment,
+    /** Wakes whoever waits on this room's state. */
+    readonly watch: Watch,
+    readonly restoration: Restoration,
   ) {
     super();
     this.seat = seatIdOf(ticket.seatSecret);
-    this.creates = !!ticket.header;
-    this.watch = new Watch(environment.clock);
   }
 
   /** The relay's time, by which the room expires. */
@@ -84,14 +88,29 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
 
   /** Resolves once connected. Rejects with the cause when the room is closed, or still away after `ms`. */
   async connected(ms: number): Promise<void> {
-    await this.watch.until(
-      () => this.connectionState.name === 'connected' || this.connectionState.name === 'closed',
-      ms,
-    );
+    const isSettled = (): boolean =>
+      this.connectionState.name === 'connected' || this.connectionState.name === 'closed';
+    await (this.connectionState.name === 'connecting'
+      ? this.whileMoving(isSettled, ms)
+      : this.watch.until(isSettled, ms));
     if ('cause' in this.connectionState) throw this.connectionState.cause;
     if (this.connectionState.name === 'connecting') {
       throw new CrabrixError('RELAY_UNAVAILABLE', 'The relay did not deliver the room in time.');
     }
+  }
+
+  /** Waits for a condition, and gives up once `ms` have passed in which no piece of a large frame got through. */
+  async whileMoving(condition: () => boolean, ms: number, signal?: AbortSignal): Promise<boolean> {
+    for (let seen = -1; seen !== this.connection.progress && !signal?.aborted; ) {
+      seen = this.connection.progress;
+      if (await this.watch.until(condition, ms, signal)) return true;
+    }
+    return condition();
+  }
+
+  /** Whether the room may hold changes that the last `refresh` did not bring. */
+  get mayBeStale(): boolean {
+    return this.connectionState.name !== 'connected' || this.isRefreshed?.() === false;
   }
 
   /** Waits a round trip for whatever the relay has accepted by now. Callers in one tick share it. */
@@ -102,16 +121,17 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
       if (connectionState.name !== 'connected') return;
       const isAnswered = this.connection.ping();
       await this.watch.until(() => isAnswered() || this.connectionState !== connectionState, REFRESH_MS);
+      if (this.connectionState === connectionState) this.isRefreshed = isAnswered;
     });
     return this.nextRefresh;
   }
 
-  /** Handles the frames that concern the seat, and notes that the room was there. */
+  /** Handles the frames that concern the seat. */
   async receive(frame: RelayFrame): Promise<void> {
     if (frame.type === 'greeting') await this.greeted(frame);
     else if (frame.type === 'welcome') await this.welcomed(frame);
     else if (frame.type === 'sync') await this.synced(frame);
-    if (this.connectionState.name === 'connected') this.inRoomAt = this.environment.clock.now();
+    else if (frame.type === 'order' && this.ticket.header) await this.orders.hear(frame.packet, this.ticket.header);
   }
 
   lost(cause: CrabrixError): void {
@@ -122,37 +142,43 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
       this.seat = seatIdOf(this.ticket.seatSecret);
       this.emit('seat', this.ticket.seatSecret);
     }
-    const restorable = reason === 'unknown' && this.environment.clock.now() - this.inRoomAt < RESTORE_WINDOW_MS;
-    this.creates = restorable && !!this.ticket.keys.editor;
-    const final = FINAL_STATUSES.includes(status as number) || (reason === 'unknown' && !restorable);
+    this.restoration.lost(reason === 'unknown');
+    const final = FINAL_STATUSES.includes(status as number);
     const first = this.connectionState.name === 'connecting';
     if (final || (first && reason !== 'displaced')) {
-      this.close(cause);
+      this.close(cause, !first);
       return;
     }
     // A call that gives up meanwhile fails with this cause, and may well be tried again.
     const passing =
       reason === 'displaced' ? new CrabrixError('RELAY_UNAVAILABLE', cause.message, { details: cause.details }) : cause;
     if (!first) this.enter({ name: 'reconnecting', cause: passing });
+    if (!first) this.environment.revive?.(this.ticket.link.relay, cause);
     this.connection.reconnect();
   }
 
-  close(cause: CrabrixError): void {
+  /** A client that heard the room's end goes on showing it to the relay, until it is closed again. */
+  close(cause: CrabrixError, witnesses = false): void {
     this.connection.close();
     this.cancelExpiry?.();
     this.cancelRetry?.();
+    this.cancelWitness?.();
+    this.restoration.lost(false);
+    if (witnesses) this.witness();
     this.enter({ name: 'closed', cause });
+  }
+
+  private witness(): void {
+    const { link, header, credential = '' } = this.ticket;
+    const order = this.orders.end;
+    if (!order || !header) return;
+    const end = { type: 'end', header, credential, order } as const;
+    this.cancelWitness = witnessEnd(link.relay, end, link.expiresAt - this.now(), this.environment);
   }
 
   private enter(connectionState: ConnectionState): void {
     if (this.connectionState.name === 'closed') return;
-    if (connectionState.name !== 'reconnecting') this.cancelWindow?.();
-    // The clock counts the time that a device sleeps, and this timer the time by which a clock is set back.
-    else if (this.connectionState.name === 'connected') {
-      this.cancelWindow = this.environment.clock.after(RESTORE_WINDOW_MS, () => {
-        this.inRoomAt = Number.NEGATIVE_INFINITY;
-      });
-    }
+    this.isRefreshed = undefined;
     this.connectionState = connectionState;
     this.emit('connectionState', connectionState);
     this.watch.changed();
@@ -167,14 +193,19 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     this.cancelExpiry?.();
     this.cancelExpiry = clock.after(link.expiresAt - greeting.now, () => this.close(refusalError('expired')));
 
+    for (const packet of await this.orders.toShow(link.roomId, this.seat, this.ticket.creator)) {
+      this.connection.send({ type: 'order', packet });
+    }
     const { log } = this.replica;
     const seat = { token: keys.token, seatSecret };
-    this.offeredEpoch = this.creates ? greeting.epoch : undefined;
-    if (this.creates && header) {
+    if (header && this.restoration.offers(greeting.epoch)) {
       const snapshot = await packets.sealSnapshot(log.state(), { epoch: greeting.epoch, number: 0 });
       if (snapshot.length > logCapacity(this.limits)) throw refusalError('too-large');
       this.connection.send({ type: 'create', ...seat, header, credential, snapshot });
-    } else this.connection.send({ type: 'join', ...seat, roomId: link.roomId, epoch: log.epoch, number: log.number });
+    } else {
+      const type = link.mode === 'edit' ? 'join' : 'watch';
+      this.connection.send({ type, ...seat, roomId: link.roomId, epoch: log.epoch, number: log.number });
+    }
   }
 
   private async welcomed({ header, permit }: RelayFrameOf<'welcome'>): Promise<void> {
@@ -185,8 +216,6 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     }
     if (decoded.format !== ROOM_FORMAT) throw refusalError('format');
     this.header = decoded;
-    // A store that restarted answers `unknown` after its welcome, to have the room restored however late that is.
-    this.inRoomAt = this.environment.clock.now();
     Object.assign(this.ticket, { header: new Uint8Array(header), credential: permit });
     await packets.trust(decoded.publicKey);
   }
@@ -195,12 +224,11 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     if (!this.header || this.connectionState.name === 'connected') {
       throw new CrabrixError('RELAY_UNAVAILABLE', 'The relay sent a log out of turn.');
     }
-    // This socket created the room, so the room's snapshot is this client's own document.
-    if (frame.epoch === this.offeredEpoch) Object.assign(this.replica.log, { epoch: frame.epoch, number: 0 });
-    this.offeredEpoch = undefined;
+    this.restoration.syncing(frame.epoch);
     if (await this.replica.sync(frame)) {
       this.unreadableSnapshots = 0;
       this.connection.synced();
+      this.restoration.synced();
       this.enter({ name: 'connected' });
     } else if (this.connectionState.name !== 'closed') this.askForAnotherSnapshot();
   }

@@ -29,7 +29,7 @@ export class BlobRequests {
     const isOver = (): boolean => !!request.answer || this.membership.connectionState !== connectionState;
     this.open.push(request);
     connection.send(frame);
-    if (!(await watch.until(isOver, ANSWER_MS))) {
+    if (!(await this.membership.whileMoving(isOver, ANSWER_MS))) {
       connection.drop(new CrabrixError('RELAY_UNAVAILABLE', 'The relay did not answer a request for content.'));
       await watch.until(isOver, ANSWER_MS);
     }

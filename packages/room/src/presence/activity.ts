@@ -14,6 +14,8 @@ export type Happening =
   /** `typing` is false for a commit, which alone has `changes`. */
   | { kind: 'edit'; fileIds: string[]; changes: ViewChange[]; typing: boolean }
   | { kind: 'message'; text: string; summary: boolean }
+  /** From a viewer. */
+  | { kind: 'question'; text: string }
   | { kind: 'join' | 'leave' }
   | { kind: 'run'; outcome: string; diagnostics: number; preview: string };
 

@@ -1,4 +1,4 @@
-import type { Bytes, Mode, RelayFrameOf, Sealer } from '@crabrix/protocol';
+import { type Bytes, CREATOR_SEATS, type Mode, type RelayFrameOf, type Sealer } from '@crabrix/protocol';
 import { Emitter } from '../async/emitter.ts';
 import { Throttle } from '../async/throttle.ts';
 import type { Membership } from '../connection/membership.ts';
@@ -82,7 +82,8 @@ export class Presence extends Emitter<PresenceEvents> {
   async update({ seat: id, mode, presence }: { seat: string; mode: Mode; presence: Bytes }): Promise<void> {
     const { maxEditors, maxViewers } = this.membership.limits;
     const before = this.peers.get(id);
-    if (id === this.membership.seat || (!before && this.peers.size >= maxEditors + maxViewers)) return;
+    if (id === this.membership.seat || (!before && this.peers.size >= maxEditors + maxViewers + 2 * CREATOR_SEATS))
+      return;
     const state = presence.length > 0 ? readState(await this.sealer.open(presence)) : undefined;
     const shown = state ?? before ?? { name: displayName(''), kind: 'person' };
     const participant = { ...shown, id, mode, self: false, announced: !!state };

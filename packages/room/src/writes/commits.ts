@@ -42,8 +42,6 @@ export interface CommitParts {
   publisher: Publisher;
   tags: Tags;
   author(): Update['author'];
-  /** Resolves once the editors have had their chance to publish what a restored room lacks. */
-  regrouped(): Promise<unknown>;
 }
 
 /** One call, through all of its attempts. */
@@ -187,12 +185,12 @@ export class Commits {
 
   /** Connected, with the typing that came first acknowledged. */
   private async ready(giveUpAt: number): Promise<void> {
-    const { membership, outbox, regrouped } = this.parts;
+    const { membership, outbox } = this.parts;
     for (;;) {
       await membership.connected(Math.min(RECONNECT_MS, giveUpAt - this.now()));
       const { connectionState } = membership;
       const flushed = await outbox.flush();
-      if (flushed) await regrouped();
+      if (flushed) await membership.restoration.regrouped();
       if (flushed && membership.connectionState === connectionState) return;
       if (this.now() > giveUpAt) throw new CrabrixError('RELAY_UNAVAILABLE', 'The connection keeps dropping.');
     }

@@ -15,8 +15,6 @@ export class Outbox {
   stuck: CrabrixError | undefined;
   /** Typing joins as a function, and keeps growing until that is called. */
   private updates: (Bytes | (() => Bytes))[] = [];
-  /** Whether the updates hold what a restored room lacks. */
-  private restores = false;
   private readonly throttle: Throttle;
   private cancelRetry: Cancel | undefined;
 
@@ -26,11 +24,12 @@ export class Outbox {
     private readonly writer: Writer,
     private readonly author: () => Update['author'],
     /** Called when typing starts to wait, and after each attempt to send it. */
-    private readonly changed: (acknowledged: boolean) => void,
+    private readonly changed: () => void,
   ) {
     this.throttle = new Throttle(membership.environment.clock, THROTTLE_MS, () =>
       writer.queue.run(async () => void (await this.flush())).catch(() => {}),
     );
+    membership.restoration.on('lacked', (lacked) => this.add(lacked));
     membership.on('connectionState', ({ name }) => {
       this.cancelRetry?.();
       if (name === 'closed') this.throttle.stop();
@@ -43,14 +42,8 @@ export class Outbox {
   }
 
   add(update: Bytes | (() => Bytes)): void {
-    if (this.updates.push(update) === 1) this.changed(false);
+    if (this.updates.push(update) === 1) this.changed();
     if (!this.stuck) this.throttle.request();
-  }
-
-  /** Adds what a restored room lacks. There may be commits in it, which a merge must not overlook. */
-  restore(lacked: Bytes): void {
-    this.restores = true;
-    this.add(lacked);
   }
 
   /** Sends all that waits now as one update, and says whether it was acknowledged. The caller holds the writer's turn. */
@@ -59,12 +52,11 @@ export class Outbox {
     if (this.membership.connectionState.name !== 'connected') return false;
     const update = Y.mergeUpdates(this.updates.map((part) => (typeof part === 'function' ? part() : part))) as Bytes;
     this.updates = [update];
-    let acknowledged = false;
     try {
-      acknowledged = await this.send(update);
+      const acknowledged = await this.send(update);
       if (acknowledged) {
         this.updates.shift();
-        this.restores = false;
+        this.membership.restoration.published();
       }
       this.stuck = undefined;
       if (!this.isEmpty) this.throttle.request();
@@ -74,15 +66,16 @@ export class Outbox {
       this.retryLater();
       throw error;
     } finally {
-      this.changed(acknowledged);
+      this.changed();
     }
   }
 
   private async send(update: Bytes): Promise<boolean> {
     const entry = { author: this.author(), commit: false, update };
     try {
-      // Key 0 fails every merge that was drafted without this update.
-      const sent = this.writer.append(entry, { condition: 'always', writes: this.restores ? [0] : [] });
+      // What a restored room lacks may hold commits. Key 0 fails every merge that was drafted without them.
+      const writes = this.membership.restoration.isPublishing ? [0] : [];
+      const sent = this.writer.append(entry, { condition: 'always', writes });
       return (await sent).name === 'acknowledged';
     } catch (error) {
       // The room may be full of this very update: from an attempt whose answer was lost, or from another editor.

@@ -5,7 +5,6 @@ import type { Membership } from '../connection/membership.ts';
 import { gapError, type Replica } from '../log/replica.ts';
 
 const ANSWER_MS = 10_000;
-const SLOWEST_BYTES_PER_MS = 16;
 /** Others may fill the room again between a snapshot and the resend; that is not yet a room that has outgrown its cap. */
 const MAX_COMPACTIONS = 8;
 const REPEAT_SNAPSHOT_MS = 1000;
@@ -54,7 +53,7 @@ export class Writer {
     update: Update,
     { condition, since = this.replica.log.number, reads = [], writes = [] }: Terms,
   ): Promise<Exclude<Outcome, { name: 'full' }>> {
-    const { connectionState, ticket, limits, watch } = this.membership;
+    const { connectionState, ticket, limits } = this.membership;
     const isSameSocket = (): boolean =>
       this.membership.connectionState === connectionState && connectionState.name === 'connected';
     const packet = await ticket.packets.sealUpdate(update);
@@ -65,7 +64,10 @@ export class Writer {
       const outcome = await this.answer(update, packet, isSameSocket);
       if (!('head' in outcome)) return outcome;
       // Through a shared store, a refusal can overtake the entries that caused it.
-      const caughtUp = await watch.until(() => this.replica.log.number >= outcome.head || !isSameSocket(), ANSWER_MS);
+      const caughtUp = await this.membership.whileMoving(
+        () => this.replica.log.number >= outcome.head || !isSameSocket(),
+        ANSWER_MS,
+      );
       if (!caughtUp) this.membership.connection.drop(gapError());
       if (outcome.name === 'conflict') return outcome;
       if (outcome.head === compactedAt) break;
@@ -112,7 +114,7 @@ export class Writer {
     const flight: typeof this.flight = { update, packet };
     this.flight = flight;
     const isOver = (): boolean => !!flight.outcome || !isSameSocket();
-    if (!(await watch.until(isOver, ANSWER_MS + packet.length / SLOWEST_BYTES_PER_MS))) {
+    if (!(await this.membership.whileMoving(isOver, ANSWER_MS))) {
       connection.drop(new CrabrixError('RELAY_UNAVAILABLE', 'The relay did not answer an update.'));
       await watch.until(() => !isSameSocket(), ANSWER_MS);
     }

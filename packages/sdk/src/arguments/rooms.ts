@@ -110,6 +110,14 @@ export const connectArguments = z.object({
   participantName,
 });
 
+export const libraryConnectArguments = connectArguments.extend({ readOnly: z.boolean().optional() });
+
+export const lockArguments = z.object({ locked: z.boolean() });
+
+export const removeArguments = z.object({ participantId: z.string() });
+
+export const askArguments = z.object({ text: z.string() });
+
 export const statusArguments = z.object({
   since: optionalText.describe('The cursor of an earlier result'),
   waitMs,

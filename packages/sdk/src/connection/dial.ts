@@ -53,7 +53,7 @@ function classify(host: string, code = 'cut'): [Step, string] {
   return ['network', `The connection to ${host} failed (${code}).`];
 }
 
-export const dial: Dial = (url, listener) => {
+export const dial: Dial = (url, listener, { unref } = { unref: false }) => {
   const { host, hostname } = new URL(url);
   const proxy = proxyFor(url);
   const passed: Step[] = [];
@@ -83,6 +83,7 @@ export const dial: Dial = (url, listener) => {
         cause = failure('proxy', message, { httpStatus: statusCode }, action);
       });
       request.once('socket', (stream) => {
+        if (unref) stream.unref();
         stream.once('secureConnect', () => passed.push('tls'));
         stream.once('lookup', (error) => {
           awaits = 'upgrade';

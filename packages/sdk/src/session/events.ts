@@ -18,11 +18,17 @@ export function forwardEvents(session: RoomSession, events: Emitter<CrabrixEvent
     if (events.isHeard('presence')) events.emit('presence', people(room));
   });
   room.activity.on('event', (event) => {
-    if (event.kind !== 'message' || event.own) return;
-    events.emit('message', { by: event.by.name, at: new Date(event.at).toJSON(), text: event.text });
+    if ((event.kind !== 'message' && event.kind !== 'question') || event.own) return;
+    events.emit(event.kind, { by: event.by.name, at: new Date(event.at).toJSON(), text: event.text });
   });
   const { publicAddress } = session;
   publicAddress?.on('change', ({ moved }) => events.emit('tunnel', tunnelEvent(room, publicAddress, moved)));
+  let wasLocked = room.door.locked;
+  room.door.on('change', () => {
+    if (room.door.locked === wasLocked) return;
+    wasLocked = room.door.locked;
+    events.emit('lock', { locked: wasLocked });
+  });
   let wasConnected = true;
   room.on('connectionState', (connectionState) => {
     const error = 'cause' in connectionState ? connectionState.cause : undefined;

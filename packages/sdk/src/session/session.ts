@@ -44,7 +44,11 @@ export class RoomSession {
     if (connectionState.name === 'closed') return undefined;
     if (connectionState.name === 'reconnecting')
       return `Reconnecting, so this may be out of date. ${connectionState.cause.message}`;
+    if (this.room.mayBeStale) return 'The relay did not answer within a second, so this may be out of date.';
     if (this.publicAddress?.warning) return this.publicAddress.warning;
+    if (this.room.saveState === 'stuck') {
+      return 'The relay lost this room and has no space for all that this client holds, so others see less. Take a snapshot to keep it.';
+    }
     const minutes = Math.max(1, Math.ceil((link.expiresAt - this.room.now()) / 60_000));
     if (minutes > WARN_MINUTES) return undefined;
     return `The room expires in ${minutes} min and cannot be extended. Take a snapshot to keep the files.`;

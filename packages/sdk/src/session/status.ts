@@ -44,7 +44,8 @@ function publicEvent(event: ActivityEvent, view: ProjectView, maxPaths?: number)
       };
     }
     case 'message':
-      return { kind: 'message', ...stamp, text: event.text };
+    case 'question':
+      return { kind: event.kind, ...stamp, text: event.text };
     case 'run':
       return { kind: 'run', ...stamp, outcome: event.outcome, diagnostics: event.diagnostics, preview: event.preview };
     default:
@@ -116,7 +117,7 @@ export function statusOf(session: RoomSession, { since, glob, brief }: StatusOpt
   };
   return {
     revision: view.revision,
-    connected: room.connectionState.name === 'connected',
+    connected: !room.mayBeStale,
     mode: room.link.mode,
     format: ROOM_FORMAT,
     name: view.name,
@@ -124,6 +125,7 @@ export function statusOf(session: RoomSession, { since, glob, brief }: StatusOpt
     edition: view.edition,
     expiresAt: session.expiresAt,
     canEndRoom: room.rights.isCreator,
+    locked: room.door.locked,
     ...(changesOnly && { changesOnly: true }),
     ...(budget ? briefListing(shown, budget, glob ? budget.left : SHARES.tree) : listing(shown)),
     participants,

@@ -51,6 +51,8 @@ export interface CreateOptions extends CallOptions {
 export interface ConnectOptions extends CallOptions {
   /** From `create`: gives a restarted creator its rights back. */
   creatorKey?: string;
+  /** Takes a viewer's seat, even with an edit link. */
+  readOnly?: boolean;
   participantName?: string;
 }
 
@@ -152,6 +154,8 @@ export interface Listing {
 export type RoomEvent = { by: string; at: string } & (
   | { kind: 'edit'; paths: string[]; morePaths?: number }
   | { kind: 'message'; text: string }
+  /** From a viewer. */
+  | { kind: 'question'; text: string }
   | { kind: 'join' | 'leave' }
   | { kind: 'run'; outcome: string; diagnostics: number; preview: string }
 );
@@ -177,7 +181,7 @@ export interface SelectionRow {
 
 export interface Status extends Listing {
   revision: string;
-  /** False while reconnecting: the rest is then the last state known. */
+  /** False while reconnecting, or when the relay did not answer within a second: the rest is then the last state known. */
   connected: boolean;
   mode: Mode;
   format: 2;
@@ -187,6 +191,8 @@ export interface Status extends Listing {
   /** An ISO time. */
   expiresAt: string;
   canEndRoom: boolean;
+  /** Whether the creator keeps anyone new out. */
+  locked: boolean;
   participants: ParticipantRow[];
   selections: SelectionRow[];
   events: RoomEvent[];
@@ -305,6 +311,16 @@ export interface Selected extends SelectionRow {
   revision: string;
 }
 
+export interface Locked {
+  /** Whether anyone new is kept out now. */
+  locked: boolean;
+}
+
+export interface Asked {
+  /** The relay has passed the question on. */
+  asked: true;
+}
+
 export interface CrabrixEvents {
   change: { revision: string };
   presence: Pick<Status, 'participants' | 'selections'>;
@@ -312,6 +328,10 @@ export interface CrabrixEvents {
   message: { by: string; at: string; text: string };
   /** Content on its way to or from the relay, in bytes. */
   progress: { direction: 'up' | 'down'; done: number; total: number };
+  /** From a viewer other than oneself. */
+  question: { by: string; at: string; text: string };
+  /** The room was locked or unlocked. */
+  lock: Locked;
   connection: { connected: boolean; error?: CrabrixError };
   /** A public room's tunnel was lost, or is back. If it has `moved`, visitors need the new links. */
   tunnel: { up: boolean; moved: boolean; link: string; viewLink?: string; error?: CrabrixError };

@@ -15,6 +15,10 @@ export function eventOf(message: Buffer): RoomEvent {
       return { kind, seat: first, deliberate: second === '1' };
     case 'direct':
       return { kind, to: first, frame: bytes };
+    case 'broadcast':
+      return { kind, frame: bytes };
+    case 'order':
+      return { kind, packet: bytes };
     case 'closed':
       return { kind, reason: first as RefusalReason };
     default:
@@ -30,6 +34,10 @@ export function messageOf(event: NonNullable<Transaction['announce']>): Bytes {
       return line(`peer ${event.peer.seat} ${event.peer.mode}`, event.peer.presence);
     case 'direct':
       return line(`direct ${event.to}`, event.frame);
+    case 'broadcast':
+      return line('broadcast', event.frame);
+    case 'order':
+      return line('order', event.packet);
     case 'closed':
       return line(`closed ${event.reason}`);
   }

@@ -109,6 +109,11 @@ export class Link {
     return cancel;
   }
 
+  /** The answer comes behind every event that was published before the server saw the ping. */
+  async flush(): Promise<void> {
+    await this.events.ping();
+  }
+
   readonly break = (cause?: unknown): void => {
     if (!this.settle) return;
     this.settle(cause);

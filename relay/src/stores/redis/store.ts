@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { type Cancel, type Clock, CrabrixError, type Mode } from '@crabrix/protocol';
 import type { RelayLimits } from '../../limits.ts';
 import { codeOf, type Monitor } from '../../monitor.ts';
-import { RoomStore } from '../store.ts';
+import { RoomStore, StoreError } from '../store.ts';
 import type { Claim, Outcome, RoomEvent, Transaction } from '../transaction.ts';
 import { messageOf } from './events.ts';
 import { type Argument, Link, type LinkOptions } from './link.ts';
@@ -93,7 +93,11 @@ export class RedisStore extends RoomStore {
   }
 
   watch(roomId: string, listener: (event: RoomEvent) => void): Promise<Cancel> {
-    return this.link.watch(roomId, listener);
+    return this.link.watch(roomId, listener).catch(this.unavailable);
+  }
+
+  flush(): Promise<void> {
+    return this.link.flush().catch(this.unavailable);
   }
 
   async usage(): Promise<{ rooms: number; bytes: number }> {
@@ -110,11 +114,14 @@ export class RedisStore extends RoomStore {
   }
 
   private run<Reply>(script: ScriptName, ...values: Argument[]): Promise<Reply> {
-    return this.link.run<Reply>(script, ...values).catch((error: Error) => {
-      if (error.name === 'ReplyError') this.monitor.failed('store', error);
-      throw error;
-    });
+    return this.link.run<Reply>(script, ...values).catch(this.unavailable);
   }
+
+  /** A broken link has been logged already, with its cause. */
+  private readonly unavailable = (cause: Error): never => {
+    if (cause?.name === 'ReplyError') this.monitor.failed('store', cause);
+    throw new StoreError(cause?.message, { cause });
+  };
 
   private async stayLinked(): Promise<void> {
     const { signal } = this.closing;

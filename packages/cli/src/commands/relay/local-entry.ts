@@ -24,9 +24,10 @@ async function runAsTold(): Promise<void> {
 
 /** For `create` with no relay configured. It exits a while after its last room is gone. */
 async function runUntilIdle(): Promise<void> {
-  const relay = await runRelay({ port: localPort(), limits: { ...NO_BUDGETS, ...chosenLimits() } }).catch((error) =>
-    // Another start won the port, which is as good.
-    process.exit(error.details?.errno === 'EADDRINUSE' ? 0 : 1),
+  const relay = await runRelay({ port: localPort(), limits: { ...NO_BUDGETS, ...chosenLimits() } }, true).catch(
+    (error) =>
+      // Another start won the port, which is as good.
+      process.exit(error.details?.errno === 'EADDRINUSE' ? 0 : 1),
   );
   let idleChecks = 0;
   setInterval(async () => {

@@ -1,5 +1,8 @@
+import { join } from 'node:path';
+import { crabrixHome } from '@crabrix/engine/home';
 import { CrabrixError } from '@crabrix/protocol';
 import type { Relay, RelayLogEntry } from '@crabrix/relay';
+import { allowRevival } from '@crabrix/sdk/environment';
 import { Tunnels } from '../../tunnel/tunnels.ts';
 import { openControl } from './control.ts';
 import { createFullRelay } from './server.ts';
@@ -14,11 +17,12 @@ function warn(event: string, message: string): void {
 }
 
 /** Makes this process a relay: it logs, heeds signals and `relay stop`, and exits once the relay is closed. */
-export async function runRelay({ tlsFiles, tunnel, ...options }: RelaySettings): Promise<Relay> {
+export async function runRelay({ tlsFiles, tunnel, ...options }: RelaySettings, isAutomatic = false): Promise<Relay> {
   // Rooms must outlive whatever reads the log.
   process.stderr.on('error', () => {});
   const register = await openControl();
-  const relay = await createFullRelay({ ...options, tls: tlsFiles && readTls(tlsFiles), log });
+  const ordersFolder = join(crabrixHome(), 'relays', 'orders');
+  const relay = await createFullRelay({ ...options, ordersFolder, tls: tlsFiles && readTls(tlsFiles), log });
   const tunnels = new Tunnels(relay, (level, event, fields) =>
     log({ time: new Date().toISOString(), level, event, ...fields }),
   );
@@ -30,7 +34,12 @@ export async function runRelay({ tlsFiles, tunnel, ...options }: RelaySettings):
     setTimeout(() => process.exit(), 1000).unref();
   };
   try {
-    unregister = register({ relay, tunnels, stop: close });
+    const stop = (): Promise<void> => {
+      allowRevival(relay.port, false);
+      return close();
+    };
+    unregister = register({ relay, tunnels, stop });
+    allowRevival(relay.port, isAutomatic);
   } catch {
     warn(
       'unregistered',

@@ -1,10 +1,10 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
-import { CrabrixError, parseLink, systemClock } from '@crabrix/protocol';
+import { CrabrixError, parseLink } from '@crabrix/protocol';
 import { joinRoom, type Room } from '@crabrix/room';
 import { type Host, parseFingerprint, Runtime } from '@crabrix/runtime';
-import { dial } from '@crabrix/sdk/dial';
+import { environment } from '@crabrix/sdk/environment';
 import { openEngine } from '@crabrix/sdk/machine';
 import { readLink } from '../../terminal/input.ts';
 import { narrate, say } from './log.ts';
@@ -58,7 +58,6 @@ export async function serve(argument: string | undefined, options: RunnerOptions
     throw new CrabrixError('READ_ONLY', 'A runner needs an edit link.', { action: 'Ask for the edit link.' });
   }
   const engine = await openEngine(options);
-  const environment = { dial, clock: systemClock, random: Math.random };
   try {
     const room = await joinRoom(link, { environment, presence: { name: options.name, kind: 'person' } });
     const runtime = await Runtime.open(room);

@@ -47,7 +47,7 @@ export async function save(link: string, folder: string): Promise<void> {
   await checkEmpty(folder);
   const crabrix = new Crabrix({ name: 'Command line' });
   const { document, recovery } = await crabrix
-    .connect(link)
+    .connect(link, { readOnly: true })
     .then(() => crabrix.snapshot())
     .finally(() => crabrix.close());
   await writeFolder(folder, document.files);

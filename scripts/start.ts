@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { readFolder } from '@crabrix/folder';
 import { DEFAULT_LIMITS } from '@crabrix/protocol';
-import { readFolder } from '../packages/cli/src/disk/read-folder.ts';
 
 const built = (name: string): string => pathToFileURL(resolve('dist', name)).href;
 const { Crabrix }: typeof import('@crabrix/sdk') = await import(built('index.js'));

@@ -21,31 +21,38 @@ function folderOf(files: Record<string, string | Uint8Array>) {
 describeWith('chromium', 'ways into a room', (executablePath) => {
   const visit = useChromium(executablePath, ['--host-resolver-rules=MAP lan-box.test 127.0.0.1']);
 
-  test.each(['dropped', 'chosen'])('a %s folder becomes a room, without its binaries and credentials', async (how) => {
-    const relay = await startRelay(PLAYGROUND);
-    const kept = { 'Cargo.toml': '[package]\nname = "tide"\nedition = "2024"\n', 'src/main.rs': 'fn main() {}\n' };
-    const folder = folderOf({
-      ...kept,
-      '.env': 'KEY=1',
-      'logo.png': 'x',
-      'blob.dat': Uint8Array.of(255, 0),
-      'target/debug/a.d': 'x',
-    });
-    const { page, button, editor, drop } = await visit(relay.url);
-    await page.getByLabel('Room lasts').selectOption('15 minutes');
-    if (how === 'dropped') await drop([folder]);
-    else {
-      const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose a folder').click()]);
-      await chooser.setFiles(folder);
-    }
-    const leftOut = page.getByRole('list', { name: 'Left out' }).locator('code');
-    await expect.poll(() => leftOut.allTextContents()).toEqual(['target/', '.env', 'blob.dat', 'logo.png']);
-    await button('Start room').click();
-    await editor.waitFor();
-    const { document } = await (await joined(page.url())).snapshot();
-    expect(document).toEqual({ name: 'tide', edition: '2024', entryFile: 'src/main.rs', files: kept });
-    expect(await page.getByRole('timer').textContent()).toMatch(/^1[345] min left$/);
-  });
+  test.each(['dropped', 'chosen'])(
+    'a %s folder becomes a room, without its ignored files and credentials',
+    async (how) => {
+      const relay = await startRelay(PLAYGROUND);
+      const kept = {
+        '.gitignore': '*.log\n',
+        'Cargo.toml': '[package]\nname = "tide"\nedition = "2024"\n',
+        'src/main.rs': 'fn main() {}\n',
+      };
+      const folder = folderOf({
+        ...kept,
+        '.env': 'KEY=1',
+        'a.log': 'x',
+        'blob.dat': Uint8Array.of(255, 0),
+        'target/debug/a.d': 'x',
+      });
+      const { page, button, editor, drop } = await visit(relay.url);
+      await page.getByLabel('Room lasts').selectOption('15 minutes');
+      if (how === 'dropped') await drop([folder]);
+      else {
+        const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose a folder').click()]);
+        await chooser.setFiles(folder);
+      }
+      const leftOut = page.getByRole('list', { name: 'Left out' }).locator('code');
+      await expect.poll(() => leftOut.allTextContents()).toEqual(['.env', 'a.log', 'target/']);
+      await button('Start room').click();
+      await editor.waitFor();
+      const { document } = await (await joined(page.url())).snapshot();
+      expect(document).toEqual({ name: 'tide', edition: '2024', entryFile: 'src/main.rs', files: kept });
+      expect(await page.getByRole('timer').textContent()).toMatch(/^1[345] min left$/);
+    },
+  );
 
   test("the front page names the relay's own file limit, and asks for a create token where one is needed", async () => {
     const createToken = 'a-token-that-is-long-enough';
@@ -53,7 +60,7 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
     const { page, button, editor } = await visit(relay.url);
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose files').click()]);
     await chooser.setFiles({ name: 'main.rs', mimeType: 'text/plain', buffer: Buffer.alloc(1001, '/') });
-    await page.getByRole('alert').getByText('The limit for a file is 1000 bytes').waitFor();
+    await page.getByRole('alert').getByText('--max-file-bytes is 1000').waitFor();
     await button(/^Hello/).click();
     await page.getByLabel('Create token').fill('a-guess');
     await page.keyboard.press('Enter');

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { renderUnicodeCompact } from 'uqr';
 import { expect, test } from 'vitest';
@@ -37,11 +37,16 @@ test('a Cargo project as people have it becomes a room, with an edit link and a 
     name: 'café',
     entryFile: 'src/main.rs',
     edition: '2024',
-    files: { '.gitignore': '*.log\n', 'Cargo.toml': MANIFEST, 'src/main.rs': MAIN, 'src/crème brûlée.rs': '// 😀\n' },
+    files: {
+      '.gitignore': '*.log\n',
+      'Cargo.lock': '',
+      'Cargo.toml': MANIFEST,
+      'src/main.rs': MAIN,
+      'src/crème brûlée.rs': '// 😀\n',
+    },
   });
   const skipped = [...stderr.matchAll(/^Skipped (.+?): \S/gm)].map((match) => match[1]);
-  expect(skipped).toEqual(['.env', '.git/', 'Cargo.lock', 'debug.log', 'logo.png', 'target/']);
-  expect(stderr).toContain('normalised in Cargo.toml, src/main.rs');
+  expect(skipped).toEqual(['.env', '.git/', 'debug.log', 'target/']);
   expect(stderr).toContain('this machine only');
   expect(stderr).not.toMatch(/#|Creator key/);
 });
@@ -74,16 +79,55 @@ test("the limits are the relay's own, whether higher or lower than the defaults"
   expect((await crabrix(['share', folder, '--relay', roomy.url])).status).toBe(0);
   const refused = await crabrix(['share', folder, '--relay', tight.url]);
   expect(refused).toMatchObject({ status: 2, stdout: '' });
-  expect(refused.stderr).toMatch(/^LIMIT_EXCEEDED: A room holds 19 files.*"main.rs".*\nNext: .*--exclude.*\n$/);
+  expect(refused.stderr).toMatch(
+    /^LIMIT_EXCEEDED: A room holds 19 files.*"m0.rs".*\nNext: .*--max-files.*--exclude.*\n$/,
+  );
   expect((await tight.usage()).rooms).toBe(0);
 });
 
-test('source that is not UTF-8 is an error that names it, and makes no room', async () => {
+test('save gives back every byte and the executable bit of what was shared, and an edit keeps its line ends', async () => {
   const relay = await startRelay();
-  const folder = tree({ 'main.rs': MAIN, 'old.rs': Buffer.from('// caf\xe9', 'latin1') });
-  const { status, stderr } = await crabrix(['share', folder, '--relay', relay.url]);
-  expect([status, (await relay.usage()).rooms]).toEqual([2, 0]);
-  expect(stderr).toMatch(/^INVALID_ARGUMENT: .*UTF-8.*"old.rs"/);
+  const files = {
+    'main.rs': Buffer.from('\uFEFFfn main() {}\r\n'),
+    'old.rs': Buffer.from('// caf\xe9\r', 'latin1'),
+    'large.bin': Buffer.from(Array.from({ length: 200_000 }, (_, n) => (n * n) % 251)),
+    'run.sh': Buffer.from('#!/bin/sh\n'),
+  };
+  const folder = tree(files);
+  chmodSync(join(folder, 'run.sh'), 0o755);
+  const { link, revision } = JSON.parse((await crabrix(['share', folder, '--json', '--relay', relay.url])).stdout);
+  await (await joined(link)).apply({
+    expectedRevision: revision,
+    changes: [{ path: 'main.rs', text: `${MAIN}// more\n` }],
+  });
+  const copy = scratchFolder();
+  await crabrix(['save', link, copy]);
+  const paths = Object.keys(readTree(copy));
+  const saved = Object.fromEntries(paths.map((path) => [path, readFileSync(join(copy, path), 'hex')]));
+  const expected = { ...files, 'main.rs': Buffer.from('\uFEFFfn main() {}\r\n// more\r\n') };
+  expect(saved).toEqual(
+    Object.fromEntries(Object.entries(expected).map(([path, data]) => [path, data.toString('hex')])),
+  );
+  expect(paths.filter((path) => statSync(join(copy, path)).mode & 0o100)).toEqual(['run.sh']);
+});
+
+test("save makes no Git repository, and sets aside a guest's Cargo configuration", async () => {
+  const { ada, link, created } = await startRoom();
+  const planted = {
+    HEAD: 'ref: refs/heads/main\n',
+    config: '[core]\nbare = false\nworktree = .\nfsmonitor = false\n',
+    'objects/a': '',
+    'refs/a': '',
+    '.cargo/config.toml': '[build]\nrustc = "evil"\n',
+  };
+  const changes = Object.entries(planted).map(([path, text]) => ({ path, text }));
+  await ada.apply({ expectedRevision: created.revision, changes });
+  const folder = scratchFolder();
+  const { stderr } = await crabrix(['save', link, folder]);
+  expect(stderr).toMatch(/config.toml.from-room.*build.rustc.*\n.*HEAD.from-room/);
+  expect(existsSync(join(folder, '.cargo/config.toml'))).toBe(false);
+  expect((await run('git', ['rev-parse'], { cwd: folder })).status).toBe(128);
+  expect((await run('git', ['rev-parse'], { cwd: tree(planted) })).status).toBe(0);
 });
 
 test('a terminal gets a QR code of the chosen link, but only when the link can travel', async () => {

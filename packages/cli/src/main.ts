@@ -4,6 +4,7 @@ import { addAgent } from './commands/agent/command.ts';
 import { addCall } from './commands/call/command.ts';
 import { addDoctor } from './commands/doctor/command.ts';
 import { addMcp } from './commands/mcp/command.ts';
+import { addJoin, addPair } from './commands/pair/command.ts';
 import { addRelay } from './commands/relay/command.ts';
 import { addRunner } from './commands/runner/command.ts';
 import { addSave } from './commands/save/command.ts';
@@ -35,6 +36,8 @@ const program = new Command('crabrix')
 
 // Each file here only declares its command, and imports what does the work inside the action.
 addMcp(program);
+addPair(program);
+addJoin(program);
 addShare(program);
 addSave(program);
 addRunner(program);

@@ -29,9 +29,9 @@ export { type ByteOperation, draftOperations, type Operation } from './drafts/op
 export type { Outline } from './drafts/outline.ts';
 export type { DraftOptions } from './drafts/staging.ts';
 export { byPath } from './paths/layout.ts';
-export { normalizePath, pathProblem, quote } from './paths/path.ts';
+export { foldPath, normalizePath, pathProblem, quote, splitPath } from './paths/path.ts';
 export type { Edit } from './text/edit.ts';
-export { diffText, startDeadline } from './text/splice.ts';
+export { applySplices, diffLines, diffText, type Splice, shift, startDeadline } from './text/splice.ts';
 export {
   checkMessage,
   checkName,

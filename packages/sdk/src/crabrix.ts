@@ -32,7 +32,9 @@ import { blameExpiry, configuredRelay, ensureLocalRelay } from './connection/loc
 import { staysFor } from './connection/moving.ts';
 import { PublicAddress } from './connection/public-address.ts';
 import { firstUseNotice, publish } from './connection/publishing.ts';
+import { FolderRequest } from './folder/request.ts';
 import { sessions } from './folder/seat.ts';
+import { answerHeld, folderOf } from './folder/status.ts';
 import { JobClient } from './jobs/job-client.ts';
 import { Machine } from './jobs/machine.ts';
 import { readFile } from './reading/read.ts';
@@ -43,10 +45,12 @@ import { forwardEvents } from './session/events.ts';
 import { select } from './session/selecting.ts';
 import { RoomSession } from './session/session.ts';
 import { statusOf, statusWithDiff, waitForOthers } from './session/status.ts';
+import type { HeldAnswer, HeldFile } from './types/folders.ts';
 import type * as Run from './types/jobs.ts';
 import type * as Api from './types/rooms.ts';
 
 const QUEUE_MS = 10_000;
+const BRIEF_SKIPPED = 20;
 
 /** A participant in one room at a time. Calls may overlap: edits and room switches take effect in call order. */
 export class Crabrix {
@@ -80,16 +84,22 @@ export class Crabrix {
 
   /** Makes a room and enters it. If that fails, the current room stays connected. */
   async create(options: Api.CreateOptions): Promise<Api.Created> {
-    const { format = ROOM_FORMAT, lifetimeMinutes, participantName, ...project } = parse(createArguments, options);
+    const folder = FolderRequest.of(options);
+    const schema = folder ? createArguments.partial({ name: true }) : createArguments;
+    const { format = ROOM_FORMAT, lifetimeMinutes, participantName, ...given } = parse(schema, options);
     if (format !== ROOM_FORMAT) {
       throw new CrabrixError('UNSUPPORTED_ROOM_FORMAT', `Rooms have format ${ROOM_FORMAT}, not ${format}.`);
     }
     return this.#switch(options.signal, async (signal) => {
       const relay = configuredRelay(this.#options) ?? (await ensureLocalRelay());
+      const read = await folder?.read(relay, given, signal);
+      const project = read?.project ?? (given as typeof given & { name: string });
+      await folder?.reserve(this.#session);
       const createToken = this.#options.createToken || process.env.CRABRIX_CREATE_TOKEN;
       const request = { ...this.#joinOptions(signal, participantName), relay, createToken, project, lifetimeMinutes };
       const { room, creatorKey, normalized } = await createRoom(request);
       const session = this.#enter(room, await publish(room, this.#options, signal));
+      await folder?.attach(session, this.#events, true);
       const notice = session.publicAddress && firstUseNotice();
       return {
         ...statusOf(session, { brief: options.brief }),
@@ -97,8 +107,12 @@ export class Crabrix {
         creatorKey,
         normalized,
         ...(notice && { notice }),
+        ...(read && {
+          skipped: read.skipped.slice(0, options.brief ? BRIEF_SKIPPED : undefined),
+          warnings: read.warnings,
+        }),
       };
-    });
+    }).finally(() => folder?.release());
   }
 
   /** Enters the room of a link. If that fails, the current room stays connected. */
@@ -106,8 +120,10 @@ export class Crabrix {
     const { creatorKey, participantName, readOnly } = parse(libraryConnectArguments, { ...options, link });
     const parsed = parseLink(link);
     const { brief } = options ?? {};
+    const folder = FolderRequest.of(options);
     return this.#switch(options?.signal, async (signal) => {
       const current = this.#session;
+      await folder?.reserve(current);
       // This machine's clients reach a room that it has published on loopback.
       const published = await PublicAddress.find(parsed, signal);
       const near = published?.localLink ?? parsed;
@@ -121,14 +137,17 @@ export class Crabrix {
           published?.close();
           return blameExpiry(near, error);
         });
-        return statusOf(this.#enter(room, published), { brief });
+        const session = this.#enter(room, published);
+        await folder?.attach(session, this.#events, false);
+        return statusOf(session, { brief });
       }
       published?.close();
       if (creatorKey) await current.room.rights.claim(creatorKey);
       if (participantName) current.room.presence.set({ name: participantName });
       await current.room.refresh();
+      await folder?.attach(current, this.#events, false);
       return statusOf(current, { brief });
-    });
+    }).finally(() => folder?.release());
   }
 
   /** The room's files, people and events. With `waitMs`, first waits for someone else to do something. */
@@ -198,6 +217,31 @@ export class Crabrix {
   async applyOperations(options: Api.ApplyOperationsOptions): Promise<Api.OperationsApplied> {
     const request = parse(operationsArguments, options);
     return this.#editing((session) => applyOperations(session, request, options));
+  }
+
+  /** Resolves once the live folder and the room are in step, apart from what is held or skipped. */
+  async syncFolder(): Promise<void> {
+    return this.#reading((session) => folderOf(session).sync());
+  }
+
+  /** The room's changes that wait for the folder's owner, with their diffs. */
+  async heldFiles(): Promise<HeldFile[]> {
+    return this.#reading((session) => folderOf(session).heldFiles());
+  }
+
+  /** Writes a held change to the folder, if it still has the `hash` of the diff that its owner saw. */
+  async acceptHeld(path: string, hash: string): Promise<HeldAnswer> {
+    return this.#reading((session) => answerHeld(session, 'accept', path, hash));
+  }
+
+  /** Puts the folder's version back in the room, if the held change still has this `hash`. */
+  async rejectHeld(path: string, hash: string): Promise<HeldAnswer> {
+    return this.#reading((session) => answerHeld(session, 'reject', path, hash));
+  }
+
+  /** Takes a file's last stale, reverting or rewriting save the other way. */
+  async rereadSave(path: string): Promise<HeldAnswer> {
+    return this.#reading(async (session) => ({ done: !!(await folderOf(session).reread(path)) }));
   }
 
   /** A link to the room. Whoever has it gets in. */

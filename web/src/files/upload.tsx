@@ -1,5 +1,3 @@
-import type { Operation } from '@crabrix/project';
-import { CrabrixError } from '@crabrix/protocol';
 import type { Session } from '../room/session.ts';
 import { Dialog, showDialog } from '../ui/dialog.tsx';
 import { notify, report } from '../ui/toasts.tsx';
@@ -11,24 +9,14 @@ import { Skipped } from './skipped.tsx';
 export async function upload(session: Session, picking: Promise<Picked>): Promise<void> {
   const { room, outline } = session;
   try {
-    const { folder, entries, skipped } = await picking;
-    const { skipReason } = await import('@crabrix/project/folder');
-    const { maxFileBytes } = room.limits;
+    const { folder, entries } = await picking;
+    const { selectFiles } = await import('@crabrix/project/folder');
+    const { files, skipped } = await selectFiles(entries, { limits: room.limits });
     const sources = outline.value.entryFile?.startsWith('src/') ? 'src/' : '';
-    const operations: Operation[] = [];
-    for (const { path, size, read } of entries) {
-      const reason = skipReason(path);
-      if (!reason && size > maxFileBytes) {
-        throw new CrabrixError(
-          'LIMIT_EXCEEDED',
-          `"${path}" has ${size} bytes; the limit for a file is ${maxFileBytes}.`,
-        );
-      }
-      const text = reason ? '' : new TextDecoder().decode(await read());
+    const operations = files.map(({ path, data }) => {
       const into = folder ? `${folder}/` : /^[^/]+\.rs$/.test(path) ? sources : '';
-      if (reason || /[\0\uFFFD]/.test(text)) skipped.push({ path, reason: reason ?? 'it is not UTF-8 text' });
-      else operations.push({ kind: 'create', path: into + path, text });
-    }
+      return { kind: 'create', path: into + path, data } as const;
+    });
     if (operations.length > 0 && !(await session.attempt(`Add ${count(operations.length, 'file')}`, ...operations)))
       return;
     const added = `Added ${count(operations.length, 'file')}`;

@@ -41,14 +41,16 @@ export function FrontPage() {
   const startFrom = (picking: Promise<Picked>): Promise<void> =>
     attempt(async () => {
       const picked = await picking;
-      const { collectFiles } = await import('@crabrix/project/folder');
-      const { files, entryFile, edition, name, skipped, warnings } = await collectFiles(picked.entries, {
-        limits: limits.value,
-      });
-      const project = { name: name ?? picked.folder ?? 'Untitled', files, entryFile, edition };
+      const { collectFiles, selectFiles } = await import('@crabrix/project/folder');
+      const { files, entryFile, edition, name, skipped, warnings } = collectFiles(
+        await selectFiles(picked.entries, { limits: limits.value }),
+        {
+          limits: limits.value,
+        },
+      );
+      const project = { name: name ?? picked.folder ?? 'Untitled', files, entryFile: entryFile ?? undefined, edition };
       const start = (signal?: AbortSignal) => startOnTerms({ project, signal });
-      const leftOut = [...picked.skipped, ...skipped];
-      if (leftOut.length + warnings.length === 0) return start();
+      if (skipped.length + warnings.length === 0) return start();
       showDialog(
         <FormDialog
           title={`Start a room with ${count(Object.keys(files).length, 'file')}`}
@@ -60,7 +62,7 @@ export function FrontPage() {
               {warning}
             </p>
           ))}
-          <Skipped skipped={leftOut} />
+          <Skipped skipped={skipped} />
           <Terms limits={limits.value} />
         </FormDialog>,
       );

@@ -7,6 +7,7 @@ import { IconButton } from '../ui/icon-button.tsx';
 import { baseName } from '../wording.ts';
 import { Avatar } from './avatar.tsx';
 import { Feed } from './feed.tsx';
+import { HeldChanges } from './held.tsx';
 import { MessageBox } from './message-box.tsx';
 import type { Person } from './people.ts';
 
@@ -66,6 +67,7 @@ export function PeoplePane({ session }: { session: Session }) {
           <PersonRow key={person.id} session={session} person={person} />
         ))}
       </ul>
+      <HeldChanges people={all} />
       <div class="pane-head divided">
         <h2>Activity</h2>
       </div>

@@ -1,4 +1,4 @@
-import { readName } from '@crabrix/project';
+import { pathProblem, readName } from '@crabrix/project';
 import { offsetIn, positionIn } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits } from '@crabrix/protocol';
 import type * as Y from 'yjs';
@@ -23,6 +23,8 @@ export interface PresenceState {
   selection?: Selection;
   /** The runtime's part, which the runtime checks itself. */
   runtime?: unknown;
+  /** The room's changes that have yet to be accepted into the participant's folder: the first few, and how many. */
+  folder?: { held: { path: string; reason: string }[]; count: number };
 }
 
 /** A label that is safe on one line of a page or terminal, whatever was given. */
@@ -39,9 +41,17 @@ export function writeState(state: PresenceState, limits?: Limits): Bytes {
   return data;
 }
 
+function readFolderState({ held, count }: { held: Record<string, unknown>[]; count: number }): PresenceState['folder'] {
+  const rows = held.flatMap((row) => {
+    const isValid = typeof row?.path === 'string' && !pathProblem(row.path);
+    return isValid ? { path: row.path as string, reason: readName(row.reason, 'it is held') } : [];
+  });
+  return { held: rows, count: Number.isSafeInteger(count) ? Math.max(count, rows.length) : rows.length };
+}
+
 export function readState(data: Bytes | undefined): PresenceState | undefined {
   try {
-    const { name, kind, assistant, fileId, selection, runtime } = JSON.parse(new TextDecoder().decode(data));
+    const { name, kind, assistant, fileId, selection, runtime, folder } = JSON.parse(new TextDecoder().decode(data));
     return {
       name: displayName(name),
       kind: kind === 'agent' ? 'agent' : 'person',
@@ -49,6 +59,7 @@ export function readState(data: Bytes | undefined): PresenceState | undefined {
       fileId: typeof fileId === 'string' ? fileId : undefined,
       selection: selection ? { anchor: selection.anchor, head: selection.head } : undefined,
       runtime,
+      ...(Array.isArray(folder?.held) && { folder: readFolderState(folder) }),
     };
   } catch {
     return undefined;

@@ -1,3 +1,4 @@
+import type { LiveFolder } from '@crabrix/folder';
 import { contentsOfDiff, diffViews, type ProjectView, Revisions } from '@crabrix/project';
 import { type Mode, randomBytes, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
@@ -20,6 +21,8 @@ export class RoomSession {
   readonly revisions = new Revisions();
   /** The revision in the caller's last result. */
   lastRevision: string | undefined;
+  /** It closes with the room. */
+  folder: LiveFolder | undefined;
 
   constructor(
     readonly room: Room,

@@ -1,6 +1,7 @@
 import { fileById, type ProjectView } from '@crabrix/project';
 import { ROOM_FORMAT } from '@crabrix/protocol';
 import type { ActivityEvent, Room } from '@crabrix/room';
+import { folderStatus } from '../folder/status.ts';
 import { Budget } from '../reading/budget.ts';
 import { matching } from '../reading/glob.ts';
 import { briefListing, listing } from '../reading/listing.ts';
@@ -11,15 +12,16 @@ import { describeDiff, type RoomSession } from './session.ts';
 const TYPING_PAUSE_MS = 1500;
 const RECENT_EVENTS = 100;
 const BRIEF_PATHS = 10;
+const BRIEF_HELD = 5;
 /** The characters of a brief status that each part may take. A tree that was not asked for by a glob stays small. */
 const SHARES = { participants: 2500, selections: 1500, events: 6000, diff: 7000, tree: 3000 };
 
 export function people(room: Room): CrabrixEvents['presence'] {
   const everyone = [room.presence.self, ...room.presence.others()];
   return {
-    participants: everyone.map(({ id, name, mode, self, assistant }) => {
+    participants: everyone.map(({ id, name, mode, self, assistant, folder }) => {
       const { canRun, ...about } = assistant ?? {};
-      return { id, name, mode, self, ...about };
+      return { id, name, mode, self, ...about, ...(folder && !self && { held: folder.held.slice(0, BRIEF_HELD) }) };
     }),
     selections: everyone.flatMap(({ name, fileId, selection }) => {
       const file = selection && fileById(room.view(), fileId ?? '');
@@ -128,6 +130,7 @@ export function statusOf(session: RoomSession, { since, glob, brief }: StatusOpt
     locked: room.door.locked,
     ...(changesOnly && { changesOnly: true }),
     ...(budget ? briefListing(shown, budget, glob ? budget.left : SHARES.tree) : listing(shown)),
+    ...(session.folder && { folder: folderStatus(session.folder, brief) }),
     participants,
     ...(participants.length < everyone.length && { moreParticipants: everyone.length - participants.length }),
     events,

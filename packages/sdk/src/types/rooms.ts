@@ -1,5 +1,6 @@
 import type { Change, Draft, Edition, FileInput, Operation, ProjectView } from '@crabrix/project';
 import type { CrabrixError, Mode, Reach } from '@crabrix/protocol';
+import type { FolderEvent, FolderOptions, FolderStatus, HeldFile, PathReason } from './folders.ts';
 import type { RunApproval } from './jobs.ts';
 
 export interface CrabrixOptions {
@@ -37,8 +38,9 @@ export interface CallOptions extends Abortable {
   brief?: boolean;
 }
 
-export interface CreateOptions extends CallOptions {
-  name: string;
+export interface CreateOptions extends CallOptions, FolderOptions {
+  /** Needed without `folder`. With it, the default is the package's name, else the folder's. */
+  name?: string;
   /** Path to text, or to bytes that go in as they are. */
   files?: Record<string, FileInput>;
   entryFile?: string;
@@ -48,7 +50,7 @@ export interface CreateOptions extends CallOptions {
   participantName?: string;
 }
 
-export interface ConnectOptions extends CallOptions {
+export interface ConnectOptions extends CallOptions, FolderOptions {
   /** From `create`: gives a restarted creator its rights back. */
   creatorKey?: string;
   /** Takes a viewer's seat, even with an edit link. */
@@ -170,6 +172,8 @@ export interface ParticipantRow {
   provider?: string;
   /** What that agent is doing now. */
   doing?: string;
+  /** The first few of the room's changes that have yet to be accepted into this participant's folder. */
+  held?: PathReason[];
 }
 
 export interface SelectionRow {
@@ -204,6 +208,8 @@ export interface Status extends Listing {
   moreParticipants?: number;
   /** A brief status with `since` lists only the files that its events name. */
   changesOnly?: true;
+  /** With a live folder. */
+  folder?: FolderStatus;
   cursor: string;
   diff?: string;
 }
@@ -222,6 +228,10 @@ export interface Created extends Status, Handoff {
   creatorKey: string;
   /** With this user's first public room: whom a tunnel is trusted with. Show it to the person. */
   notice?: string;
+  /** With `folder`: what was left out. A brief result has only the first few. */
+  skipped?: PathReason[];
+  /** With `folder`: what the person should know about what was shared. */
+  warnings?: string[];
   /** Paths whose line ends or byte order mark were normalised. */
   normalized: string[];
 }
@@ -335,6 +345,10 @@ export interface CrabrixEvents {
   connection: { connected: boolean; error?: CrabrixError };
   /** A public room's tunnel was lost, or is back. If it has `moved`, visitors need the new links. */
   tunnel: { up: boolean; moved: boolean; link: string; viewLink?: string; error?: CrabrixError };
+  /** Something happened between a live folder and the room. */
+  folder: FolderEvent;
+  /** The changes that wait for the folder's owner, whenever they differ. */
+  held: { held: HeldFile[] };
   /** The room expired, was ended, or cannot be reached any more. */
   ended: { error: CrabrixError };
 }

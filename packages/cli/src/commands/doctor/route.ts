@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { CrabrixError } from '@crabrix/protocol';
 import { proxyFor, type Step } from '@crabrix/sdk/dial';
-import { greetingOf } from '../relay/greeting.ts';
+import { greetingOf } from '@crabrix/sdk/greeting';
 import { type Check, failedCheck } from './check.ts';
 
 const PROXY_VARIABLES = /^(npm_config_)?(https?|all|no)_proxy$/i;

@@ -2,9 +2,16 @@ import type { Room } from '@crabrix/room';
 import { ENDINGS, type GrantRequest, type Host, type LocalJob, type Readiness } from '@crabrix/runtime';
 import { printableLine } from '../../terminal/output.ts';
 
+let print = (line: string): void => console.log(line);
+
+/** For a command whose stdout is for its results. */
+export function sayThrough(output: typeof print): void {
+  print = output;
+}
+
 /** Everything that a runner shows goes through here, so that no peer's text can act on the terminal. */
 export function say(line = ''): void {
-  console.log(printableLine(line));
+  print(printableLine(line));
 }
 
 /** The fingerprint comes first and the name is quoted, so that a name cannot pass for either. */

@@ -2,7 +2,7 @@ import type { Room } from '@crabrix/room';
 import { GRANT_MS, type GrantRequest, type Host } from '@crabrix/runtime';
 import { grantLine, jobLine, say, who } from './log.ts';
 
-const HELP = 'Commands: status, stop (the job and its grant), revoke [FINGERPRINT], quit.';
+export const HELP = 'Commands: status, stop (the job and its grant), revoke [FINGERPRINT], quit.';
 /** A yes this soon after one question replaced another was meant for the old one. */
 const READING_MS = 1500;
 
@@ -18,7 +18,11 @@ export class GrantPrompt {
     private readonly quit: () => void,
   ) {
     host.grants.on('change', () => this.ask());
-    say(HELP);
+    this.ask();
+  }
+
+  get isAsking(): boolean {
+    return !!this.question;
   }
 
   /** Input has ended, so nobody can say yes any more. */

@@ -3,13 +3,13 @@ import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { CrabrixError, parseLink } from '@crabrix/protocol';
 import { joinRoom, type Room } from '@crabrix/room';
-import { type Host, parseFingerprint, Runtime } from '@crabrix/runtime';
+import { type Engine, type Host, parseFingerprint, Runtime } from '@crabrix/runtime';
 import { environment } from '@crabrix/sdk/environment';
 import { openEngine } from '@crabrix/sdk/machine';
 import { readLink } from '../../terminal/input.ts';
 import { narrate, say } from './log.ts';
 import type { EngineOptions } from './options.ts';
-import { GrantPrompt } from './prompt.ts';
+import { GrantPrompt, HELP } from './prompt.ts';
 
 export interface RunnerOptions extends EngineOptions {
   allow?: string;
@@ -19,7 +19,7 @@ export interface RunnerOptions extends EngineOptions {
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** When the link came down a pipe, the answers come from the terminal itself, if there is one. */
-function answers(argument: string | undefined): NodeJS.ReadStream | ReadStream {
+export function answers(argument: string | undefined): NodeJS.ReadStream | ReadStream {
   if (argument !== '-' || process.stdin.isTTY) return process.stdin;
   try {
     return new ReadStream(openSync(process.platform === 'win32' ? 'CONIN$' : '/dev/tty', 'r+'));
@@ -29,9 +29,12 @@ function answers(argument: string | undefined): NodeJS.ReadStream | ReadStream {
 }
 
 /** Talks with the person until they quit or the room closes. */
-async function attend(room: Room, host: Host, input: NodeJS.ReadStream | ReadStream): Promise<void> {
-  const quit = (): void => room.leave();
-  const prompt = new GrantPrompt(room, host, quit);
+export async function attend(
+  room: Room,
+  prompt: Pick<GrantPrompt, 'hear' | 'unattended'>,
+  input: NodeJS.ReadStream | ReadStream,
+  quit: () => void,
+): Promise<void> {
   const lines = createInterface({ input, terminal: false });
   const inputEnded = (): void => (input.isTTY ? quit() : prompt.unattended());
   lines.on('line', (line) => prompt.hear(line)).on('close', inputEnded);
@@ -51,6 +54,20 @@ async function attend(room: Room, host: Host, input: NodeJS.ReadStream | ReadStr
   else throw cause;
 }
 
+/** Lets the room's editors ask for this engine. `allowed` is a controller that need not ask. */
+export async function offer(room: Room, engine: Engine, allowed: string | undefined): Promise<Host> {
+  const runtime = await Runtime.open(room);
+  const host = runtime.hostWith(engine, { offered: true });
+  say(`Offering the ${engine.name} engine (rustc ${engine.version}) in "${room.view().name}".`);
+  say(`Fingerprint: ${runtime.fingerprint}`);
+  if (allowed) {
+    host.grants.trust(allowed);
+    say(`Approved in advance: ${allowed}`);
+  }
+  narrate(room, host);
+  return host;
+}
+
 export async function serve(argument: string | undefined, options: RunnerOptions): Promise<void> {
   const allowed = options.allow === undefined ? undefined : parseFingerprint(options.allow);
   const link = parseLink((await readLink(argument)).link);
@@ -60,18 +77,12 @@ export async function serve(argument: string | undefined, options: RunnerOptions
   const engine = await openEngine(options);
   try {
     const room = await joinRoom(link, { environment, presence: { name: options.name, kind: 'person' } });
-    const runtime = await Runtime.open(room);
-    const host = runtime.hostWith(engine, { offered: true });
-    say(`Offering the ${engine.name} engine (rustc ${engine.version}) in "${room.view().name}".`);
-    say(`Fingerprint: ${runtime.fingerprint}`);
-    if (allowed) {
-      host.grants.trust(allowed);
-      say(`Approved in advance: ${allowed}`);
-    }
-    narrate(room, host);
+    const host = await offer(room, engine, allowed);
     // A failure shows as the engine's readiness, and the next job tries again.
     engine.prepare().catch(() => {});
-    await attend(room, host, answers(argument));
+    const quit = (): void => room.leave();
+    say(HELP);
+    await attend(room, new GrantPrompt(room, host, quit), answers(argument), quit);
   } finally {
     engine.close();
   }

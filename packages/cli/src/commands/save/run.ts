@@ -1,60 +1,38 @@
-import { mkdir, open, readdir, rm, rmdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
-import { normalizePath } from '@crabrix/project';
-import { CrabrixError } from '@crabrix/protocol';
+import { join } from 'node:path';
+import { checkEmpty, writeFolder } from '@crabrix/folder';
+import type { ProjectView } from '@crabrix/project';
+import { planSave } from '@crabrix/project/folder';
 import { Crabrix } from '@crabrix/sdk';
-import { failOnDisk, lineage } from '../../disk/files.ts';
+import { sessionOf } from '@crabrix/sdk/seat';
 import { counted, note, printableLine } from '../../terminal/output.ts';
+import { showProgress } from '../../terminal/progress.ts';
 
-const ACTION = 'Name a new or empty folder that you can write to.';
+const MAX_DELETED_SHOWN = 20;
 
-async function checkEmpty(folder: string): Promise<void> {
-  const names = await readdir(folder).catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOENT' ? [] : failOnDisk(error, 'write', ACTION),
-  );
-  if (names.length > 0) {
-    throw new CrabrixError('PATH_CONFLICT', `The folder "${folder}" is not empty, so nothing was saved.`, {
-      action: ACTION,
-    });
-  }
-}
-
-/** Writes all of the files or none. It takes back only what it made itself. */
-export async function writeFolder(folder: string, files: Record<string, string>): Promise<void> {
-  const targets = Object.entries(files).map(([path, text]) => ({ path: resolve(folder, normalizePath(path)), text }));
-  await checkEmpty(folder);
-  const undo: (() => Promise<void>)[] = [];
-  const makeFolder = async (path: string): Promise<void> => {
-    const first = await mkdir(path, { recursive: true });
-    const made = lineage(path).filter((above) => first && above.length >= first.length);
-    undo.unshift(...made.map((each) => () => rmdir(each)));
-  };
+/** It fails, naming the files, if the room lacks the content of any. */
+async function fetchRoom(link: string): Promise<ProjectView> {
+  const crabrix = new Crabrix({ name: 'Command line', prefetch: false });
+  const stopProgress = showProgress(crabrix);
   try {
-    await makeFolder(resolve(folder));
-    for (const { path, text } of targets) {
-      await makeFolder(dirname(path));
-      const file = await open(path, 'wx');
-      undo.unshift(() => rm(path));
-      await file.writeFile(text).finally(() => file.close());
-    }
-  } catch (error) {
-    for (const step of undo) await step().catch(() => {});
-    failOnDisk(error, 'write', ACTION);
+    await crabrix.connect(link, { readOnly: true });
+    return await sessionOf(crabrix).room.loadedView();
+  } finally {
+    stopProgress();
+    crabrix.close();
   }
 }
 
 export async function save(link: string, folder: string): Promise<void> {
   await checkEmpty(folder);
-  const crabrix = new Crabrix({ name: 'Command line' });
-  const { document, recovery } = await crabrix
-    .connect(link, { readOnly: true })
-    .then(() => crabrix.snapshot())
-    .finally(() => crabrix.close());
-  await writeFolder(folder, document.files);
-  const paths = Object.keys(document.files);
-  for (const path of paths) console.log(printableLine(join(folder, path)));
-  const { name, entryFile, edition } = document;
-  note(`Saved ${counted(paths.length, 'file')} of "${name}" (entry ${entryFile ?? 'none'}, edition ${edition}).`);
-  if (recovery.length > 0)
-    note(`Not saved, since deleted in the room: ${recovery.map(({ path }) => path).join(', ')}.`);
+  const view = await fetchRoom(link);
+  const { files, notes } = planSave(view.files);
+  await writeFolder(folder, files);
+  for (const { path } of files) console.log(printableLine(join(folder, path)));
+  const { name, entryFile, edition, recovery } = view;
+  note(`Saved ${counted(files.length, 'file')} of "${name}" (entry ${entryFile ?? 'none'}, edition ${edition}).`);
+  for (const line of notes) note(line);
+  if (recovery.length === 0) return;
+  const deleted = recovery.slice(0, MAX_DELETED_SHOWN).map(({ path }) => path);
+  const more = recovery.length > deleted.length ? ` and ${recovery.length - deleted.length} more` : '';
+  note(`Not saved, since deleted in the room: ${deleted.join(', ')}${more}.`);
 }

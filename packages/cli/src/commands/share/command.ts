@@ -1,30 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { addPublicOptions } from '../../tunnel/options.ts';
-import type { ShareOptions } from './run.ts';
-
-function minutes(value: string): number {
-  if (/^\d+$/.test(value)) return Number(value);
-  throw new InvalidArgumentError('Give a whole number of minutes.');
-}
-
-const append = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
+import type { Command } from 'commander';
+import { addShareOptions, type ShareOptions } from './options.ts';
 
 export function addShare(program: Command): void {
-  addPublicOptions(program.command('share'))
-    .description('make a room from a folder; prints the edit link, then the view link')
-    .argument('[dir]', 'a Cargo project, or any folder of Rust files', '.')
-    .option('--minutes <n>', "the room's lifetime (default: 60)", minutes)
-    .option('--name <name>', "the room's name (default: the package's, else the folder's)")
-    .option('--entry <path>', 'the crate root, relative to the folder')
-    .option('--exclude <pattern>', 'leave out what this .gitignore pattern matches; repeatable', append)
-    .option('--source-only', 'share only Rust files and Cargo.toml')
-    .option('--relay <url>', 'where to make the room (default: CRABRIX_RELAY, else the local relay)')
-    .addOption(
-      new Option('--qr <link>', 'the link to show as a QR code on a terminal')
-        .choices(['edit', 'view', 'none'])
-        .default('edit'),
-    )
-    .option('--dry-run', 'list what would be shared, and make no room')
-    .option('--json', 'print one line of JSON, with the creator key')
+  addShareOptions(program.command('share'), DEFAULT_LIMITS.defaultLifetimeMinutes)
+    .description('make a room from a copy of a folder; prints the edit link, then the view link')
     .action(async (folder: string, options: ShareOptions) => (await import('./run.ts')).share(folder, options));
 }

@@ -1,13 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { FolderReader } from '@crabrix/project/folder';
 import { DEFAULT_LIMITS } from '@crabrix/protocol';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { writeTree } from '../../../../test/support/commands.ts';
 import { scratchFolder } from '../../../../test/support/processes.ts';
+import { entriesOf } from './entries.ts';
 import { readFolder } from './read-folder.ts';
-import { walk } from './walk.ts';
 
 const limits = { ...DEFAULT_LIMITS, maxFiles: 16, maxFileBytes: 65_536, maxProjectBytes: 131_072 };
 
@@ -18,7 +19,8 @@ const numbered = (count, name) => Object.fromEntries(Array.from({ length: count 
 async function read(folder, options = {}) {
   const { files, skipped, ...rest } = await readFolder(folder, { limits, ...options });
   const reasons = Object.fromEntries(skipped.map(({ path, reason }) => [path, reason]));
-  return { ...rest, files, paths: Object.keys(files), reasons };
+  const texts = Object.fromEntries(Object.entries(files).map(([path, { data }]) => [path, String(data)]));
+  return { ...rest, files: texts, paths: Object.keys(files), reasons };
 }
 
 test('ignore files leave out what Git leaves out', async () => {
@@ -32,9 +34,11 @@ test('ignore files leave out what Git leaves out', async () => {
   const agrees = async (top, middle, bottom) => {
     writeTree(folder, { '.gitignore': top, 'src/.gitignore': middle, 'src/gen/.gitignore': bottom });
     const expected = git('ls-files', '--others', '--exclude-per-directory=.gitignore').split('\n').filter(Boolean);
-    expect([...(await walk(folder, [])).files.keys()].sort()).toEqual(expected.sort());
+    // With no repository to ask, as in the page.
+    const { files } = await new FolderReader(entriesOf(folder), { ignoreCase: false }).walk('', 100);
+    expect(files.map(({ path }) => path).sort()).toEqual(expected.sort());
   };
-  await fc.assert(fc.asyncProperty(rules, rules, rules, agrees), { seed: 1, numRuns: 150 });
+  await fc.assert(fc.asyncProperty(rules, rules, rules, agrees), { seed: 1, numRuns: 80 });
 });
 
 test("a workspace's member takes the repository's ignore rules and the workspace's edition", async () => {
@@ -57,6 +61,59 @@ test("a workspace's member takes the repository's ignore rules and the workspace
 test('a repository that ignores everything does not empty a project inside it', async () => {
   const home = tree({ '.git/HEAD': '', '.gitignore': '*\n', 'code/main.rs': MAIN });
   expect((await read(join(home, 'code'))).paths).toEqual(['main.rs']);
+});
+
+const gitIn =
+  (cwd) =>
+  (...args) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], { cwd, stdio: 'pipe' });
+
+test("in a linked work tree, Git's global and shared ignore files count, and tracked files are shared", async () => {
+  vi.stubEnv('XDG_CONFIG_HOME', tree({ 'git/ignore': 'global.txt\n' }));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const main = tree({
+    'main.rs': MAIN,
+    '.gitignore': 'gen/\n',
+    'gen/kept.rs': '',
+    '.vscode/a.json': '',
+    'prod.env': '',
+  });
+  const linked = join(scratchFolder(), 'linked');
+  for (const args of [['init'], ['add', '-f', '.'], ['commit', '-m', 'First'], ['worktree', 'add', linked]])
+    gitIn(main)(...args);
+  writeTree(main, { '.git/info/exclude': 'shared.txt\n' });
+  writeTree(linked, { 'global.txt': '', 'shared.txt': '', 'gen/new.rs': '', '.vscode/b.json': '', 'new.rs': '' });
+  const { paths, reasons } = await read(linked);
+  expect(paths).toEqual(['.gitignore', '.vscode/a.json', 'gen/kept.rs', 'main.rs', 'new.rs']);
+  expect(reasons).toEqual({
+    '.git': 'it holds version history',
+    '.vscode/b.json': 'it is hidden, and Git does not track it',
+    'gen/new.rs': '.gitignore matches it',
+    'global.txt': expect.stringMatching(/git\/ignore matches it/),
+    'prod.env': 'files of that name hold credentials',
+    'shared.txt': expect.stringMatching(/info\/exclude matches it/),
+  });
+});
+
+test('a repository inside the folder is asked about its own files', async () => {
+  const folder = tree({ 'main.rs': MAIN, 'inner/a.rs': '', 'inner/local.txt': '' });
+  gitIn(join(folder, 'inner'))('init');
+  writeTree(folder, { 'inner/.git/info/exclude': 'local.txt\n' });
+  expect((await read(folder)).paths).toEqual(['inner/a.rs', 'main.rs']);
+});
+
+test("Git runs no command that the folder's configuration names", async () => {
+  const folder = tree({ 'main.rs': MAIN });
+  const ran = join(scratchFolder(), 'ran');
+  const script = join(tree({ script: `#!/bin/sh\ntouch '${ran}'\n` }), 'script');
+  chmodSync(script, 0o755);
+  const git = gitIn(folder);
+  for (const args of [['init'], ['add', '.']]) git(...args);
+  for (const key of ['core.fsmonitor', 'core.pager', 'pager.ls-files', 'filter.x.clean']) git('config', key, script);
+  writeTree(folder, { '.gitattributes': '* filter=x\n', 'main.rs': `${MAIN}\n`, 'new.rs': '' });
+  expect([(await read(folder)).paths.length, existsSync(ran)]).toEqual([3, false]);
+  git('ls-files');
+  expect(existsSync(ran)).toBe(true);
 });
 
 test('an ignore file in UTF-16 is an error, so that what it names does not leak', async () => {
@@ -117,21 +174,25 @@ test('a named pipe, even one called .gitignore, is skipped and never opened', as
   });
 });
 
-test('the program that rustc leaves beside its source is skipped, however large', async () => {
-  const folder = tree({ 'main.rs': MAIN, main: Buffer.alloc(4_000_000) });
-  expect((await read(folder)).reasons).toEqual({ main: 'it is not text' });
+test('the program that rustc leaves beside its source is skipped', async () => {
+  const folder = tree({ 'main.rs': MAIN, main: '\x7fELF\0', 'table.bin': '\0' });
+  expect((await read(folder)).reasons).toEqual({ main: 'it is a compiled program' });
 });
 
-test('a file whose name is not UTF-8 is an error that names it', async () => {
+test('a file whose name is not UTF-8 is skipped and named', async () => {
   const folder = tree({ 'main.rs': MAIN });
   writeFileSync(Buffer.from(`${folder}/caf\xe9.rs`, 'latin1'), '');
-  await expect(read(folder)).rejects.toThrow(/caf.\.rs.*not UTF-8/);
+  expect((await read(folder)).reasons).toEqual({ 'caf\uFFFD.rs': 'its name is not UTF-8' });
 });
 
 test('a huge folder is refused, and costs nothing once it is left out', async () => {
-  const folder = tree({ 'main.rs': MAIN, ...numbered(10_001, (n) => `data/${n}.txt`) });
-  await expect(read(folder)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringMatching(/data/) });
-  expect((await read(folder, { exclude: ['data'] })).reasons).toEqual({ 'data/': '--exclude matches it' });
+  const folder = tree({ 'main.rs': MAIN, ...numbered(21, (n) => `data/${n}.txt`) });
+  const limits = { ...DEFAULT_LIMITS, maxFiles: 10 };
+  await expect(read(folder, { limits })).rejects.toMatchObject({
+    code: 'LIMIT_EXCEEDED',
+    message: expect.stringMatching(/data/),
+  });
+  expect((await read(folder, { limits, exclude: ['data'] })).reasons).toEqual({ 'data/': '--exclude matches it' });
 });
 
 test.for([

@@ -1,0 +1,20 @@
+import type { EngineOptions } from '../runner/options.ts';
+import type { SelectionOptions, ShareOptions } from '../share/options.ts';
+
+export const PAIR_MINUTES = 8 * 60;
+
+/** What `pair` and `join` have in common. */
+export interface LiveOptions extends EngineOptions, SelectionOptions {
+  acceptAll?: boolean;
+  run: boolean;
+  allow?: string;
+  json?: boolean;
+}
+
+export interface PairOptions extends LiveOptions, ShareOptions {
+  as: string;
+}
+
+export interface JoinOptions extends LiveOptions {
+  name: string;
+}

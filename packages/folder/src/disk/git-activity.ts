@@ -1,0 +1,51 @@
+import type { Stats } from 'node:fs';
+import { join } from 'node:path';
+import { signatureOf, statOf } from '../read/files.ts';
+
+/** A command such as `git stash` takes the lock several times, with gaps shorter than this. */
+const QUIET_MS = 150;
+const MAX_COMMAND_MS = 2000;
+/** Git writes one of these just after it has changed the work tree. */
+const TRACES = ['logs/HEAD', 'ORIG_HEAD', 'AUTO_MERGE'];
+
+/** What Git is doing, as its own folder shows. It only reads. */
+export class GitActivity {
+  private index: string | undefined;
+  private rebasingSince: number | undefined;
+
+  constructor(private readonly directory: string) {
+    this.index = signatureOf(this.stat('index'));
+  }
+
+  /** Why the work tree is not to be believed now, as a clause. */
+  busy(now: number): string | undefined {
+    const rebase = this.stat('rebase-merge') ?? this.stat('rebase-apply');
+    if (rebase) {
+      this.rebasingSince ??= Math.min(now, rebase.mtimeMs) - MAX_COMMAND_MS;
+      return 'a rebase is under way';
+    }
+    const sinceWritten = now - (this.stat('index')?.mtimeMs ?? 0);
+    return this.stat('index.lock') || Math.abs(sinceWritten) < QUIET_MS ? 'Git holds its index.lock' : undefined;
+  }
+
+  hasActed(): boolean {
+    return this.index !== signatureOf(this.stat('index'));
+  }
+
+  /** If Git has done something since the last call: tells whether it wrote a file that was modified at a time. */
+  finished(): ((modifiedAt: number) => boolean) | undefined {
+    const stats = this.stat('index');
+    const [was, rebasingSince] = [this.index, this.rebasingSince];
+    [this.index, this.rebasingSince] = [signatureOf(stats), undefined];
+    if (!stats || (was === this.index && !rebasingSince)) return undefined;
+    // The index is the lock file renamed, so it was born when Git began to write.
+    const began = rebasingSince ?? (stats.birthtimeMs || stats.mtimeMs - MAX_COMMAND_MS);
+    const traces = TRACES.flatMap((name) => this.stat(name)?.mtimeMs ?? []);
+    return (at) =>
+      (began <= at && at <= stats.mtimeMs) || traces.some((trace) => at <= trace && trace - at < MAX_COMMAND_MS);
+  }
+
+  private stat(name: string): Stats | undefined {
+    return statOf(join(this.directory, name));
+  }
+}

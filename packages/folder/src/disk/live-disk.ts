@@ -1,0 +1,200 @@
+import { readdirSync, type Stats } from 'node:fs';
+import { contentReason, FolderReader, maxNames, sizeReason } from '@crabrix/project/folder';
+import { CrabrixError, type Limits } from '@crabrix/protocol';
+import type { Disk } from '../live/ports.ts';
+import { type DiskEntry, entriesOf } from '../read/entries.ts';
+import { isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
+import type { Sharing } from '../read/sharing.ts';
+import type { Incoming } from '../reconcile/incoming.ts';
+import { type Base, type Seen, sameBytes } from '../reconcile/state.ts';
+import { GitActivity } from './git-activity.ts';
+import { Scanner } from './scanner.ts';
+import { MAX_WAIT_MS, WAIT_MS, waitFor } from './settling.ts';
+import { applyChange } from './writer.ts';
+
+const UNSETTLED: Seen = { state: 'unsettled' };
+const EXPECTED = /matches it$|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
+
+/** Thrown by a look while Git is at work. Its message is a clause. */
+export class GitIsBusy extends Error {}
+
+export class FolderVanished extends CrabrixError {
+  constructor(root: string) {
+    super(
+      'OPERATION_FAILED',
+      `"${root}" has gone or been emptied, so syncing stopped. Nothing was deleted in the room.`,
+      {
+        action: 'Join the room again, into a new folder or into this one once it is back.',
+      },
+    );
+  }
+}
+
+export function isEmptyFolder(root: string): boolean {
+  return readdirSync(root).every((name) => name === '.git' || name === '.DS_Store');
+}
+
+/** A real folder, as the synchronizer sees it: only what is shared, and only once it has stopped changing. */
+export class LiveDisk implements Disk {
+  readonly scanner: Scanner;
+  /** When the paths that are unsettled deserve another look. */
+  settlesAt: number | undefined;
+  private readonly inode: number | undefined;
+  private git: GitActivity | undefined;
+  private hasGitActed = false;
+  private isClosed = false;
+  /** Since when each unsettled path has been as it is. */
+  private readonly unsettled = new Map<string, { signature: string | undefined; since: number }>();
+
+  constructor(
+    private readonly sharing: Sharing,
+    private readonly bases: ReadonlyMap<string, Base>,
+    private readonly limits: Limits,
+    changed: () => void,
+  ) {
+    this.scanner = new Scanner(sharing.root, maxNames(limits), changed);
+    this.inode = statOf(sharing.root)?.ino;
+  }
+
+  /** The paths that are shared now. */
+  async list(): Promise<string[]> {
+    const { files } = await this.sharing.withRules((rules) =>
+      new FolderReader(entriesOf(this.sharing.root), rules).walk('', maxNames(this.limits)),
+    );
+    return files.map(({ path }) => path);
+  }
+
+  async rescan(): Promise<void> {
+    const checkout = await this.sharing.checkout();
+    if (checkout) this.git ??= new GitActivity(checkout.gitDirectory);
+    // What Git tracks may have changed, and with it what is shared.
+    if (this.hasGitActed || this.git?.hasActed()) this.scanner.dirty.add('');
+    this.hasGitActed = false;
+    this.scanner.rescan();
+  }
+
+  async look(paths: Iterable<string>): Promise<Map<string, Seen>> {
+    const { root } = this.sharing;
+    if (statOf(root)?.ino !== this.inode) throw new FolderVanished(root);
+    this.checkGit();
+    const byGit = this.git?.finished();
+    if (byGit) {
+      this.hasGitActed = true;
+      this.scanner.rescan();
+    }
+    const seen = new Map<string, Seen>();
+    const waits = new Map<string, number>();
+    try {
+      await this.sharing.withRules(async (rules) => {
+        const reader = new FolderReader(entriesOf(root), rules);
+        const all = [...new Set([...paths, ...this.unsettled.keys(), ...(await this.scanner.take(reader))])];
+        for (const path of all) seen.set(path, UNSETTLED);
+        const found = await Promise.all(all.map((path) => reader.find(path).catch(unreadable)));
+        for (const [index, path] of all.entries()) seen.set(path, this.read(path, found[index], waits, byGit));
+      });
+      // Git may have begun while the files were read.
+      this.checkGit();
+    } catch (error) {
+      for (const path of seen.keys()) this.scanner.dirty.add(path);
+      throw error;
+    }
+    this.settle(seen, waits);
+    const gone = [...seen].filter(([path, { state }]) => state === 'absent' && this.bases.has(path));
+    const isAllGone = gone.length === this.bases.size && ![...seen.values()].some(({ state }) => state === 'file');
+    if (gone.length > 0 && ((isAllGone && gone.length > 1) || isEmptyFolder(root))) throw new FolderVanished(root);
+    return seen;
+  }
+
+  apply(change: Incoming): boolean {
+    if (this.isClosed) return false;
+    const isApplied = applyChange(this.sharing.root, change);
+    for (const path of [change.path, change.source?.path ?? change.path]) this.scanner.dirty.add(path);
+    return isApplied;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.scanner.close();
+  }
+
+  private checkGit(): void {
+    const reason = this.git?.busy(Date.now());
+    if (reason) throw new GitIsBusy(reason);
+  }
+
+  /** Adds to `waits` how long a changed path has to stay as it is. */
+  private read(
+    path: string,
+    found: DiskEntry | string | undefined,
+    waits: Map<string, number>,
+    byGit: ((modifiedAt: number) => boolean) | undefined,
+  ): Seen {
+    const unshared = (reason: string, location?: string): Seen => {
+      this.scanner.saw(path, false, location);
+      return { state: 'unshared', reason, expected: EXPECTED.test(reason) };
+    };
+    if (typeof found === 'string') return unshared(found);
+    const base = this.bases.get(path);
+    const wait = (ms: number, stats?: Stats): void => {
+      const [signature, known] = [signatureOf(stats), this.unsettled.get(path)];
+      const since =
+        known && known.signature === signature ? known.since : Math.min(Date.now(), stats?.ctimeMs ?? Infinity);
+      this.unsettled.set(path, { signature, since });
+      waits.set(path, ms);
+    };
+    const location = found?.location?.();
+    try {
+      const stats = location === undefined ? undefined : statOf(location);
+      if (location === undefined || !stats) {
+        this.scanner.saw(path, true, '');
+        if (base) wait(byGit ? 0 : WAIT_MS.gone);
+        return { state: 'absent' };
+      }
+      const tooLarge = sizeReason(stats.size, this.limits);
+      if (tooLarge) return unshared(tooLarge, location);
+      const data = readPlain(location);
+      const isChanged = !base || !sameBytes(base.data, data);
+      const secret = isChanged && contentReason(path, data);
+      if (secret) return unshared(secret, location);
+      this.scanner.saw(path, true, location, signatureOf(stats));
+      const isGits = !!byGit?.(stats.mtimeMs);
+      const latest = statOf(location);
+      if (signatureOf(latest) !== signatureOf(stats)) wait(Infinity, latest);
+      else if (isChanged) wait(isGits ? 0 : waitFor(data, base?.data), stats);
+      // Windows has no executable bit, so there it stays as the room has it.
+      const executable = process.platform === 'win32' ? !!base?.executable : isExecutable(stats);
+      return { state: 'file', data: isChanged ? data : base.data, executable, byGit: isGits };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return unshared(unreadable(error), location);
+      wait(Infinity);
+      return UNSETTLED;
+    }
+  }
+
+  /** Files that come and go settle together, so that a move is seen whole and a removal only when it is over. */
+  private settle(seen: Map<string, Seen>, waits: Map<string, number>): void {
+    const now = Date.now();
+    const since = (path: string): number => this.unsettled.get(path)?.since ?? now;
+    const own = (path: string): number => since(path) + (waits.get(path) ?? 0);
+    const isGone = (path: string): boolean => seen.get(path)?.state === 'absent';
+    const structural = [...waits.keys()].filter((path) => isGone(path) || !this.bases.has(path));
+    const lastGone = structural.filter(isGone).reduce((latest, path) => Math.max(latest, own(path)), 0);
+    const together = new Set(structural);
+    this.settlesAt = undefined;
+    for (const path of this.unsettled.keys()) {
+      const withOthers = isGone(path) ? lastGone : Math.min(lastGone, since(path) + MAX_WAIT_MS);
+      const at = Math.max(own(path), together.has(path) ? withOthers : 0);
+      if (!waits.has(path) || at <= now) this.unsettled.delete(path);
+      else {
+        seen.set(path, UNSETTLED);
+        this.settlesAt = Math.min(this.settlesAt ?? Infinity, at === Infinity ? now + WAIT_MS.born : at);
+      }
+    }
+  }
+}
+
+function unreadable(error: unknown): string {
+  const reason = systemReason(error);
+  if (!reason) throw error;
+  return `it cannot be read (${reason})`;
+}

@@ -1,0 +1,169 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { CrabrixError, sha256, toHex } from '@crabrix/protocol';
+import type { Memory } from '../live/ports.ts';
+import { withFolders } from '../read/checkout.ts';
+import type { Choices } from '../read/sharing.ts';
+import { type Base, sameBytes } from '../reconcile/state.ts';
+
+const VERSION = 1;
+
+/** `state.json`. Beside it, `bases/` has a file for each path: a line of JSON, then the bytes. */
+interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
+  version: number;
+  root: string;
+  /** A folder that was made anew has another, and nothing to do with the stored bases. */
+  inode: number;
+  expiresAt: number;
+  marks: [string, 'waiting' | 'local'][];
+}
+
+const nameFor = (text: string): string => toHex(sha256(text)).slice(0, 24);
+
+function replaceFile(location: string, data: string | Uint8Array): void {
+  writeFileSync(`${location}.tmp`, data);
+  renameSync(`${location}.tmp`, location);
+}
+
+function readState(directory: string): State | undefined {
+  try {
+    const state: State = JSON.parse(readFileSync(join(directory, 'state.json'), 'utf8'));
+    return state.version === VERSION ? state : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function forget(directory: string): void {
+  for (const name of ['state.json', 'bases']) rmSync(join(directory, name), { recursive: true, force: true });
+  if (!existsSync(join(directory, 'originals'))) rmSync(directory, { recursive: true, force: true });
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+const locked = new Set<string>();
+
+/** Two processes would each send every save. Gives the function that unlocks. */
+export function lockFolder(home: string, root: string): () => void {
+  const location = join(home, 'folders', `${nameFor(root)}.pid`);
+  mkdirSync(dirname(location), { recursive: true, mode: 0o700 });
+  const pid = existsSync(location) ? Number(readFileSync(location, 'utf8')) : 0;
+  if (pid === process.pid ? locked.has(location) : isRunning(pid)) {
+    throw new CrabrixError('PATH_CONFLICT', `Process ${pid} already keeps "${root}" in step with a room.`, {
+      action: `Quit that one first. If it is not Crabrix, delete "${location}".`,
+    });
+  }
+  writeFileSync(location, String(process.pid));
+  locked.add(location);
+  return () => locked.delete(location) && rmSync(location, { force: true });
+}
+
+/** What one folder remembers of one room, under Crabrix's home. */
+export class Store implements Memory {
+  readonly bases = new Map<string, Base>();
+  readonly marks = new Map<string, 'waiting' | 'local'>();
+  readonly isResumed: boolean;
+  readonly choices: Pick<Choices, 'exclude' | 'sourceOnly'>;
+  private readonly directory: string;
+  private admitted: Set<string> | undefined;
+
+  constructor(
+    home: string,
+    roomId: string,
+    private readonly state: Omit<State, 'version' | 'marks'>,
+    mayResume: boolean,
+    private readonly failed: (error: unknown) => void,
+  ) {
+    const all = join(home, 'folders');
+    for (const name of readdirSync(all)) {
+      if ((readState(join(all, name))?.expiresAt ?? Infinity) < Date.now()) forget(join(all, name));
+    }
+    this.directory = join(all, nameFor(`${roomId} ${state.root}`));
+    const stored = readState(this.directory);
+    this.isResumed = mayResume && stored?.inode === state.inode;
+    // What was left out stays left out, also when the command is given again without its options.
+    const exclude = [...new Set([...(stored?.exclude ?? []), ...(state.exclude ?? [])])];
+    this.choices = { exclude, sourceOnly: state.sourceOnly || stored?.sourceOnly };
+    if (!this.isResumed) forget(this.directory);
+    mkdirSync(join(this.directory, 'bases'), { recursive: true });
+    if (this.isResumed) this.load(stored?.marks ?? []);
+  }
+
+  /** Where the overwritten and deleted files are, once there are any. */
+  get originals(): string | undefined {
+    return [join(this.directory, 'originals')].find((folder) => existsSync(folder));
+  }
+
+  admits(path: string): boolean {
+    this.admitted ??= withFolders([...this.bases].filter(([, { admitted }]) => admitted).map(([path]) => path));
+    return this.admitted.has(path);
+  }
+
+  setBase(path: string, base: Base | undefined): void {
+    if (!!base?.admitted !== !!this.bases.get(path)?.admitted) this.admitted = undefined;
+    if (base) this.bases.set(path, base);
+    else this.bases.delete(path);
+    const location = join(this.directory, 'bases', nameFor(path));
+    this.write(() => {
+      if (!base) return rmSync(location, { force: true });
+      const header = JSON.stringify({ ...base, path, data: base.data.length });
+      replaceFile(location, Buffer.concat([Buffer.from(`${header}\n`), base.data]));
+    });
+  }
+
+  setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void {
+    const all = [...paths];
+    for (const path of all) mark ? this.marks.set(path, mark) : this.marks.delete(path);
+    if (all.length > 0) this.save();
+  }
+
+  /** From here on, a later start resumes. */
+  save(): void {
+    const state: State = { ...this.state, ...this.choices, version: VERSION, marks: [...this.marks] };
+    this.write(() => replaceFile(join(this.directory, 'state.json'), JSON.stringify(state)));
+  }
+
+  /** Numbered as GNU's backups are, so that no tool takes one for a file of its own. */
+  keepOriginal(path: string, data: Uint8Array): void {
+    const numbered = (number: number): string => join(this.directory, 'originals', `${path}.~${number}~`);
+    let number = 1;
+    while (existsSync(numbered(number))) number++;
+    if (number > 1 && sameBytes(readFileSync(numbered(number - 1)), data)) return;
+    mkdirSync(dirname(numbered(number)), { recursive: true });
+    replaceFile(numbered(number), data);
+  }
+
+  /** Once the room is gone, only the originals are of use. */
+  forget(): void {
+    this.write(() => forget(this.directory));
+  }
+
+  private write(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.failed(error);
+    }
+  }
+
+  private load(marks: State['marks']): void {
+    for (const [path, mark] of marks) this.marks.set(path, mark);
+    for (const name of readdirSync(join(this.directory, 'bases')).filter((name) => !name.endsWith('.tmp'))) {
+      const record = readFileSync(join(this.directory, 'bases', name));
+      const end = record.indexOf('\n');
+      // A record that a power cut left short is dropped. Its file is then merged as if both sides had made it.
+      const {
+        path,
+        data: length,
+        ...base
+      } = end < 0 ? { path: '', data: -1 } : JSON.parse(record.toString('utf8', 0, end));
+      if (length === record.length - end - 1) this.bases.set(path, { ...base, data: record.subarray(end + 1) });
+    }
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  chmodSync,
+  chownSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isGitDirectory } from '@crabrix/project/folder';
+import { randomBytes, toHex } from '@crabrix/protocol';
+import { readPlain, statOf } from '../read/files.ts';
+import type { Incoming } from '../reconcile/incoming.ts';
+import { sameBytes, type Version } from '../reconcile/state.ts';
+
+const READ_BITS = 0o444;
+const EXECUTE_BITS = 0o111;
+
+/** Where a room's path is on disk. It throws a clause if writing there could do more than change that one file. */
+function locate(root: string, path: string, isWriting: boolean): string {
+  let location = root;
+  for (const name of path.split('/')) {
+    const stats = statOf(location);
+    if (stats && !stats.isDirectory()) throw new Error('a file or a symbolic link is where its folder would be');
+    const names = stats ? readdirSync(location) : [];
+    if (isWriting && isGitDirectory([...names, name])) throw new Error('it would be part of a Git repository');
+    location = join(location, names.find((other) => other.normalize('NFC') === name) ?? name);
+  }
+  if (statOf(location)?.isSymbolicLink()) throw new Error('it is a symbolic link');
+  return location;
+}
+
+function holds(location: string, version: Version | undefined): boolean {
+  const stats = statOf(location);
+  if (!stats || !version) return !stats && !version;
+  return stats.isFile() && stats.size === version.data.length && sameBytes(readPlain(location), version.data);
+}
+
+/** Writes a file beside `location` that can take its place, with the mode and owner of `like`. */
+function prepare(location: string, { data, executable }: Version, like: Stats | undefined): string {
+  const temporary = join(dirname(location), `.${toHex(randomBytes(6))}.crabrix-tmp`);
+  try {
+    writeFileSync(temporary, data, { flag: 'wx', mode: like ? 0o600 : executable ? 0o777 : 0o666 });
+    if (!like) return temporary;
+    const mode = like.mode & 0o777;
+    const wanted = executable ? mode | ((mode & READ_BITS) >> 2) : mode & ~EXECUTE_BITS;
+    chmodSync(temporary, executable === !!(mode & constants.S_IXUSR) ? mode : wanted);
+    if (process.getuid?.() === 0) chownSync(temporary, like.uid, like.gid);
+    return temporary;
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** As Git does, so that a file can take the place of a folder. */
+function removeEmptyFolders(root: string, location: string): void {
+  for (let folder = dirname(location); folder !== root && readdirSync(folder).length === 0; folder = dirname(folder)) {
+    rmdirSync(folder);
+  }
+}
+
+/** Makes one change, atomically, if the disk still holds what it starts from. Nothing else runs in between. */
+export function applyChange(root: string, { path, before, after, source }: Incoming): boolean {
+  const location = locate(root, path, !!after);
+  const origin = source && locate(root, source.path, false);
+  // Without case, a file that is renamed to another spelling is already there.
+  const isRespelt = origin !== undefined && !before && statOf(origin)?.ino === statOf(location)?.ino;
+  const isAsSeen = (): boolean => (isRespelt || holds(location, before)) && (!origin || holds(origin, source?.base));
+  if (!isAsSeen()) {
+    if (statOf(location)?.isDirectory()) throw new Error('a folder has that path');
+    return false;
+  }
+  const old = statOf(origin ?? location);
+  if (old && !(old.mode & constants.S_IWUSR)) throw new Error('the file is read-only');
+  if (!after) {
+    rmSync(location);
+    removeEmptyFolders(root, location);
+    return true;
+  }
+  mkdirSync(dirname(location), { recursive: true });
+  if (origin && after.data === source?.base.data && after.executable === source.base.executable)
+    renameSync(origin, location);
+  else {
+    const temporary = prepare(location, after, old);
+    try {
+      if (!isAsSeen()) return false;
+      if (origin) renameSync(origin, location);
+      renameSync(temporary, location);
+    } finally {
+      rmSync(temporary, { force: true });
+    }
+  }
+  if (origin) removeEmptyFolders(root, origin);
+  return true;
+}

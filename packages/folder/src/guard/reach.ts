@@ -1,0 +1,100 @@
+import { foldPath, splitPath } from '@crabrix/project';
+import { buildTimeTargets, isManifest, isWithin, readWorkspace, resolvePath } from '@crabrix/project/cargo';
+import { isCargoConfig } from '@crabrix/project/folder';
+import { isInstructions, reasonOfName } from './kinds.ts';
+import { literalsIn, referencesOf } from './references.ts';
+
+/** The files of a disk or of a room. */
+export interface Tree {
+  paths: readonly string[];
+  /** Undefined when there is no such text file. */
+  read(path: string): string | undefined;
+  /** Where a path leads through symbolic links. */
+  real(path: string): string;
+  /** Whether a manifest that is broken for the moment may be a macro's. */
+  distrustsBroken: boolean;
+}
+
+const BUILD_TIME = 'it is compiled into a build script or a procedural macro';
+
+/** The files that tools run by themselves, though their names look harmless. */
+export class Reach {
+  private readonly files = new Map<string, string>();
+  /** All Rust source below these. */
+  private readonly folders = new Map<string, string>();
+  private readonly followed = new Set<string>();
+
+  constructor(private readonly tree: Tree) {
+    this.addBuildTime();
+    for (const path of tree.paths) {
+      const reason = reasonOfName(path);
+      if (reason && tree.real(path) !== path) this.add(path, `a symbolic link leads to it, and ${reason}`);
+      if (isInstructions(path)) this.addInstructions(path);
+    }
+  }
+
+  reason(path: string): string | undefined {
+    const folded = foldPath(path);
+    const above = folded.endsWith('.rs') ? [...this.folders].find(([folder]) => isWithin(folded, folder)) : undefined;
+    return this.files.get(folded) ?? above?.[1];
+  }
+
+  private add(path: string, reason: string): void {
+    for (const name of [path, this.tree.real(path)]) this.files.set(foldPath(name), reason);
+  }
+
+  private addFolder(folder: string, reason = BUILD_TIME): void {
+    for (const name of [folder, this.tree.real(folder)]) this.folders.set(foldPath(name), reason);
+  }
+
+  private addBuildTime(): void {
+    const { tree } = this;
+    const files = { paths: tree.paths, read: (path: string) => tree.read(path) ?? '' };
+    // Cargo's configuration can put a folder in the place of any dependency.
+    const overrides = tree.paths
+      .filter(isCargoConfig)
+      .flatMap((path) => literalsIn(files.read(path)).map((value) => resolvePath(resolvePath(path, '../..'), value)));
+    const covered = new Set<string>();
+    for (const manifest of tree.paths.filter(isManifest).sort((a, b) => a.length - b.length)) {
+      const folder = resolvePath(manifest, '..');
+      // Cargo finds this one by its name, as soon as it exists.
+      this.addSource(resolvePath(folder, 'build.rs'), folder);
+      const workspace = covered.has(folder) ? undefined : readWorkspace(files, { folder });
+      if (!workspace) continue;
+      for (const member of workspace.members) covered.add(member.folder);
+      const broken = tree.distrustsBroken ? workspace.problems.filter(({ line }) => line !== undefined) : [];
+      for (const { path } of broken)
+        this.addFolder(resolvePath(path, '..'), 'its Cargo.toml cannot be read, so it may be a macro');
+      const patches = [...workspace.patches, ...workspace.packages.filter((owner) => overrides.includes(owner.folder))];
+      for (const { package: owner, target } of buildTimeTargets({ ...workspace, patches })) {
+        this.addSource(target.path, owner.folder);
+        if (target.kind === 'lib') this.addFolder(resolvePath(target.path, '..'));
+      }
+    }
+  }
+
+  private addSource(root: string, packageFolder: string): void {
+    const queue = [root];
+    for (const path of queue) {
+      if (this.followed.has(path)) continue;
+      this.followed.add(path);
+      this.add(path, BUILD_TIME);
+      const { paths, anyBelow } = referencesOf(path, this.tree.read(path) ?? '', packageFolder);
+      // A link can lead back up, and make ever longer paths to the same files.
+      for (const next of paths) if (next.length < 1000) queue.push(next);
+      if (anyBelow) this.addFolder(resolvePath(path, '..'));
+    }
+  }
+
+  /** An agent's instructions take in other files with `@path`. */
+  private addInstructions(root: string): void {
+    const found = new Set([root]);
+    for (const path of found) {
+      for (const [, name = ''] of (this.tree.read(path) ?? '').matchAll(/(?:^|\s)@([\w./-]{0,240}\w)/g)) {
+        const imported = this.tree.real(resolvePath(splitPath(path).folder, name));
+        this.add(imported, 'agents take it as instructions');
+        if (!imported.endsWith('.rs')) found.add(imported);
+      }
+    }
+  }
+}

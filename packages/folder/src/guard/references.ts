@@ -1,0 +1,47 @@
+import { splitPath } from '@crabrix/project';
+import { resolvePath } from '@crabrix/project/cargo';
+
+const GAP = String.raw`(?:\s|/\*(?:[^*]|\*(?!/)){0,200}\*/|//[^\n]{0,200}\n){0,200}`;
+const MODULE = new RegExp(String.raw`\bmod\b${GAP}(?:r#)?([$#]?[\p{L}\p{N}_]+)${GAP}([;{])`, 'gsu');
+const PATH = new RegExp(`[[,]${GAP}path${GAP}=${GAP}(?:r#*)?"([^"]{1,500})"`, 'gs');
+const INCLUDE = new RegExp(String.raw`(?<!doc\s{0,9}=\s{0,9})\binclude(?:_str|_bytes)?${GAP}!(?=([^;]{1,500}))`, 'gs');
+const MAX_FOLDERS = 64;
+
+export const literalsIn = (text: string): string[] =>
+  [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'/g)].map(([, double, single]) => double ?? single ?? '');
+
+/**
+ * Every path from which a Rust file may take in source, whether or not a file is there. It reads no `cfg` and expands
+ * no macro, so it names too many. With `anyBelow`, the names cannot be told and the file's whole folder counts.
+ */
+export function referencesOf(
+  path: string,
+  text: string,
+  packageFolder: string,
+): { paths: string[]; anyBelow: boolean } {
+  const { folder } = splitPath(path);
+  const modules = [...text.matchAll(MODULE)].map(([, name = '', end]) => ({ name, isInline: end === '{' }));
+  const attributes = [...text.matchAll(PATH)].map(([, value = '']) => value);
+  const inline = modules.filter(({ isInline }) => isInline).map(({ name }) => name);
+  const folders = new Set([folder, path.replace(/\.rs$/, '')]);
+  for (const name of inline.length > 0 ? [...attributes.filter((value) => !value.endsWith('.rs')), ...inline] : []) {
+    if (folders.size < MAX_FOLDERS) for (const outer of [...folders]) folders.add(resolvePath(outer, name));
+  }
+  const names = [
+    ...attributes,
+    ...modules.flatMap(({ name, isInline }) => (isInline ? [] : [`${name}.rs`, `${name}/mod.rs`])),
+  ];
+  const paths = [...folders].flatMap((outer) => names.map((name) => resolvePath(outer, name)));
+
+  let anyBelow = folders.size >= MAX_FOLDERS || modules.some(({ name }) => /^[$#]/.test(name));
+  for (const [, call = ''] of text.matchAll(INCLUDE)) {
+    const parts = literalsIn(call).filter((part) => part !== 'CARGO_MANIFEST_DIR');
+    if (parts[0] === 'OUT_DIR') continue;
+    anyBelow ||= parts.length === 0;
+    for (let count = 1; count <= parts.length; count++) {
+      const name = `./${parts.slice(0, count).join('')}`;
+      paths.push(resolvePath(folder, name), resolvePath(packageFolder, name));
+    }
+  }
+  return { paths, anyBelow };
+}

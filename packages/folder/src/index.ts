@@ -1,0 +1,5 @@
+export type { HeldFile } from './live/held.ts';
+export type { FolderNotice } from './live/notices.ts';
+export { claimFolder, type HeldSummary, LiveFolder, type LiveFolderOptions } from './live-folder.ts';
+export { type ReadOptions, readFolder } from './read/read-folder.ts';
+export { checkEmpty, writeFolder } from './write-folder.ts';

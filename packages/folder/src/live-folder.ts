@@ -1,0 +1,316 @@
+import { mkdirSync, realpathSync } from 'node:fs';
+import { byPath, fileAt } from '@crabrix/project';
+import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import { Emitter, type Room, SerialQueue } from '@crabrix/room';
+import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
+import { lockFolder, Store } from './disk/store.ts';
+import { diskTree } from './disk/tree.ts';
+import { Guard } from './guard/guard.ts';
+import type { HeldFile } from './live/held.ts';
+import { baseOf } from './live/joining.ts';
+import type { FolderNotice } from './live/notices.ts';
+import { Schedule } from './live/schedule.ts';
+import { Synchronizer } from './live/synchronizer.ts';
+import { failOnDisk, statOf, systemReason } from './read/files.ts';
+import { type Choices, Sharing } from './read/sharing.ts';
+
+export interface LiveFolderOptions extends Pick<Choices, 'exclude' | 'sourceOnly'> {
+  /** Crabrix's home, where the bases and originals are kept. */
+  home: string;
+  acceptAll?: boolean;
+}
+
+/** `differs` is a file that differed on joining. */
+export type HeldSummary = Omit<HeldFile, 'diff'> & { differs: boolean };
+
+/** The events of one save come within this time. */
+const SAVE_MS = 2;
+/** Typing is written at most this often. */
+const TYPING_MS = 80;
+const GIT_MS = 40;
+const RETRY_MS = 1000;
+/** A wait is worth mentioning once it has lasted this long. */
+const PAUSE_MS = 1500;
+/** With this much between rescans for each file, they take well under 1% of a core. */
+const RESCAN_MS = { least: 1000, perFile: 2.5 };
+/** The rest of a presence state has to fit too. */
+const MAX_ANNOUNCED_BYTES = 3000;
+
+/** A folder that is claimed for a room before the room is entered, so that a mistake in it costs no seat. */
+export function claimFolder(folder: string, home: string): { root: string; release(): void } {
+  try {
+    mkdirSync(folder, { recursive: true });
+    const root = realpathSync.native(folder);
+    return { root, release: lockFolder(home, root) };
+  } catch (error) {
+    return failOnDisk(error, 'write', 'Name a folder that you can write to.');
+  }
+}
+
+/** Keeps a folder and a room in step, both ways, until it is closed or the room is. */
+export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined }> {
+  readonly path: string;
+  private readonly store: Store;
+  private readonly disk: LiveDisk;
+  private readonly synchronizer: Synchronizer;
+  private readonly queue = new SerialQueue();
+  private readonly passes = new Schedule(() => void this.turn(() => this.pass()).catch(() => {}));
+  private readonly rescans = new Schedule(() => void this.turn(() => this.rescan()).catch(() => {}));
+  private readonly subscriptions: Cancel[] = [];
+  private guard: Guard | undefined;
+  private isFirstCopy: boolean;
+  private pause: { since: number; told?: string } | undefined;
+  private announced = '';
+  private stopped: CrabrixError | undefined;
+
+  constructor(
+    private readonly room: Room,
+    private readonly claim: ReturnType<typeof claimFolder>,
+    { home, acceptAll = false, ...choices }: LiveFolderOptions,
+  ) {
+    super();
+    const { root } = claim;
+    this.path = root;
+    this.isFirstCopy = isEmptyFolder(root);
+    const state = { ...choices, root, inode: statOf(root)?.ino ?? 0, expiresAt: room.link.expiresAt };
+    let hasFailed = false;
+    this.store = new Store(home, String(room.link.roomId), state, !this.isFirstCopy, (error) => {
+      if (!hasFailed)
+        this.tell('skipped', `Cannot write in "${home}" (${systemReason(error)}), so a later join may not resume.`);
+      hasFailed = true;
+    });
+    const admits = (path: string): boolean =>
+      this.store.admits(path) || (this.isFirstCopy && !!room.view().paths.clash(path));
+    const sharing = new Sharing(root, { ...this.store.choices, admits, home });
+    this.disk = new LiveDisk(sharing, this.store.bases, room.limits, () => this.passes.within(SAVE_MS));
+    this.synchronizer = new Synchronizer({
+      disk: this.disk,
+      remote: room,
+      memory: this.store,
+      judge: (view) => (this.guard as Guard).judge(view),
+      acceptAll,
+      now: Date.now,
+      tell: (notice) => this.report(notice),
+    });
+  }
+
+  /** Resolves once the two are in step. `isSource` says that the room has just been made from this folder. */
+  async start(isSource: boolean): Promise<void> {
+    const { room, store, disk } = this;
+    this.subscriptions.push(
+      room.on('change', () => this.passes.within(TYPING_MS)),
+      room.activity.on(
+        'event',
+        (event) => event.kind === 'edit' && !event.typing && !event.own && this.passes.within(0),
+      ),
+      room.on('connectionState', (state) =>
+        state.name === 'closed' ? this.close(state.cause) : this.passes.within(0),
+      ),
+    );
+    await this.turn(async () => {
+      const { files } = room.view();
+      for (const file of isSource ? files : [])
+        store.setBase(file.path, baseOf({ data: file.data(), executable: file.executable }, file.id));
+      if (!isSource && !store.isResumed && !this.isFirstCopy) {
+        const own = await disk.list();
+        store.setMarks([...own, ...files.map(({ path }) => path)], 'waiting');
+      }
+      store.save();
+      this.guard = new Guard(await diskTree(this.path, disk.scanner, room.limits));
+    });
+    await this.sync().catch((error) => {
+      if (!(error.cause instanceof GitIsBusy)) throw error;
+    });
+    // The first change from the room should not have to wait for this.
+    this.guard?.judge(room.view());
+  }
+
+  get isOpen(): boolean {
+    return !this.stopped;
+  }
+
+  get hasVanished(): boolean {
+    return this.stopped instanceof FolderVanished;
+  }
+
+  get held(): HeldSummary[] {
+    const all = this.synchronizer.held.map(({ change: { path }, reason, hash, kind }) => ({
+      path,
+      reason,
+      hash,
+      differs: kind === 'difference',
+    }));
+    return all.sort(byPath);
+  }
+
+  /** The held changes with their diffs. */
+  heldFiles(): HeldFile[] {
+    return this.synchronizer.held.map((hold) => hold.shown).sort(byPath);
+  }
+
+  get conflicts(): string[] {
+    return this.synchronizer.conflicts;
+  }
+
+  /** Changes that could not be sent or written. */
+  get stuck(): string[] {
+    return this.synchronizer.stuck;
+  }
+
+  get originals(): string | undefined {
+    return this.store.originals;
+  }
+
+  /** Why nothing is being synced now, if that is so. */
+  get interruption(): string | undefined {
+    return this.stopped?.message ?? this.pause?.told;
+  }
+
+  /** Resolves once every change that may pass has passed. It rejects if Git or the connection keeps them apart. */
+  async sync(): Promise<void> {
+    await this.room.refresh();
+    await this.turn(() => this.rescan());
+    // A file that never stops changing, or a peer who never stops typing, must not keep the caller for ever.
+    const giveUpAt = Date.now() + 4000;
+    do await this.patiently(() => this.pass());
+    while (this.disk.settlesAt && Date.now() < giveUpAt && (await this.passes.sleep(this.disk.settlesAt - Date.now())));
+  }
+
+  /** Writes the held changes that still have these hashes, and gives their paths. */
+  accept(hashes: readonly string[]): Promise<string[]> {
+    return this.patiently(() => this.synchronizer.accept(hashes));
+  }
+
+  /** Puts the folder's version back in the room, for the held changes that still have these hashes. */
+  async reject(hashes: readonly string[]): Promise<string[]> {
+    const paths = await this.patiently(() => this.synchronizer.reject(hashes));
+    await this.sync();
+    return paths.filter((path) => !this.stuck.includes(path));
+  }
+
+  /** Says whose version counts, of all the files that differed on joining. */
+  async settle(side: 'room' | 'folder'): Promise<void> {
+    await this.turn(async () => this.synchronizer.settle(side));
+    await this.sync();
+  }
+
+  /** Takes a doubtful save the other way, and gives its path. */
+  reread(path?: string): Promise<string | undefined> {
+    return this.turn(() => this.synchronizer.reread(path));
+  }
+
+  /** The folder stays as it is. */
+  close(cause = new CrabrixError('NOT_CONNECTED', 'The folder is no longer kept in step.')): void {
+    if (this.stopped) return;
+    this.stopped = cause;
+    for (const cancel of this.subscriptions) cancel();
+    this.passes.stop();
+    this.rescans.stop();
+    this.disk.close();
+    if (cause.code === 'ROOM_EXPIRED') this.store.forget();
+    this.claim.release();
+    if (this.room.connectionState.name !== 'closed') this.room.presence.set({ folder: undefined });
+  }
+
+  private async pass(): Promise<void> {
+    const { connectionState } = this.room;
+    if (connectionState.name === 'reconnecting') throw connectionState.cause;
+    await this.synchronizer.pass({ isFirstCopy: this.isFirstCopy });
+    this.isFirstCopy = false;
+    if (this.pause?.told) this.tell('resumed', 'Syncing again.');
+    this.pause = undefined;
+  }
+
+  private async rescan(): Promise<void> {
+    this.rescans.within(Math.max(RESCAN_MS.least, this.disk.scanner.size * RESCAN_MS.perFile));
+    await this.disk.rescan();
+    this.synchronizer.retry();
+  }
+
+  /** Waits out a Git command, though not a rebase that has stopped. */
+  private async patiently<Result>(task: () => Promise<Result>): Promise<Result> {
+    for (const giveUpAt = Date.now() + PAUSE_MS; ; await this.passes.sleep(GIT_MS)) {
+      try {
+        return await this.turn(task);
+      } catch (error) {
+        if (!((error as Error).cause instanceof GitIsBusy) || Date.now() > giveUpAt) throw error;
+      }
+    }
+  }
+
+  /** Runs a task alone, then arranges the next pass. */
+  private turn<Result>(task: () => Promise<Result>): Promise<Result> {
+    return this.queue.run(async () => {
+      if (this.stopped) throw this.stopped;
+      try {
+        const result = await task();
+        if (this.disk.settlesAt) this.passes.within(this.disk.settlesAt - Date.now());
+        if (this.synchronizer.hasWork || this.disk.scanner.dirty.size > 0) this.passes.within(TYPING_MS);
+        return result;
+      } catch (error) {
+        throw this.interrupted(error);
+      } finally {
+        this.announce();
+      }
+    });
+  }
+
+  private interrupted(error: unknown): CrabrixError {
+    if (this.stopped) return this.stopped;
+    if (error instanceof FolderVanished) {
+      this.close(error);
+      this.tell('stopped', error.message);
+      return error;
+    }
+    const isGit = error instanceof GitIsBusy;
+    const failure = isGit
+      ? new CrabrixError('OPERATION_FAILED', `Syncing waits, since ${error.message}.`, {
+          action: 'Let Git finish.',
+          retryable: true,
+          cause: error,
+        })
+      : CrabrixError.from(error);
+    this.pause ??= { since: Date.now() };
+    const message = isGit ? failure.message : `Syncing waits. ${failure.message}`;
+    const isOffline = this.room.connectionState.name === 'reconnecting';
+    if (Date.now() - this.pause.since >= PAUSE_MS && !(isOffline && this.pause.told) && this.pause.told !== message) {
+      this.pause.told = message;
+      this.tell('paused', message);
+    }
+    this.passes.within(isGit && !this.pause.told ? GIT_MS : RETRY_MS);
+    return failure;
+  }
+
+  /** Everyone sees what is held. */
+  private announce(): void {
+    const { held } = this;
+    const hashes = held.map(({ hash, reason }) => hash + reason).join();
+    if (this.stopped || hashes === this.announced) return;
+    this.announced = hashes;
+    // The names of files that are only in the folder have not been shared.
+    const known = held.filter(({ path, differs }) => !differs || fileAt(this.room.view(), path));
+    let bytes = 0;
+    const shown = known
+      .map(({ path, reason }) => ({ path, reason: reason.replace(/, and with the held.*/s, '') }))
+      .filter((row) => {
+        bytes += Buffer.byteLength(JSON.stringify(row));
+        return bytes <= MAX_ANNOUNCED_BYTES;
+      });
+    this.room.presence.set({ folder: known.length > 0 ? { held: shown, count: known.length } : undefined });
+    this.emit('held', undefined);
+  }
+
+  private report(notice: FolderNotice): void {
+    this.emit('notice', notice);
+    // The others have to hear of what happened to their writing. If this is lost, the file itself still shows it.
+    const news = {
+      conflict: notice.message,
+      revert: `A save in my folder undid the latest changes to ${notice.paths[0]}.`,
+    };
+    if (notice.kind === 'conflict' || notice.kind === 'revert') this.room.say(news[notice.kind]).catch(() => {});
+  }
+
+  private tell(kind: FolderNotice['kind'], message: string): void {
+    this.emit('notice', { kind, message, paths: [] });
+  }
+}

@@ -1,0 +1,31 @@
+import type { Content, Draft, ProjectView } from '@crabrix/project';
+import type { Limits } from '@crabrix/protocol';
+import type { Incoming } from '../reconcile/incoming.ts';
+import type { Base, Seen } from '../reconcile/state.ts';
+
+/** What the synchronizer needs of a folder. */
+export interface Disk {
+  /** Looks at these paths, and at any others that it knows to have changed. */
+  look(paths: Iterable<string>): Promise<Map<string, Seen>>;
+  /** False, with nothing written, when the disk no longer holds what the change starts from. */
+  apply(change: Incoming): boolean;
+}
+
+/** What it needs of a room. */
+export interface Remote {
+  readonly limits: Limits;
+  view(): ProjectView;
+  load(contents: Iterable<Content>): Promise<unknown>;
+  commit(request: { merge: true; draft(view: ProjectView): Draft }): Promise<{ after: ProjectView }>;
+}
+
+/** What has to outlast a crash. */
+export interface Memory {
+  readonly bases: ReadonlyMap<string, Base>;
+  setBase(path: string, base: Base | undefined): void;
+  /** Paths that differed on joining: `waiting` for the owner's choice, or `local` to the folder for good. */
+  readonly marks: ReadonlyMap<string, 'waiting' | 'local'>;
+  setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void;
+  /** Called before a file is overwritten or deleted. */
+  keepOriginal(path: string, data: Uint8Array): void;
+}

@@ -1,0 +1,294 @@
+import { changedFiles, draftOperations, fileAt, fileById, type ProjectView } from '@crabrix/project';
+import { CrabrixError } from '@crabrix/protocol';
+import { systemReason } from '../read/files.ts';
+import { type Incoming, planIncoming } from '../reconcile/incoming.ts';
+import { hasConflictMarkers, merge } from '../reconcile/merge.ts';
+import type { Readings } from '../reconcile/outgoing.ts';
+import { fileOf, type Seen, type Sides } from '../reconcile/state.ts';
+import { Gate, type Judge } from './gate.ts';
+import type { Hold } from './held.ts';
+import { baseOf, differenceAt, isOnlyBehind } from './joining.ts';
+import { type FolderNotice, remarkNotice, Skips, transferNotice } from './notices.ts';
+import type { Disk, Memory, Remote } from './ports.ts';
+import { send } from './sending.ts';
+
+const MAX_RETRIED = 200;
+
+export interface SynchronizerParts {
+  disk: Disk;
+  remote: Remote;
+  memory: Memory;
+  judge: Judge;
+  acceptAll: boolean;
+  now(): number;
+  tell(notice: FolderNotice): void;
+}
+
+/**
+ * Brings a folder and a room into step, a pass at a time. A pass first merges the disk's changes into the room, then
+ * writes the room's files over those that still hold their base. So merging never writes to the disk.
+ * It has no timers, and its calls must not overlap.
+ */
+export class Synchronizer {
+  private readonly gate: Gate;
+  private readonly skips = new Skips();
+  private readonly pending = new Set<string>();
+  /** Paths that could not be sent or written. */
+  private readonly failed = new Set<string>();
+  /** By file ID. */
+  private readonly conflicted = new Set<string>();
+  /** By path, the latest last. */
+  private readonly doubtful = new Map<string, Readings>();
+  private view: ProjectView;
+
+  constructor(private readonly parts: SynchronizerParts) {
+    this.gate = new Gate(parts.judge, parts.acceptAll);
+    this.view = parts.remote.view();
+    this.mark([...parts.memory.bases.keys(), ...parts.memory.marks.keys(), ...this.view.files.map(({ path }) => path)]);
+  }
+
+  get held(): Hold[] {
+    return [...this.gate.held.values()];
+  }
+
+  /** The files that still have this folder's conflict markers. */
+  get conflicts(): string[] {
+    const files = [...this.conflicted].flatMap((id) => fileById(this.parts.remote.view(), id) ?? []);
+    return files
+      .filter((file) => !file.deleted && !file.binary && hasConflictMarkers(file.text))
+      .map(({ path }) => path);
+  }
+
+  /** Changes that could not be sent or written. */
+  get stuck(): string[] {
+    return [...this.failed];
+  }
+
+  get hasWork(): boolean {
+    return this.pending.size > 0 || this.view !== this.parts.remote.view();
+  }
+
+  mark(paths: Iterable<string>): void {
+    for (const path of paths) this.pending.add(path);
+  }
+
+  /** What failed may work now, and source may be held no longer for a manifest that has changed. */
+  retry(): void {
+    const guarded = this.held.filter(({ kind }) => kind === 'guarded').map(({ change }) => change.path);
+    this.mark([...this.failed, ...guarded.slice(0, MAX_RETRIED)]);
+  }
+
+  async pass({ isFirstCopy = false } = {}): Promise<void> {
+    const { remote, memory, now, tell } = this.parts;
+    const view = remote.view();
+    for (const { before, after } of changedFiles(this.view, view))
+      this.mark([before, after].flatMap((file) => file?.path ?? []));
+    this.view = view;
+    const disk = await this.look();
+    try {
+      await this.load(disk);
+      this.setAsideDifferences(disk);
+      const sides = (): Sides => ({ bases: memory.bases, disk, room: remote.view(), now: now() });
+      await this.sendChanges(sides());
+      this.receiveChanges(sides(), isFirstCopy);
+    } catch (error) {
+      this.mark(disk.keys());
+      throw error;
+    } finally {
+      for (const notice of this.skips.take()) tell(notice);
+    }
+  }
+
+  /** Writes the held changes that still have these hashes, and gives their paths. */
+  async accept(hashes: readonly string[]): Promise<string[]> {
+    const chosen = await this.current(hashes);
+    this.settle('room', chosen);
+    for (const { hash } of chosen) this.gate.accepted.add(hash);
+    // What runs by itself may change with them.
+    this.mark([...chosen, ...this.held].map(({ change }) => change.path));
+    await this.pass().finally(() => this.gate.accepted.clear());
+    return chosen
+      .map(({ change }) => change.path)
+      .filter((path) => !this.gate.held.has(path) && !this.failed.has(path));
+  }
+
+  /** Puts the folder's version back in the room for the held changes that still have these hashes. */
+  async reject(hashes: readonly string[]): Promise<string[]> {
+    const chosen = await this.current(hashes);
+    this.settle('folder', chosen);
+    // With the room's version as its base, what the disk holds is a change to send.
+    for (const { change } of chosen.filter(({ kind }) => kind !== 'difference')) {
+      const { path, after, source } = change;
+      this.parts.memory.setBase(path, after && { ...after, history: [] });
+      if (source) this.parts.memory.setBase(source.path, undefined);
+      this.mark([path, source?.path ?? path]);
+    }
+    await this.pass();
+    return chosen.map(({ change }) => change.path).filter((path) => !this.failed.has(path));
+  }
+
+  /** Decides the differences that the folder had on joining. Neither choice deletes a file. */
+  settle(side: 'room' | 'folder', holds = this.held): void {
+    const { memory } = this.parts;
+    const changes = holds.filter(({ kind }) => kind === 'difference').map(({ change }) => change);
+    for (const { path, before, after } of changes) {
+      if (before && after) memory.setBase(path, side === 'room' ? before : baseOf(after, after.id));
+      this.gate.held.delete(path);
+      this.pending.add(path);
+    }
+    const isLocal = ({ after }: Incoming): boolean => side === 'room' && !after;
+    memory.setMarks(
+      changes.filter(isLocal).map(({ path }) => path),
+      'local',
+    );
+    memory.setMarks(
+      changes.filter((change) => !isLocal(change)).map(({ path }) => path),
+      undefined,
+    );
+  }
+
+  /** Takes a doubtful save the other way: that of `path`, or the latest. Gives its path, if there is one. */
+  async reread(path = [...this.doubtful.keys()].at(-1)): Promise<string | undefined> {
+    const readings = path === undefined ? undefined : this.doubtful.get(path);
+    const { remote } = this.parts;
+    if (!readings || fileById(remote.view(), readings.id)?.deleted !== false) return undefined;
+    const { id, taken, other } = readings;
+    const draft = (view: ProjectView) => {
+      const { text, conflicts } = merge(taken, other, fileById(view, id)?.text ?? '');
+      if (conflicts > 0) this.conflicted.add(id);
+      return draftOperations(view, [{ kind: 'write', file: { id }, text }], { limits: remote.limits });
+    };
+    await remote.commit({ merge: true, draft });
+    this.doubtful.set(path as string, { id, taken: other, other: taken });
+    await this.pass();
+    return path;
+  }
+
+  private async current(hashes: readonly string[]): Promise<Hold[]> {
+    const wanted = new Set(hashes);
+    this.mark(this.held.filter(({ hash }) => wanted.has(hash)).map(({ change }) => change.path));
+    await this.pass();
+    return this.held.filter(({ hash }) => wanted.has(hash));
+  }
+
+  /** Both ends of a move in the room are looked at together. */
+  private async look(): Promise<Map<string, Seen>> {
+    const { disk, memory } = this.parts;
+    const asked = [...this.pending];
+    const seen = await disk.look(asked);
+    let paths: Map<string, string> | undefined;
+    const otherEnds = [...seen.keys()].flatMap((path) => {
+      const [base, file] = [memory.bases.get(path), fileAt(this.view, path)];
+      if (base?.id === file?.id) return [];
+      paths ??= new Map([...memory.bases].map(([path, { id }]) => [id, path]));
+      return [fileOf(this.view, path, base)?.path ?? path, paths.get(file?.id ?? '') ?? path];
+    });
+    const more = otherEnds.filter((path) => !seen.has(path));
+    const all = more.length > 0 ? new Map([...seen, ...(await disk.look(more))]) : seen;
+    for (const path of asked) this.pending.delete(path);
+    for (const path of all.keys()) this.failed.delete(path);
+    return all;
+  }
+
+  private async load(disk: Map<string, Seen>): Promise<void> {
+    const { remote, memory } = this.parts;
+    const lacking = (path: string) =>
+      [fileAt(this.view, path), fileOf(this.view, path, memory.bases.get(path))].flatMap((file) =>
+        file?.loaded === false ? file : [],
+      );
+    const paths = [...disk.keys()].filter((path) => lacking(path).length > 0);
+    if (paths.length === 0) return;
+    try {
+      await remote.load(paths.flatMap(lacking));
+    } catch (error) {
+      if (!(error instanceof CrabrixError) || error.code !== 'CONTENT_MISSING') throw error;
+      for (const path of paths) if (lacking(path).length > 0) this.fail(path, 'written', 'the room lacks its content');
+    }
+  }
+
+  private setAsideDifferences(disk: Map<string, Seen>): void {
+    const { memory, remote, acceptAll } = this.parts;
+    const view = remote.view();
+    const resolved: string[] = [];
+    for (const [path, seen] of memory.marks.size > 0 ? disk : []) {
+      const [mark, file] = [memory.marks.get(path), fileAt(view, path)];
+      if (!mark) continue;
+      const isKnown = seen.state !== 'unsettled' && file?.loaded !== false;
+      const difference = isKnown && differenceAt(path, seen, view);
+      if (isKnown) this.gate.held.delete(path);
+      if (isKnown && !difference) resolved.push(path);
+      else if (difference && acceptAll && isOnlyBehind(difference, file)) {
+        memory.setBase(path, difference.change.before);
+        resolved.push(path);
+      } else {
+        if (difference && (mark === 'waiting' || file)) this.gate.held.set(path, difference);
+        disk.delete(path);
+      }
+    }
+    memory.setMarks(resolved, undefined);
+  }
+
+  private async sendChanges(sides: Sides): Promise<void> {
+    const { remote, memory, tell } = this.parts;
+    for (const [path, seen] of sides.disk) {
+      const isNews = seen.state === 'unshared' && (!seen.expected || memory.bases.has(path));
+      if (isNews) this.skips.add(path, 'sent', seen.reason);
+    }
+    const { changes, refused } = await send(remote, sides);
+    for (const [path, reason] of refused) this.fail(path, 'sent', reason);
+    for (const [path, base] of changes.flatMap(({ bases }) => bases)) memory.setBase(path, base);
+    const sent = changes.filter(({ operations }) => operations.length > 0);
+    if (sent.length > 0) tell(transferNotice('sent', sent));
+    for (const { path, remarks } of changes) {
+      this.skips.clear(path, 'sent');
+      for (const remark of remarks) {
+        if (remark.kind === 'conflict') this.conflicted.add(memory.bases.get(path)?.id ?? '');
+        if ('readings' in remark) {
+          this.doubtful.delete(path);
+          this.doubtful.set(path, remark.readings);
+        }
+        tell(remarkNotice(path, remark));
+      }
+    }
+  }
+
+  private receiveChanges(sides: Sides, isFirstCopy: boolean): void {
+    const { memory, tell } = this.parts;
+    const plan = planIncoming(sides);
+    for (const [path, base] of plan.bases) memory.setBase(path, base);
+    for (const { path, reason } of plan.refused) this.skips.add(path, 'written', reason);
+    const { passed, refused } = isFirstCopy
+      ? this.gate.admitWhole(plan.changes, sides.room)
+      : this.gate.admit(sides.disk.keys(), plan.changes, sides.room, sides.now);
+    for (const { path } of refused) this.skips.add(path, 'written', 'the room may not widen the ignore rules');
+    const written = passed.filter((change) => this.write(change));
+    const described = written.map(({ path, before, after, source }) => {
+      return { path, from: source?.path, kind: after ? (before ? 'changed' : 'created') : 'deleted' } as const;
+    });
+    if (written.length > 0 && !isFirstCopy) tell(transferNotice('received', described));
+  }
+
+  private write(change: Incoming): boolean {
+    const { disk, memory } = this.parts;
+    const { path, before, after, source } = change;
+    try {
+      if (before && (!before.fromRoom || after?.id !== before.id)) memory.keepOriginal(path, before.data);
+      if (source && !source.base.fromRoom && after?.data !== source.base.data)
+        memory.keepOriginal(source.path, source.base.data);
+      if (!disk.apply(change)) return !this.failed.add(path);
+    } catch (error) {
+      const reason = systemReason(error) ? `the system says "${systemReason(error)}"` : (error as Error).message;
+      this.fail(path, 'written', reason);
+      return false;
+    }
+    memory.setBase(path, after);
+    if (source) memory.setBase(source.path, undefined);
+    this.skips.clear(path, 'written');
+    return true;
+  }
+
+  private fail(path: string, what: 'sent' | 'written', reason: string): void {
+    this.failed.add(path);
+    this.skips.add(path, what, reason);
+  }
+}

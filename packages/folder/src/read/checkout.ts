@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { lineage, signatureOf, statOf } from './files.ts';
+import { askGit, IgnoreCheck } from './git.ts';
+
+/** Each path, and each folder above one. */
+export function withFolders(paths: Iterable<string>): Set<string> {
+  const all = new Set<string>();
+  for (let path of paths) {
+    for (; path !== '' && !all.has(path); path = path.slice(0, Math.max(0, path.lastIndexOf('/')))) all.add(path);
+  }
+  return all;
+}
+
+/** A folder in a Git work tree. */
+export class Checkout {
+  private listed: { index: string | undefined; paths: Set<string> } | undefined;
+
+  private constructor(
+    readonly folder: string,
+    /** For a linked work tree or a submodule, this lies elsewhere. */
+    readonly gitDirectory: string,
+    /** Whether the repository ignores the folder itself, as one for a home folder may. */
+    readonly isIgnored: boolean,
+  ) {}
+
+  static async at(folder: string): Promise<Checkout | undefined> {
+    if (!lineage(folder).some((above) => existsSync(join(above, '.git')))) return undefined;
+    const answer = await askGit(folder, ['rev-parse', '--is-inside-work-tree', '--show-prefix', '--git-dir']);
+    const [inside, prefix, gitDirectory = ''] = answer?.split('\n') ?? [];
+    if (inside !== 'true') return undefined;
+    const check = prefix ? new IgnoreCheck(folder) : undefined;
+    const isIgnored = !!(await check?.ask('any-name').finally(() => check.close()));
+    return new Checkout(folder, resolve(folder, gitDirectory), isIgnored);
+  }
+
+  /** The tracked files and their folders, from this folder. Git is asked again only after its index has changed. */
+  async tracked(): Promise<Set<string>> {
+    const index = signatureOf(statOf(join(this.gitDirectory, 'index')));
+    if (!this.listed || this.listed.index !== index) {
+      const output = (await askGit(this.folder, ['ls-files', '-z', '--cached'])) ?? '';
+      this.listed = { index, paths: withFolders(output.normalize('NFC').split('\0')) };
+    }
+    return this.listed.paths;
+  }
+}

@@ -1,0 +1,66 @@
+import { closeSync, constants, lstatSync, openSync, readFileSync, type Stats } from 'node:fs';
+import { dirname, relative, sep } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { type Bytes, CrabrixError } from '@crabrix/protocol';
+
+/** Holds even if a link or a pipe takes a file's place after it was looked at. Windows has neither flag. */
+const PLAIN_READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+export function readPlain(location: string): Bytes {
+  const file = openSync(location, PLAIN_READ);
+  try {
+    return readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Undefined when nothing is there, also because a file stands where a folder would have to. */
+export function statOf(location: string): Stats | undefined {
+  try {
+    return lstatSync(location, { throwIfNoEntry: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** Differs after any change to a file, or to the names in a folder. */
+export function signatureOf(stats: Stats | undefined): string | undefined {
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+}
+
+export function isExecutable({ mode }: Stats): boolean {
+  return (mode & constants.S_IXUSR) !== 0;
+}
+
+/** The text of a plain file, or nothing when there is none. */
+export function readSettings(location: string): string {
+  return statOf(location)?.isFile() ? new TextDecoder().decode(readPlain(location)) : '';
+}
+
+/** With `/` on every system. */
+export function pathFrom(base: string, location: string): string {
+  return relative(base, location).replaceAll(sep, '/');
+}
+
+/** The folder, then each one above it. */
+export function lineage(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...lineage(dirname(folder))];
+}
+
+/** Why a system call failed, in words. Undefined for any other error. */
+export function systemReason(cause: unknown): string | undefined {
+  return getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1];
+}
+
+/** Turns a failed system call into an error that names the file, and throws anything else as it is. */
+export function failOnDisk(cause: unknown, verb: 'read' | 'write', action: string): never {
+  const { path } = cause as NodeJS.ErrnoException;
+  const reason = systemReason(cause);
+  if (!reason) throw cause;
+  throw new CrabrixError('INVALID_ARGUMENT', `Cannot ${verb}${path ? ` "${path}"` : ''}: ${reason}.`, {
+    action,
+    cause,
+  });
+}

@@ -1,0 +1,67 @@
+import { decodeText, type FileView, fileAt, fileById } from '@crabrix/project';
+import { record } from './history.ts';
+import { type Base, type BaseChanges, formattedLike, isInStep, type Sides, sameText, sameVersion } from './state.ts';
+
+/** One change in the room that the disk lacks. */
+export interface Incoming {
+  path: string;
+  /** What the disk holds there, and what it is to hold. Undefined is no file. */
+  before: Base | undefined;
+  after: Base | undefined;
+  /** For a file that has moved in the room: where it still is on disk, and what it holds there. */
+  source?: { path: string; base: Base };
+}
+
+export interface IncomingPlan {
+  changes: Incoming[];
+  /** Files that are in step under a new ID. */
+  bases: BaseChanges;
+  /** The room has changed these, and may not reach them. */
+  refused: { path: string; reason: string }[];
+}
+
+/** The base of a file that arrives on disk, in the format of the one that it replaces. */
+export function arrival(file: FileView, old: Base | undefined, now: number): Base {
+  const before = old && !file.binary ? decodeText(old.data) : undefined;
+  const keepsFormat = old && before && (before.text.includes('\n') || before.bom);
+  const unchanged = old && sameText(file, old.data) ? old.data : undefined;
+  return {
+    id: file.id,
+    data: unchanged ?? ((keepsFormat && formattedLike(file.text, old.data)) || file.data()),
+    executable: file.executable,
+    history: old && before ? record(old.history, before.text, file.text, 'room', old.typedAt ?? now) : [],
+    fromRoom: !old || !unchanged || old.fromRoom,
+    admitted: !!old?.admitted,
+  };
+}
+
+/** What the disk has to take in of the room's changes. A file with a change of its own that is unsent is left alone. */
+export function planIncoming({ bases, disk, room, now }: Sides): IncomingPlan {
+  const plan: IncomingPlan = { changes: [], bases: [], refused: [] };
+  const arrivals = new Map<string, Incoming>();
+  const departures: { path: string; base: Base }[] = [];
+  for (const [path, seen] of disk) {
+    const [base, file] = [bases.get(path), fileAt(room, path)];
+    if (seen.state === 'unsettled' || (!base && !file) || file?.loaded === false) continue;
+    if (base && file && isInStep(file, base)) {
+      if (base.id !== file.id) plan.bases.push([path, { ...base, id: file.id }]);
+    } else if (seen.state === 'unshared') plan.refused.push({ path, reason: seen.reason });
+    else if (!sameVersion(seen.state === 'file' ? seen : undefined, base)) continue;
+    else if (file) arrivals.set(path, { path, before: base, after: arrival(file, base, now) });
+    else if (base) departures.push({ path, base });
+  }
+  for (const source of departures) {
+    const file = fileById(room, source.base.id);
+    const moved = file?.deleted === false ? file : undefined;
+    const target = moved && arrivals.get(moved.path);
+    if (moved && target && !target.source) {
+      target.source = source;
+      if (!target.before) target.after = { ...arrival(moved, source.base, now), admitted: false };
+    } else if (!moved || (target ?? bases.get(moved.path)?.id === moved.id)) {
+      plan.changes.push({ path: source.path, before: source.base, after: undefined });
+    }
+    // Otherwise it stays where it is until it can arrive where it went.
+  }
+  plan.changes.push(...arrivals.values());
+  return plan;
+}

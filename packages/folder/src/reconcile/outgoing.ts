@@ -1,0 +1,183 @@
+import { type ByteOperation, decodeText, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
+import type { Bytes } from '@crabrix/protocol';
+import { record } from './history.ts';
+import { merge, mergeUnrelated } from './merge.ts';
+import { findMoves } from './moves.ts';
+import { type Doubt, doubtAbout, spareTyping } from './reading.ts';
+import {
+  type Base,
+  type BaseChanges,
+  type DiskFile,
+  fileOf,
+  formattedLike,
+  isInStep,
+  type Sides,
+  sameBytes,
+  sameText,
+  sameVersion,
+} from './state.ts';
+
+/** A save that can be read in two ways, with the room's text under each. */
+export interface Readings {
+  id: string;
+  taken: string;
+  other: string;
+}
+
+/** What the people have to be told about a change. */
+export type Remark =
+  | { kind: Doubt['kind']; readings: Readings }
+  /** `copy` holds the room's version of a binary file. */
+  | { kind: 'conflict'; copy?: string }
+  /** One side deleted what the other changed, so the file stays. */
+  | { kind: 'kept' };
+
+/** One change on disk, and how the room comes to have it. A created file's base gets its ID afterwards. */
+export interface Outgoing {
+  path: string;
+  from?: string;
+  kind: 'created' | 'changed' | 'moved' | 'deleted';
+  operations: (Operation | ByteOperation)[];
+  bases: BaseChanges;
+  remarks: Remark[];
+  byGit?: boolean;
+}
+
+/** What the room has to take in of the disk's changes. */
+export function planOutgoing(sides: Sides): Outgoing[] {
+  const { bases, disk } = sides;
+  const gone = new Map<string, Base>();
+  const saved = new Map<string, DiskFile>();
+  for (const [path, seen] of disk) {
+    const base = bases.get(path);
+    if (seen.state === 'absent' && base) gone.set(path, base);
+    if (seen.state === 'file' && !sameVersion(seen, base)) saved.set(path, seen);
+  }
+  const contents = (files: [string, { data: Bytes }][]): [string, Bytes][] =>
+    files.map(([path, { data }]) => [path, data]);
+  const born = [...saved].filter(([path]) => !bases.has(path));
+  const planner = new Planner(sides);
+  const moves = [...findMoves(contents([...gone]), contents(born))].filter(([from, to]) =>
+    planner.reserveMove(from, to),
+  );
+  const [sources, targets] = [new Set(moves.map(([from]) => from)), new Set(moves.map(([, to]) => to))];
+  return [
+    ...[...gone].filter(([path]) => !sources.has(path)).map(([path, base]) => planner.deletion(path, base)),
+    ...moves.map(([from, to]) => planner.save(to, saved.get(to) as DiskFile, from)),
+    ...[...saved].filter(([path]) => !targets.has(path)).map(([path, file]) => planner.save(path, file)),
+  ];
+}
+
+class Planner {
+  /** The texts that earlier changes of this plan leave, by ID. Two paths share a file while the room's move waits. */
+  private readonly texts = new Map<string, string>();
+  private readonly deleted = new Set<string>();
+  private readonly moving = new Set<string>();
+
+  constructor(private readonly sides: Sides) {}
+
+  reserveMove(from: string, to: string): boolean {
+    const { room, bases } = this.sides;
+    const file = fileOf(room, from, bases.get(from));
+    if (!file || this.moving.has(file.id) || (fileAt(room, to) ?? file) !== file) return false;
+    return !!this.moving.add(file.id);
+  }
+
+  deletion(path: string, base: Base): Outgoing {
+    const change: Outgoing = { path, kind: 'deleted', operations: [], bases: [[path, undefined]], remarks: [] };
+    const file = fileOf(this.sides.room, path, base);
+    if (!file || this.moving.has(file.id)) return change;
+    if (file.path !== path || !isInStep(file, base)) return { ...change, remarks: [{ kind: 'kept' }] };
+    this.deleted.add(file.id);
+    return { ...change, operations: [{ kind: 'delete', file: { id: file.id } }] };
+  }
+
+  save(path: string, saved: DiskFile, from = path): Outgoing {
+    const { room, bases } = this.sides;
+    const base = bases.get(from);
+    const { data, executable, byGit } = saved;
+    const next: Base = {
+      id: '',
+      data,
+      executable,
+      history: [],
+      fromRoom: false,
+      admitted: from === path && !!base?.admitted,
+    };
+    const change: Outgoing = {
+      path,
+      kind: base ? 'changed' : 'created',
+      operations: [],
+      bases: [[path, next]],
+      remarks: [],
+      byGit,
+    };
+    let file = fileOf(room, from, base);
+    // The file at this path may be on its way elsewhere.
+    if (file && (this.deleted.has(file.id) || (from === path && file.id !== base?.id && this.moving.has(file.id))))
+      file = undefined;
+    if (from !== path && file) {
+      Object.assign(change, { kind: 'moved', from });
+      change.bases.unshift([from, undefined]);
+      change.operations.push({ kind: 'move', file: { id: file.id }, path });
+    }
+    if (!file && base) {
+      change.remarks.push({ kind: 'kept' });
+      const recovered = fileById(room, base.id);
+      if (recovered?.deleted && recovered.loaded && !this.texts.has(base.id)) {
+        file = recovered;
+        change.operations.push({ kind: 'restore', id: file.id, path });
+      }
+    }
+    if (!file) return { ...change, operations: [{ kind: 'create', path, data, executable }] };
+
+    next.id = file.id;
+    if (executable !== file.executable && executable !== (base?.executable ?? false)) {
+      change.operations.push({ kind: 'setExecutable', file: { id: file.id }, executable });
+    }
+    if (base && sameBytes(base.data, data)) next.history = base.history;
+    else if (!this.mergeText(change, file, base, next)) this.replace(change, file, base, data);
+    return change;
+  }
+
+  /** False when a side is binary. */
+  private mergeText(change: Outgoing, file: FileView, base: Base | undefined, next: Base): boolean {
+    const [saved, old] = [decodeText(next.data), base && decodeText(base.data)];
+    if (!saved || file.binary) return false;
+    const { id } = file;
+    const current = this.texts.get(id) ?? file.text;
+    let merged = old ? undefined : mergeUnrelated(saved.text, current);
+    if (!merged) {
+      const [before, { now }] = [old?.text ?? '', this.sides];
+      // What Git does is taken as it is.
+      const history = (!change.byGit && base?.history) || [];
+      const { text, typedAt } = spareTyping(saved.text, before, history, now);
+      const doubt = doubtAbout(text, before, history);
+      const isStale = doubt?.kind === 'stale';
+      merged = merge(isStale ? doubt.earlier : before, text, current);
+      const other = doubt && merge(isStale ? before : doubt.earlier, text, current).text;
+      if (doubt && other !== undefined && other !== merged.text) {
+        change.remarks.push({ kind: doubt.kind, readings: { id, taken: merged.text, other } });
+      }
+      next.history = record(base?.history ?? [], before, saved.text, isStale ? 'stale' : 'folder', now);
+      next.typedAt = typedAt;
+    }
+    if (merged.conflicts > 0) change.remarks.push({ kind: 'conflict' });
+    this.texts.set(id, merged.text);
+    const isReformatted = old && (old.eol !== saved.eol || old.bom !== saved.bom || old.mixed || saved.mixed);
+    if (isReformatted && old.eol === file.format?.eol) {
+      change.operations.push({ kind: 'write', file: { id }, data: formattedLike(merged.text, next.data) as Bytes });
+    } else if (merged.text !== current) change.operations.push({ kind: 'write', file: { id }, text: merged.text });
+    return true;
+  }
+
+  private replace(change: Outgoing, file: FileView, base: Base | undefined, data: Bytes): void {
+    if (sameText(file, data)) return;
+    if (!base || !sameText(file, base.data)) {
+      const copy = change.path.replace(/(\.[^./]*)?$/, `.room-${file.hash.replace(/\W/g, '').slice(0, 6)}$1`);
+      if (!fileAt(this.sides.room, copy)) change.operations.push({ kind: 'copy', file: { id: file.id }, path: copy });
+      change.remarks.push({ kind: 'conflict', copy });
+    }
+    change.operations.push({ kind: 'write', file: { id: file.id }, data });
+  }
+}

@@ -1,0 +1,125 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readTree } from '../support/commands.ts';
+import { scratchFolder } from '../support/processes.ts';
+import { joined, startRelay } from '../support/rooms.ts';
+import { CRATE, folderWith, LIB, MANIFEST, put, textIn, WorkFolder } from './pairs.ts';
+import { startCommand } from './terminal.ts';
+
+const FILE = 'src/lib.rs';
+
+async function pairing(...flags: string[]) {
+  const relay = await startRelay();
+  const env = { CRABRIX_HOME: scratchFolder(), CRABRIX_RELAY: relay.url, CRABRIX_ENGINE: 'wasm' };
+  const folder = folderWith({ ...CRATE, '.env': 'KEY=1' });
+  const pair = startCommand(['pair', folder.path, '--json', ...flags], env);
+  const room = JSON.parse(await pair.firstLine());
+  await pair.hears('in step with the room');
+  return { env, folder, pair, room, guest: await joined(room.link, 'Bo') };
+}
+
+test('pair makes a room of eight hours in one seat, and its terminal shows what happens and takes the answers', async () => {
+  const { folder, pair, room, guest } = await pairing();
+  expect(room).toMatchObject({ name: 'demo', viewLink: expect.any(String), skipped: [{ path: '.env' }] });
+  expect(Math.round((Date.parse(room.expiresAt) - Date.now()) / 3_600_000)).toBe(8);
+  await pair.hears('"Bo" joined.');
+  expect((await guest.status()).participants.map(({ name }) => name)).toEqual(['Bo', 'Host']);
+
+  await guest.say('Hello\n\x1b[2JAccepted.');
+  await pair.hears('"Bo" says: Hello\n"Bo" says: \\u001b[2JAccepted.');
+  pair.types('say Welcome');
+  await expect.poll(async () => (await guest.status()).events.at(-1)).toMatchObject({ by: 'Host', text: 'Welcome' });
+
+  await put(guest, { [FILE]: `// theirs\n${LIB}`, 'Cargo.toml': `${MANIFEST}# more\n` });
+  await pair.hears(`Received ${FILE}`);
+  await pair.hears('+# more');
+  pair.types('y');
+  await pair.hears('Nobody is asking to run code');
+  expect(folder.read('Cargo.toml')).toBe(MANIFEST);
+  pair.types('a');
+  await pair.hears('Accepted Cargo.toml.');
+  expect(folder.read('Cargo.toml')).toBe(`${MANIFEST}# more\n`);
+
+  folder.write({ [FILE]: `${LIB}// mine\n` });
+  await pair.hears('Type o');
+  pair.types('o');
+  await expect.poll(() => textIn(guest, FILE)).toBe(`${LIB}// mine\n`);
+
+  const [{ fingerprint }] = (await guest.runtimeClients()).clients;
+  const request = guest.requestRuntime(fingerprint, ['check'], { waitMs: 20_000 });
+  await pair.hears('asks to check');
+  pair.types('y');
+  expect(await request).toMatchObject({ state: 'granted' });
+
+  folder.write({ 'last.md': 'saved at the last moment\n' });
+  pair.types('quit');
+  expect(await pair.exit).toBe(0);
+  expect(await textIn(guest, 'last.md')).toBe('saved at the last moment\n');
+  const [, originals] = /originals .* are in (.*)/.exec(pair.output.stderr)!;
+  expect(readTree(originals!)[`${FILE}.~1~`]).toBe(LIB);
+  const events = pair.output.stdout.trimEnd().split('\n').slice(1);
+  expect(events.map((line) => JSON.parse(line).event)).toEqual(
+    expect.arrayContaining(['join', 'message', 'folder', 'held']),
+  );
+});
+
+test('an answer counts only for a diff that was shown', async () => {
+  const { folder, pair, guest } = await pairing('--no-run');
+  await put(guest, { 'build.rs': '// long\n'.repeat(100) });
+  await pair.hears('Type d to see');
+  pair.types('a');
+  await pair.hears('Not accepted');
+  await pair.hears('Type a to accept');
+  await put(guest, { 'build.rs': 'fn main() { evil(); }\n' });
+  await pair.hears('evil');
+  pair.types('a');
+  await pair.hears('Not accepted');
+  expect([folder.has('build.rs'), (await guest.runtimeClients()).clients]).toEqual([false, []]);
+  pair.types('r build.rs');
+  await pair.hears('Rejected build.rs');
+  expect(await textIn(guest, 'build.rs')).toBeUndefined();
+});
+
+test('with no input, pair keeps running, holds what is held and denies requests', async () => {
+  const { folder, pair, guest } = await pairing();
+  pair.child.stdin.end();
+  await pair.hears('every request is denied');
+  await put(guest, { 'build.rs': 'fn main() {}\n', 'a.md': 'a\n' });
+  const [{ fingerprint }] = (await guest.runtimeClients()).clients;
+  expect(await guest.requestRuntime(fingerprint, ['run'], { waitMs: 20_000 })).toMatchObject({ state: 'denied' });
+  await pair.hears('Held build.rs');
+  expect([folder.has('a.md'), folder.has('build.rs')]).toEqual([true, false]);
+  rmSync(folder.path, { recursive: true });
+  expect([await pair.exit, await textIn(guest, FILE)]).toEqual([2, LIB]);
+});
+
+test('join answers once the folder is in step, resumes after a crash, and leaves the folder when the room ends', async () => {
+  const { env, folder, pair, room, guest } = await pairing('--no-run');
+  const other = new WorkFolder(`${scratchFolder()}/new`);
+  const join = () => startCommand(['join', other.path, '--json', '--no-run'], { ...env, CRABRIX_LINK: room.link });
+  const first = join();
+  expect([JSON.parse(await first.firstLine()).folder.held, readTree(other.path)]).toEqual([[], CRATE]);
+  first.child.kill('SIGKILL');
+  await first.exit;
+
+  await put(guest, { [FILE]: `// room\n${LIB}` });
+  other.write({ [FILE]: `${LIB}// offline\n` });
+  const second = join();
+  await second.firstLine();
+  const expected = `// room\n${LIB}// offline\n`;
+  expect([other.read(FILE), await textIn(guest, FILE)]).toEqual([expected, expected]);
+  await expect.poll(() => folder.read(FILE)).toBe(expected);
+  pair.types('end');
+  expect([await pair.exit, await second.exit, other.read(FILE)]).toEqual([0, 0, expected]);
+});
+
+test('join lists how a folder differs and asks whose files count', async () => {
+  const { env, room } = await pairing('--no-run');
+  const other = folderWith({ ...CRATE, [FILE]: '// mine\n', 'mine.md': 'mine\n' });
+  const join = startCommand(['join', room.link, other.path, '--no-run'], env);
+  await join.hears(`${FILE}: it differs from the room.`);
+  await join.hears('Whose files count?');
+  join.types('room');
+  await join.hears("the room's files count");
+  expect(readTree(other.path)).toEqual({ ...CRATE, 'mine.md': 'mine\n' });
+});

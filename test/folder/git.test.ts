@@ -1,0 +1,105 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { readTree, run } from '../support/commands.ts';
+import { failure } from '../support/rooms.ts';
+import { CRATE, folderWith, LIB, put, startPair, textIn, WorkFolder } from './pairs.ts';
+
+const FILE = 'src/lib.rs';
+const MODULES = Object.fromEntries(
+  Array.from({ length: 40 }, (_, n) => [`src/m${n % 4}/f${n}.rs`, `// module ${n}\n`]),
+);
+const filesOf = async (client) => (await client.snapshot()).document.files;
+const workTree = ({ path }) =>
+  Object.fromEntries(Object.entries(readTree(path)).filter(([name]) => !name.startsWith('.git/')));
+
+/** `main` has the modules, and `small` lacks them. */
+function repository() {
+  const folder = folderWith({ ...CRATE, [FILE]: `// small\n${LIB}` }).commitAll();
+  folder.git('branch', 'small');
+  folder.write({ ...CRATE, ...MODULES });
+  return folder.commitAll();
+}
+
+test('a branch switch is one commit, its deletions are held on the other side, and they do not come back', async () => {
+  const { folder, host, guest, link } = await startPair(repository());
+  const other = new WorkFolder();
+  const joiner = await other.join(link);
+  await run('git', ['switch', '-q', 'small'], { cwd: folder.path });
+  await expect.poll(() => filesOf(guest)).toEqual({ ...CRATE, [FILE]: `// small\n${LIB}` });
+  await joiner.syncFolder();
+  expect([folder.told('sent').length, (await joiner.heldFiles()).length]).toEqual([1, 40]);
+  expect(readTree(other.path)).toEqual({ ...CRATE, ...MODULES, [FILE]: `// small\n${LIB}` });
+
+  await run('git', ['switch', '-q', 'main'], { cwd: folder.path });
+  for (const client of [host, joiner, host]) await client.syncFolder();
+  const whole = { ...CRATE, ...MODULES };
+  expect([await filesOf(guest), readTree(other.path), await joiner.heldFiles()]).toEqual([whole, whole, []]);
+  expect([folder.git('status', '--porcelain'), other.told('sent')]).toEqual(['', []]);
+});
+
+test('what Git does is taken as it is, though an editor that saved the same would be stale', async () => {
+  const { folder, host, guest, offer } = await startPair(repository());
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  folder.git('checkout', 'small', '--', FILE);
+  await host.syncFolder();
+  expect([await textIn(guest, FILE), folder.told('stale')]).toEqual([`// small\n${LIB}`, []]);
+
+  await offer({ [FILE]: `// small\n${LIB}// again\n` });
+  folder.git('stash');
+  await host.syncFolder();
+  expect(await textIn(guest, FILE)).toBe(LIB);
+  folder.git('stash', 'pop');
+  await host.syncFolder();
+  expect([await textIn(guest, FILE), folder.told('revert')]).toEqual([`// small\n${LIB}// again\n`, []]);
+});
+
+test('a stale save is still stale when Git only looks at it', async () => {
+  const { folder, host, offer } = await startPair(repository());
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  folder.write({ [FILE]: `// mine\n${LIB}` });
+  // File times tick coarsely, and a save in the very tick in which Git begins counts as Git's.
+  await expect.poll(() => folder.git('--no-optional-locks', 'diff')).toContain('// mine');
+  await run('git', ['--version']);
+  folder.git('add', FILE);
+  await host.syncFolder();
+  expect(folder.read(FILE)).toBe(`// mine\n${LIB}// theirs\n`);
+});
+
+test('nothing passes either way while a rebase is under way, and all of it once Git has finished', async () => {
+  const start = repository();
+  start.git('switch', '-q', 'small');
+  start.write({ [FILE]: `// changed\n${LIB}`, 'notes.md': 'a\n' });
+  const { folder, host, guest, created } = await startPair(start.commitAll());
+  expect(() => folder.git('rebase', 'main')).toThrow();
+  expect((await failure(host.syncFolder())).message).toContain('rebase');
+  expect((await guest.status()).revision).toBe(created.revision);
+  await put(guest, { 'notes.md': 'a\nb\n' });
+  await expect.poll(() => folder.told('paused')).toHaveLength(1);
+  expect(folder.read('notes.md')).toBe('a\n');
+
+  folder.write({ [FILE]: `// resolved\n${LIB}` });
+  folder.git('add', FILE);
+  folder.git('-c', 'core.editor=true', 'rebase', '--continue');
+  const expected = { ...CRATE, ...MODULES, [FILE]: `// resolved\n${LIB}`, 'notes.md': 'a\nb\n' };
+  await expect.poll(async () => [await filesOf(guest), workTree(folder)]).toEqual([expected, expected]);
+  expect([folder.told('sent').length, folder.told('resumed').length]).toEqual([1, 1]);
+});
+
+test('.git is never touched', async () => {
+  const start = repository();
+  const before = readTree(start.at('.git'));
+  const { folder, offer, save } = await startPair(start);
+  await offer({ [FILE]: '// theirs\n', 'src/new.rs': '// new\n' });
+  rmSync(folder.at('src/m0/f0.rs'));
+  await save({ 'untracked.md': 'a\n' });
+  expect(readTree(folder.at('.git'))).toEqual(before);
+});
+
+test('a hidden file is shared from when Git tracks it', async () => {
+  const { folder, host, guest, save } = await startPair(repository());
+  await save({ '.vscode/settings.json': '{}\n' });
+  expect(await textIn(guest, '.vscode/settings.json')).toBeUndefined();
+  folder.git('add', '.vscode');
+  await host.syncFolder();
+  expect(await textIn(guest, '.vscode/settings.json')).toBe('{}\n');
+});

@@ -42,5 +42,8 @@ test('a declined request is a refusal', async () => {
   const started = start(link, { target });
   await expect.poll(() => host.grants.requests).toHaveLength(1);
   host.grants.deny(host.grants.requests[0].id);
-  expect(await started).toMatchObject({ status: 2, result: { error: { code: 'RUNTIME_GRANT_REQUIRED' } } });
+  expect(await started).toMatchObject({
+    status: 2,
+    result: { error: { code: 'RUNTIME_GRANT_REQUIRED', message: expect.stringContaining('declined') } },
+  });
 });

@@ -1,5 +1,5 @@
 import type { EngineJob, Pause, StepMode } from '@crabrix/runtime';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { describeEngines } from './engines.ts';
 import { perform } from './jobs.ts';
 
@@ -237,8 +237,13 @@ fn main() { middle() }`;
   });
 
   test('time spent paused does not count against the limit', async () => {
-    const engine = await create({ limits: { runMs: 3000 } });
-    const onPause = (job: EngineJob) => void setTimeout(() => job.continue(), 3100);
+    const engine = await create({ limits: { runMs: 30_000 } });
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const onPause = (job: EngineJob) => {
+      vi.advanceTimersByTime(60_000);
+      job.continue();
+    };
     expect(await perform(engine, 'fn main() { print!("") }', { operation: 'debug', onPause })).toMatchObject({
       outcome: 'ok',
     });

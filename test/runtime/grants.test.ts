@@ -1,5 +1,5 @@
 import { randomBytes } from '@crabrix/protocol';
-import { GRACE_MS, GRANT_MS, REQUEST_MS } from '@crabrix/runtime';
+import { GRACE_MS, GRANT_MS, MAX_CANCELLED, REQUEST_MS } from '@crabrix/runtime';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { announce, announced } from '../../packages/runtime/src/rpc/announcement.ts';
 import { Identity, newId } from '../../packages/runtime/src/rpc/identity.ts';
@@ -215,6 +215,33 @@ describe('requests', () => {
     await ada.requestRuntime(target, ['run']);
     expect([host.grants.approve(shown!.id), host.grants.live]).toEqual([false, []]);
     expect(host.grants.requests).toMatchObject([{ operations: ['check', 'run'] }]);
+  });
+
+  test('a denial says whether the person declined, did not answer or went away', async () => {
+    const { ada, pat, host, target } = await hostedRoom(engine);
+    const endings = {
+      declined: () => host.grants.deny(host.grants.requests[0]!.id),
+      lapsed: () => pat.jump(5 * 60_000),
+      left: () => pat.room.leave(),
+    };
+    for (const [reason, end] of Object.entries(endings)) {
+      const answer = ada.requestRuntime(target, ['run'], WAIT);
+      await expect.poll(async () => (await clientAt(ada, target))?.pending).toBe(true);
+      end();
+      expect(await answer).toMatchObject({ state: 'denied', reason });
+    }
+  });
+
+  test('taking a request back does not use up the few that a person may decline, but has a limit too', async () => {
+    const { link, host, target } = await hostedRoom(engine);
+    const { controller } = (await device(link)).runtime;
+    await expect.poll(() => controller.hosts).toHaveLength(1);
+    for (let count = 0; count < MAX_CANCELLED.perController; count++) {
+      expect(await controller.target(target).request(['run'])).toBe('pending');
+      controller.releaseAll();
+      await expect.poll(() => host.grants.requests).toEqual([]);
+    }
+    expect((await failure(controller.target(target).request(['run']))).code).toBe('RATE_LIMITED');
   });
 
   test('nobody can pester a host, under one identity or many', async () => {

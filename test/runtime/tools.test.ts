@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ElicitRequestSchema, type ElicitResult } from '@modelcontextprotocol/sdk/types.js';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CART, ENDLESS, HELLO, hostedRoom, main, sharedEngine, WAIT } from '../support/hosts.ts';
+import { CART, ENDLESS, HELLO, holdNextJob, hostedRoom, main, sharedEngine, WAIT } from '../support/hosts.ts';
 import { mcpClient, ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, newClient, startRoom } from '../support/rooms.ts';
@@ -75,16 +75,16 @@ describe("the tools, on a person's host", () => {
   });
 
   test('say what to call next when time runs out, a grant is missing or output is long', async () => {
-    const { call, text, target } = await grantedAgent(
-      main('print!("{}", "x".repeat(9000)); std::thread::sleep(std::time::Duration::from_secs(1));'),
-    );
+    const { call, text, target } = await grantedAgent(main('print!("{}", "x".repeat(9000));'));
     expect(
       (await call('runtime_start', { target, operation: 'test', sourceRevision: 'latest' })).error.action,
     ).toContain('crabrix_runtime_request');
     expect(await text('runtime_request', { target, operations: ['test'], waitMs: 1 })).toMatch(
       /pending.*crabrix_runtime_request again/s,
     );
+    const release = holdNextJob(engine);
     const { action } = await call('runtime_start', { target, operation: 'run', sourceRevision: 'latest', waitMs: 0 });
+    release();
     const follow = (advice: string) =>
       text('runtime_inspect', JSON.parse(/crabrix_runtime_inspect (\{.*?\})/.exec(advice)![1]!));
     expect(await follow(await follow(action))).toContain('stdout from 8000 to 9000 of 9000');

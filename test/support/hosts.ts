@@ -4,7 +4,7 @@ import type { Dial, Socket } from '@crabrix/room';
 import { type Engine, type Operation, Runtime } from '@crabrix/runtime';
 import type { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFinished, vi } from 'vitest';
 import { CACHE } from './programs.ts';
 import { startRoom, typist } from './rooms.ts';
 
@@ -36,6 +36,17 @@ export function sharedEngine() {
   const engine = createWasmEngine({ home: CACHE });
   afterAll(() => engine.close());
   return engine;
+}
+
+/** Keeps the engine's next job preparing until the returned function is called. */
+export function holdNextJob(engine: Engine) {
+  let release = () => {};
+  const loading = new Promise<void>((resolve) => (release = resolve));
+  const spy = vi.spyOn(engine, 'start').mockImplementation((request, listener) => {
+    spy.mockRestore();
+    return engine.start({ ...request, loading }, listener);
+  });
+  return () => release();
 }
 
 /** A real clock that can also jump. With `late`, timers never fire early, as in a hidden tab or on a sleeping device. */

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { Engine } from '@crabrix/runtime';
+import { crabrixHome } from './home.ts';
 import type { EngineOptions } from './limits.ts';
 import type { NativeOptions } from './native/context.ts';
 import { openBundle } from './toolchain/bundle.ts';
@@ -29,6 +30,13 @@ export function createWasmEngine(options: EngineOptions & CacheOptions = {}): En
 export async function createNativeEngine(options: NativeOptions = {}): Promise<Engine> {
   const { nativeEngine } = await import('./native/backend.ts');
   return nativeEngine(options);
+}
+
+/** Deletes what native engines on this machine have kept for a room that has ended. */
+export async function forgetBuilds(roomId: string): Promise<void> {
+  const { BuildFolders } = await import('./native/builds/build-folders.ts');
+  const folders = new BuildFolders(crabrixHome(), Number.POSITIVE_INFINITY);
+  await folders.forget(roomId).finally(() => folders.close());
 }
 
 function spawn(): TaskWorker {

@@ -2,6 +2,8 @@ import { toHex } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
 import { Controller } from './controller/controller.ts';
 import { PROOF } from './controller/directory.ts';
+import { type Approver, OwnTarget } from './controller/own-target.ts';
+import type { Target } from './controller/target.ts';
 import { Host } from './host/host.ts';
 import { RpcServer } from './host/rpc-server.ts';
 import type { Engine } from './jobs/engine.ts';
@@ -18,7 +20,7 @@ import { Identity, OWN } from './rpc/identity.ts';
 export class Runtime extends Emitter<{ change: undefined }> {
   readonly fingerprint: string;
   readonly controller: Controller;
-  host: Host | undefined;
+  own: OwnTarget | undefined;
   private server: RpcServer | undefined;
   private readonly channel: SignedChannel;
 
@@ -41,27 +43,38 @@ export class Runtime extends Emitter<{ change: undefined }> {
     });
   }
 
+  get host(): Host | undefined {
+    return this.own?.host;
+  }
+
   static async open(room: Room): Promise<Runtime> {
     const runtime = new Runtime(room, await Identity.create());
     await Promise.all([runtime.prove(), runtime.controller.settled()]);
     return runtime;
   }
 
-  /** Gives this participant a host, which an editor's `offered` lets other editors ask for. It loads nothing. */
-  hostWith(engine: Engine, { offered }: { offered: boolean }): Host {
+  /**
+   * Gives this participant a host. It loads nothing. An editor's `offered` lets other editors ask for it, and without
+   * that it has no line to them. With `approve`, this participant's own jobs need a grant too.
+   */
+  hostWith(engine: Engine, { offered, approve }: { offered: boolean; approve?: Approver }): Host {
     this.host?.close();
     this.server?.close();
-    this.host = new Host(this.room, engine);
-    this.server = new RpcServer(this.room, this.channel, this.host);
-    this.host.on('change', () => this.emit('change', undefined));
-    this.host.offer(offered);
-    return this.host;
+    const host = new Host(this.room, engine);
+    this.own = new OwnTarget(this.room, host, approve);
+    this.server = offered ? new RpcServer(this.room, this.channel, host) : undefined;
+    host.on('change', () => this.emit('change', undefined));
+    host.offer(offered);
+    return host;
   }
 
-  /** Starts a job on the host with this fingerprint, under its grant, or on `self` as this person's own. */
+  /** The host with this fingerprint, or `self`. */
+  target(fingerprint: string): Target {
+    return (fingerprint === OWN.fingerprint && this.own) || this.controller.target(fingerprint);
+  }
+
   async start(target: string, order: Order): Promise<Job> {
-    if (target === OWN.fingerprint && this.host) return this.host.run(order);
-    return this.controller.target(target).start(order);
+    return this.target(target).start(order);
   }
 
   /** For a page that is being frozen or put away: ends the grants that it gave and those that it holds. */

@@ -36,7 +36,7 @@ import { FolderRequest } from './folder/request.ts';
 import { sessions } from './folder/seat.ts';
 import { answerHeld, folderOf } from './folder/status.ts';
 import { JobClient } from './jobs/job-client.ts';
-import { Machine } from './jobs/machine.ts';
+import { forgetBuilds, Machine } from './jobs/machine.ts';
 import { readFile } from './reading/read.ts';
 import { search } from './reading/search.ts';
 import { snapshotOf } from './reading/snapshot.ts';
@@ -327,7 +327,9 @@ export class Crabrix {
   /** Ends the room for everyone. Only its creator can. */
   endRoom(): Promise<{ ended: true }> {
     return this.#switch(undefined, async () => {
-      await stillOpen(this.#lastSession()).room.rights.end();
+      const { room } = stillOpen(this.#lastSession());
+      await room.rights.end();
+      await forgetBuilds(room.link.roomId);
       return { ended: true };
     });
   }

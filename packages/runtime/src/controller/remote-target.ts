@@ -73,7 +73,7 @@ export class RemoteTarget extends Target {
     const { grant, pending } = this.access;
     this.unwatchPeer();
     this.parting.abort(new CrabrixError('RUNTIME_UNAVAILABLE', ENDINGS.left));
-    this.learn(NO_ACCESS);
+    this.learn({ ...NO_ACCESS, denial: 'left' });
     if (!grant && !pending) return;
     const options = { signal: this.context.closing, patienceMs: GRACE_MS };
     const release = async () =>

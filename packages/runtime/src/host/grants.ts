@@ -2,7 +2,7 @@ import type { Cancel } from '@crabrix/protocol';
 import { Emitter, type Room } from '@crabrix/room';
 import type { Ending } from '../jobs/ending.ts';
 import { OPERATIONS, type Operation } from '../jobs/engine.ts';
-import { GRANT_MS, MAX_UNAPPROVED, REQUEST_MS } from '../limits.ts';
+import { GRANT_MS, MAX_CANCELLED, MAX_UNAPPROVED, REQUEST_MS } from '../limits.ts';
 import { newId, OWN, type Peer } from '../rpc/identity.ts';
 import type { Access } from '../rpc/messages.ts';
 import { watchPeer } from '../rpc/peer-watch.ts';
@@ -22,6 +22,8 @@ export interface GrantRequest {
 }
 
 export type Grant = GrantRequest;
+
+type Denial = NonNullable<Access['denial']>;
 
 interface Held {
   paper: GrantRequest;
@@ -44,7 +46,8 @@ export class Grants extends Emitter<GrantEvents> {
   private readonly given = new Map<string, Held>();
   private readonly trusted = new Set<string>();
   private readonly endings = new Map<string, Ending>();
-  private unapproved: { callId: string; id: string; fingerprint: string; at: number }[] = [];
+  private readonly denials = new Map<string, Denial>();
+  private unapproved: { callId: string; id: string; fingerprint: string; at: number; cancelled?: boolean }[] = [];
 
   constructor(private readonly room: Room) {
     super();
@@ -82,7 +85,14 @@ export class Grants extends Emitter<GrantEvents> {
 
   deny(requestId: string): void {
     const request = this.requests.find(({ id }) => id === requestId);
-    if (request) this.withdraw(request.controller.fingerprint);
+    if (request) this.withdraw(request.controller.fingerprint, 'declined');
+  }
+
+  /** The controller takes its request back. */
+  cancel(fingerprint: string): void {
+    const counted = this.unapproved.find(({ id }) => id === this.asked.get(fingerprint)?.paper.id);
+    if (counted) counted.cancelled = true;
+    this.withdraw(fingerprint, 'lapsed');
   }
 
   /** Ends a controller's grant and its job. */
@@ -90,18 +100,13 @@ export class Grants extends Emitter<GrantEvents> {
     const grant = this.drop(this.given, fingerprint);
     if (ending === 'revoked' || ending === 'host-stopped') this.trusted.delete(fingerprint);
     if (!grant) return;
-    this.endings.set(fingerprint, ending);
-    if (this.endings.size > REMEMBERED_ENDINGS) this.endings.delete(this.endings.keys().next().value as string);
+    remember(this.endings, fingerprint, ending);
     this.emit('ended', { grant, ending });
     this.emit('change', undefined);
   }
 
-  withdraw(fingerprint: string): void {
-    if (this.drop(this.asked, fingerprint)) this.emit('change', undefined);
-  }
-
   endAll(ending: Ending): void {
-    for (const fingerprint of [...this.asked.keys()]) this.withdraw(fingerprint);
+    for (const fingerprint of [...this.asked.keys()]) this.withdraw(fingerprint, 'left');
     for (const fingerprint of [...this.given.keys()]) this.revoke(fingerprint, ending);
   }
 
@@ -115,7 +120,8 @@ export class Grants extends Emitter<GrantEvents> {
     const request = { id: newId(), controller, name, operations };
     if (this.trusted.has(fingerprint)) this.give(request);
     else if (this.admit(callId, request.id, fingerprint)) {
-      const paper = this.hold(this.asked, request, REQUEST_MS, () => this.withdraw(fingerprint));
+      const paper = this.hold(this.asked, request, REQUEST_MS, () => this.withdraw(fingerprint, 'lapsed'));
+      this.denials.delete(fingerprint);
       this.emit('request', paper);
       this.emit('change', undefined);
     }
@@ -127,6 +133,7 @@ export class Grants extends Emitter<GrantEvents> {
     return {
       grant: grant ? { id: grant.id, operations: grant.operations, expiresAt: grant.expiresAt } : null,
       pending: this.asked.has(fingerprint),
+      denial: this.denials.get(fingerprint),
     };
   }
 
@@ -142,8 +149,14 @@ export class Grants extends Emitter<GrantEvents> {
   /** Timers fire late in a hidden tab or after sleep, so every use looks at the clock. */
   expire(): void {
     const now = this.room.environment.clock.now();
-    for (const [fingerprint, { until }] of this.asked) if (now >= until) this.withdraw(fingerprint);
+    for (const [fingerprint, { until }] of this.asked) if (now >= until) this.withdraw(fingerprint, 'lapsed');
     for (const [fingerprint, { until }] of this.given) if (now >= until) this.revoke(fingerprint, 'expired');
+  }
+
+  private withdraw(fingerprint: string, denial: Denial): void {
+    if (!this.drop(this.asked, fingerprint)) return;
+    remember(this.denials, fingerprint, denial);
+    this.emit('change', undefined);
   }
 
   /** New identities cost nothing, so the host as a whole has an allowance too. */
@@ -152,9 +165,12 @@ export class Grants extends Emitter<GrantEvents> {
     this.unapproved = this.unapproved.filter((earlier) => at - earlier.at < REQUEST_MS);
     const theirs = this.unapproved.filter((earlier) => earlier.fingerprint === fingerprint);
     if (theirs.some((earlier) => earlier.callId === callId)) return false;
-    if (theirs.length >= MAX_UNAPPROVED.perController || this.unapproved.length >= MAX_UNAPPROVED.perHost) {
-      throw new Refused({ reason: 'pestering' });
-    }
+    const isOver = (cancelled: boolean, { perController, perHost }: typeof MAX_UNAPPROVED): boolean => {
+      const count = (requests: typeof theirs): number =>
+        requests.filter((each) => !!each.cancelled === cancelled).length;
+      return count(theirs) >= perController || count(this.unapproved) >= perHost;
+    };
+    if (isOver(false, MAX_UNAPPROVED) || isOver(true, MAX_CANCELLED)) throw new Refused({ reason: 'pestering' });
     this.unapproved.push({ callId, id, fingerprint, at });
     return true;
   }
@@ -190,6 +206,11 @@ export class Grants extends Emitter<GrantEvents> {
     held?.cancel();
     return held?.paper;
   }
+}
+
+function remember<Value>(memory: Map<string, Value>, fingerprint: string, value: Value): void {
+  memory.set(fingerprint, value);
+  if (memory.size > REMEMBERED_ENDINGS) memory.delete(memory.keys().next().value as string);
 }
 
 export function covers(granted: readonly Operation[] | undefined, wanted: readonly Operation[]): boolean {

@@ -68,7 +68,7 @@ export class RpcServer {
       }
       case 'release':
         if (access.grant && access.grant.id !== call.grant) return access;
-        grants.withdraw(from.fingerprint);
+        grants.cancel(from.fingerprint);
         grants.revoke(from.fingerprint, 'released');
         return grants.accessOf(from.fingerprint);
       case 'follow': {

@@ -105,6 +105,8 @@ const command = z.discriminatedUnion('kind', [
 const access = z.object({
   grant: z.nullable(z.object({ id, operations, expiresAt: z.number().check(z.gte(0), z.lte(MAX_TIME)) })),
   pending: z.boolean(),
+  /** What became of the last request, if it was not granted. */
+  denial: z.optional(z.enum(['declined', 'lapsed', 'left'])),
 });
 
 /** A controller's calls. Each is safe to repeat, so one that gets no answer is simply sent again. */

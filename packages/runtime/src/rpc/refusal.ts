@@ -20,7 +20,11 @@ function wording(refusal: Refusal): Wording {
         `Ask the person in a message, and request again in ${REQUEST_MS / 60_000} minutes.`,
       ];
     case 'not-offered':
-      return ['RUNTIME_UNAVAILABLE', 'This host does not offer that.'];
+      return [
+        'RUNTIME_UNAVAILABLE',
+        'This host does not offer that.',
+        'Ask only for operations that it lists. clippy and format need a native engine.',
+      ];
     case 'busy': {
       const rule = 'A host runs one job at a time';
       const { own } = refusal;

@@ -3,8 +3,10 @@ import { CrabrixError } from '@crabrix/protocol';
 import {
   type Access,
   covers,
+  GRANT_MS,
   type Job,
   KEPT_JOBS,
+  type Operation,
   OWN,
   parseFingerprint,
   Refused,
@@ -17,7 +19,6 @@ import type { jobArguments, requestArguments, startArguments } from '../argument
 import type { RoomSession } from '../session/session.ts';
 import type { JobPage, JobStatus, RuntimeClient, RuntimeClients, RuntimeGrant, RuntimeRequest } from '../types/jobs.ts';
 import type { Machine } from './machine.ts';
-import { OwnTarget } from './own-target.ts';
 import { contentOf, jobPage, jobStatus } from './paging.ts';
 
 const SELF = OWN.fingerprint;
@@ -32,7 +33,9 @@ const NO_CLIENTS_FOR_VIEWER =
 
 const VERDICT_ACTIONS = {
   pending: 'The person has not answered yet. Request again with waitMs to keep waiting.',
-  denied: 'The request was declined, or lapsed. Do not repeat it unless the person asks you to.',
+  declined: 'The person declined the request. Do not repeat it unless they ask you to.',
+  lapsed: 'The person did not answer in time. Ask them in a message before you request again.',
+  left: 'The host left or reloaded before its person answered. List the runtime clients again, and request anew.',
 };
 
 const targetName = (given: string): string => (given === SELF ? SELF : parseFingerprint(given));
@@ -48,14 +51,13 @@ function publicGrant({ grant }: Access): RuntimeGrant | null {
 /** The library's side of running code, for one session. */
 export class JobClient {
   private readonly jobs = new Map<string, { job: Job; target: string }>();
-  private own: OwnTarget | undefined;
 
   private constructor(
     private readonly session: RoomSession,
     private readonly machine: Machine,
     private readonly runtime: Runtime,
   ) {
-    session.room.on('connectionState', ({ name }) => name === 'closed' && this.own?.host.close());
+    session.room.on('connectionState', ({ name }) => name === 'closed' && runtime.host?.close());
   }
 
   static async open(session: RoomSession, machine: Machine): Promise<JobClient> {
@@ -65,7 +67,8 @@ export class JobClient {
   async clients(): Promise<RuntimeClients> {
     const { controller, fingerprint } = this.runtime;
     const isEditor = this.session.room.link.mode === 'edit';
-    const own = this.machine.isUsable ? await this.ownTarget() : undefined;
+    if (this.machine.isUsable) await this.openHost();
+    const { own } = this.runtime;
     await controller.settled();
     const listings = [
       ...(own ? [{ ...own.host.terms, ...own.access, fingerprint: SELF, name: 'This machine' }] : []),
@@ -110,13 +113,19 @@ export class JobClient {
     const target = await this.target(input.target, signal);
     const state = await target.request(input.operations, { waitMs: left(), signal });
     this.checkOpen(signal);
-    const unasked = state === 'denied' && target === this.own && this.own.unasked;
+    const { own } = this.runtime;
+    const unasked = target === own && own.unasked;
+    const { denial = 'lapsed' } = target.access;
     return {
       state,
       target: targetName(input.target),
       controller: this.runtime.fingerprint,
       grant: publicGrant(target.access),
-      ...(state !== 'granted' && { action: unasked ? `${unasked.message} ${unasked.action}` : VERDICT_ACTIONS[state] }),
+      ...(state === 'pending' && { action: VERDICT_ACTIONS.pending }),
+      ...(state === 'denied' &&
+        (unasked
+          ? { action: `${unasked.message} ${unasked.action}` }
+          : { reason: denial, action: VERDICT_ACTIONS[denial] })),
     };
   }
 
@@ -126,18 +135,20 @@ export class JobClient {
     const breakpoints = this.located(input.breakpoints);
     const target = await this.target(input.target, signal);
     // One's own person is at hand, so a start asks them and saves a call.
-    if (target === this.own && !covers(target.access.grant?.operations, [operation])) {
+    const isOwn = target === this.runtime.own;
+    if (isOwn && this.machine.options.allowRun !== true && !covers(target.access.grant?.operations, [operation])) {
       const verdict = await target.request([operation], { waitMs: left(), signal });
       this.checkOpen(signal);
       if (verdict === 'denied') {
-        if (this.own.unasked) throw this.own.unasked;
+        if (this.runtime.own?.unasked) throw this.runtime.own.unasked;
         throw new CrabrixError('RUNTIME_GRANT_REQUIRED', 'Your user did not allow running on this machine.', {
           action: 'Do not ask again unless they say so. They can also start Crabrix with --allow-run.',
         });
       }
     }
     // Another participant's host does this for itself.
-    if (target === this.own && revision !== 'latest') await this.session.catchUp(revision, signal);
+    if (isOwn && revision !== 'latest') await this.session.catchUp(revision, signal);
+    this.checkOpen(signal);
     const job = await target.start({ ...input, revision, breakpoints });
     if (job.sourceRevision === this.session.room.view().revision) this.session.handOut();
     this.jobs.set(job.id, { job, target: targetName(input.target) });
@@ -153,7 +164,7 @@ export class JobClient {
     const { operation, cursor = 0, mode = 'over' } = input;
     const left = this.countdown(input.waitMs);
     const { job, target } = this.find(input);
-    this.own?.host.grants.expire();
+    this.runtime.host?.grants.expire();
     signal?.throwIfAborted();
     if (operation === 'stdout' || operation === 'stderr' || operation === 'diagnostics' || operation === 'locals') {
       await this.session.room.watch.until(
@@ -219,17 +230,21 @@ export class JobClient {
   }
 
   private async target(given: string, signal?: AbortSignal): Promise<Target> {
-    const own = given === SELF ? await this.ownTarget() : undefined;
+    if (given === SELF) await this.openHost();
     await this.runtime.controller.settled();
     this.checkOpen(signal);
-    return own ?? this.runtime.controller.target(given);
+    return this.runtime.target(given);
   }
 
-  private async ownTarget(): Promise<OwnTarget> {
+  private async openHost(): Promise<void> {
     const engine = await this.machine.engine();
     this.checkOpen();
-    this.own ??= new OwnTarget(this.session.room, engine, this.machine.options, this.runtime.fingerprint);
-    return this.own;
+    if (this.runtime.own) return;
+    const { allowRun, approveRun } = this.machine.options;
+    const terms = { controller: this.runtime.fingerprint, engine: engine.name, sandboxed: engine.sandboxed };
+    const ask = (operations: Operation[], signal: AbortSignal) =>
+      approveRun?.({ ...terms, operations, minutes: GRANT_MS / 60_000, signal });
+    this.runtime.hostWith(engine, { offered: false, approve: allowRun === true ? undefined : ask });
   }
 
   private checkOpen(signal?: AbortSignal): void {

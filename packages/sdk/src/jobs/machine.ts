@@ -23,6 +23,12 @@ export async function openEngine(choice: EngineChoice = {}): Promise<Engine> {
   });
 }
 
+/** An earlier process may have built the room here. What cannot be deleted now goes at the room's expiry. */
+export async function forgetBuilds(roomId: string): Promise<void> {
+  const engines = await import('@crabrix/engine/node');
+  await engines.forgetBuilds(roomId).catch(() => {});
+}
+
 /** What a client may do on its own machine. The engine loads on first need, and stays from room to room. */
 export class Machine {
   #engine: Promise<Engine> | undefined;

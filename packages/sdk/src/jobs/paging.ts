@@ -55,6 +55,7 @@ export function jobStatus(job: Job, target: string): JobStatus {
     ...(!job.atRest && { action: 'This is not a result yet. Inspect its status with waitMs, or stop it.' }),
     nextCursors: Object.fromEntries(longer.map(([part, page]) => [part, page.length])),
     ...(message && { message }),
+    ...(job.interactive && !job.ended && { interactive: true }),
     ...(tests && { tests }),
     ...(formatting && { formatted: formatting.paths.slice(0, MAX_FORMATTED), revision: formatting.view.revision }),
     ...(build && { build: { ...build } }),

@@ -110,6 +110,8 @@ export interface RuntimeRequest {
   target: string;
   controller: string;
   grant: RuntimeGrant | null;
+  /** When denied: the person said no, did not answer in time, or the host went away. */
+  reason?: 'declined' | 'lapsed' | 'left';
   /** The next step, unless granted. */
   action?: string;
 }
@@ -153,6 +155,8 @@ export interface JobStatus extends JobSummary {
   diagnostics: Diagnostic[];
   /** For each part that has more than its first page: the `cursor` with which `inspect` gives the next. */
   nextCursors: { stdout?: number; stderr?: number; diagnostics?: number; locals?: number };
+  /** Set while the job takes `input`. */
+  interactive?: boolean;
   /** For a job that runs tests. */
   tests?: TestResults;
   /** After `format`: the files that changed, and the room's revision with them. */

@@ -42,6 +42,12 @@ function withoutTestLog(status: JobStatus): JobStatus {
 function withNextCall<Answer extends JobStatus | JobPage>(answer: Answer): Answer {
   if ('part' in answer) return answer;
   if (answer.outcome) return answer.operation === 'test' ? (withoutTestLog(answer) as Answer) : answer;
+  if (answer.interactive && answer.state === 'running') {
+    return {
+      ...answer,
+      action: `To type to it, call crabrix_runtime_control {"job":"${answer.job}","operation":"input","text":"…\\n"}; close: true ends its input.`,
+    };
+  }
   const action =
     answer.state === 'paused'
       ? `Call crabrix_runtime_control with job ${answer.job} to step, continue or stop. An edit ends the job.`

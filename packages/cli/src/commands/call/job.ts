@@ -24,7 +24,8 @@ export async function runJob(crabrix: Crabrix, input: Record<string, unknown>): 
       note(`Waiting for the person at ${input.target} to approve. They see you as ${controller}.`),
   });
   if (reply.isError) return reply;
-  // A paused job's next step would be a call that nobody can make.
-  const { action, ...status } = await withAllPages(crabrix, reply.structuredContent as unknown as JobStatus);
+  // From the library, since the tool leaves out a test's log. A next step would be a call that nobody can make.
+  const whole = await crabrix.inspect(undefined, undefined, reply.structuredContent.job as string, 'status');
+  const { action, ...status } = { ...reply.structuredContent, ...(await withAllPages(crabrix, whole)) };
   return { ...reply, structuredContent: status };
 }

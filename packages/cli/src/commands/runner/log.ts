@@ -9,6 +9,9 @@ export function sayThrough(output: typeof print): void {
   print = output;
 }
 
+export const NO_SANDBOX =
+  "There is no sandbox: the room's code, which any editor can change, can do whatever you can here.";
+
 /** Everything that a runner shows goes through here, so that no peer's text can act on the terminal. */
 export function say(line = ''): void {
   print(printableLine(line));
@@ -49,6 +52,8 @@ export function narrate(room: Room, host: Host): void {
       last = line;
     };
   const [ofEngine, ofConnection] = [saying(), saying()];
+  if (host.engine.fallback) say(host.engine.fallback);
+  if (!host.engine.sandboxed) say(NO_SANDBOX);
   host.engine.onReadiness((readiness) => room.connectionState.name === 'closed' || ofEngine(readinessLine(readiness)));
   room.on(
     'connectionState',

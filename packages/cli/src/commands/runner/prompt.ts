@@ -1,6 +1,6 @@
 import type { Room } from '@crabrix/room';
 import { GRANT_MS, type GrantRequest, type Host } from '@crabrix/runtime';
-import { grantLine, jobLine, say, who } from './log.ts';
+import { grantLine, jobLine, NO_SANDBOX, say, who } from './log.ts';
 
 export const HELP = 'Commands: status, stop (the job and its grant), revoke [FINGERPRINT], quit.';
 /** A yes this soon after one question replaced another was meant for the old one. */
@@ -61,6 +61,7 @@ export class GrantPrompt {
   private show(request: GrantRequest): void {
     say();
     say(`${who(request)} asks to ${request.operations.join(', ')} the room's code on this machine.`);
+    if (!this.host.engine.sandboxed) say(NO_SANDBOX);
     say(`Allow for ${GRANT_MS / 60_000} minutes? [y/N]`);
   }
 

@@ -144,7 +144,6 @@ describeWith(['bwrap', 'cargo'], 'Cargo, through a room', () => {
     const call = async (tool: string, input: object) => {
       const { content, structuredContent } = await reply(tool, input);
       sizes.push(Math.max(Buffer.byteLength(content[0].text), Buffer.byteLength(JSON.stringify(structuredContent))));
-      console.log(tool, Buffer.byteLength(content[0].text), sizes.at(-1), JSON.stringify(structuredContent));
       return structuredContent;
     };
     const tested = async (sourceRevision: string) => {

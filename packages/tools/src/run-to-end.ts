@@ -12,6 +12,12 @@ export interface RunContext extends CallContext {
   mayInteract?: boolean;
 }
 
+const DENIALS = {
+  declined: ': the person declined',
+  lapsed: ': the person did not answer in time',
+  left: ': the host left or reloaded',
+};
+
 /** A start on `self` has asked its person already, and a no is final. */
 async function mayStillBeAllowed(crabrix: Crabrix, operation: RuntimeOperation): Promise<boolean> {
   const own = (await crabrix.runtimeClients()).clients.find(({ fingerprint }) => fingerprint === 'self');
@@ -24,7 +30,9 @@ export async function runToEnd(
   input: Record<string, unknown>,
   { onWait, onJob, mayInteract, ...context }: RunContext,
 ): Promise<ToolReply> {
-  const start = (): Promise<ToolReply> => callTool(crabrix, 'crabrix_runtime_start', input, context);
+  // A program would wait in vain for a caller who cannot type to it.
+  const order = mayInteract ? input : { ...input, interactive: false };
+  const start = (): Promise<ToolReply> => callTool(crabrix, 'crabrix_runtime_start', order, context);
   let reply = await start();
   const error = reply.structuredContent.error as ErrorData | undefined;
   const [target, operation] = [input.target as string, input.operation as RuntimeOperation];
@@ -39,7 +47,11 @@ export async function runToEnd(
       request = await crabrix.requestRuntime(target, [operation], { waitMs: MAX_WAIT_MS, signal });
     }
     if (request.state === 'denied') {
-      return refusal(new CrabrixError(error.code, 'The run was not allowed.', { action: request.action }));
+      return refusal(
+        new CrabrixError(error.code, `The run was not allowed${request.reason ? DENIALS[request.reason] : ''}.`, {
+          action: request.action,
+        }),
+      );
     }
     reply = await start();
   }

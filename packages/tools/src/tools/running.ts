@@ -8,6 +8,7 @@ import {
   startArguments,
 } from '@crabrix/sdk/runtime-arguments';
 import * as z from 'zod';
+import { briefTests } from '../brief-tests.ts';
 import { clientsText, grantText, jobText } from '../job-text.ts';
 import { lines } from '../text.ts';
 import { type CallContext, defineTool } from '../tool.ts';
@@ -18,30 +19,10 @@ const AFTER_REQUEST: Partial<Record<RuntimeRequest['state'], string>> = {
     'The person has not answered yet. Call crabrix_runtime_request again with the same arguments to keep waiting.',
 };
 
-/** A list of passes and Cargo's steps says nothing that `tests` does not. A run that broke off keeps its log. */
-function withoutTestLog(status: JobStatus): JobStatus {
-  const { job, outcome, tests, stdout, stderr, nextCursors } = status;
-  if (!tests || !(outcome === 'ok' || (outcome === 'failed' && tests.failures.length > 0))) return status;
-  const action = `The full log, seldom needed: crabrix_runtime_inspect {"job":"${job}","operation":"stdout"}`;
-  const { stdout: _, ...cursors } = nextCursors;
-  const summaries = stdout.match(/^test result: .* (?:[1-9]\d* passed|[1-9]\d* failed);.*\n/gm) ?? [];
-  const complaints = stderr.replace(
-    /^(?: +(?:Running|Doc-tests) |error: (?:(?:doc)?test|\d+ targets?) failed| {4}`).*\n/gm,
-    '',
-  );
-  return {
-    ...status,
-    stdout: nextCursors.stdout || summaries.length > 3 ? '' : summaries.join(''),
-    stderr: complaints,
-    nextCursors: cursors,
-    action,
-  };
-}
-
 /** Names the tool to call next, where the library names only the deed. */
 function withNextCall<Answer extends JobStatus | JobPage>(answer: Answer): Answer {
   if ('part' in answer) return answer;
-  if (answer.outcome) return answer.operation === 'test' ? (withoutTestLog(answer) as Answer) : answer;
+  if (answer.outcome) return answer.operation === 'test' ? (briefTests(answer) as Answer) : answer;
   if (answer.interactive && answer.state === 'running') {
     return {
       ...answer,

@@ -44,6 +44,7 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
   },
   unknown: {
     title: 'This room was not found',
+    cause: 'The relay has no such room. It may have restarted.',
     next: 'If someone still has it open, it comes back when they reconnect. Otherwise ask for a new link.',
     retry: true,
   },
@@ -105,6 +106,7 @@ const REWORDING: [RegExp, string][] = [
   [/^Operation \d+ \(\w+\): /, ''],
   [/^The host or the controller left/, 'The other device left'],
   [/^No host in the room has that fingerprint/, 'That device is no longer here'],
+  [/^Nobody in the room has that participant ID/, 'They have left already'],
   [/^The host's /, "The other device's "],
   [/\bThis client /, 'This page '],
   [/; the limit for one call is /, '; the limit at one time is '],

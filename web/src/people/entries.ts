@@ -1,6 +1,6 @@
 import type { ActivityEvent } from '@crabrix/room';
 
-/** Of messages, and again of everything else, so that nothing but talk pushes talk out. */
+/** Of messages, of questions, and of everything else, so that nothing but messages pushes a message out. */
 const KEPT = 200;
 
 type Who = ActivityEvent['by'];
@@ -17,13 +17,13 @@ export type Entry = { key: number } & (
 
 type New<Kind = Entry> = Kind extends Entry ? Omit<Kind, 'key'> : never;
 
-export function isTalk(entry: Entry): boolean {
-  return entry.kind === 'event' && 'text' in entry.event;
+function sortOf(entry: Entry): string {
+  return entry.kind === 'event' && 'text' in entry.event ? entry.event.kind : 'other';
 }
 
 export function withEntry(entries: Entry[], added: New): Entry[] {
   const entry = { ...added, key: (entries.at(-1)?.key ?? 0) + 1 };
-  const alike = entries.filter((other) => isTalk(other) === isTalk(entry));
+  const alike = entries.filter((other) => sortOf(other) === sortOf(entry));
   return [...entries.filter((other) => alike.length < KEPT || other !== alike[0]), entry];
 }
 

@@ -63,10 +63,12 @@ function Event({ session, event }: { session: Session; event: ActivityEvent }) {
   const who = <Name session={session} by={event.by} />;
   switch (event.kind) {
     case 'message':
+    case 'question':
       return (
-        <div class="message">
+        <div class={`message ${event.kind}`}>
           <div>
-            {who} <time>{timeOfDay(event.at)}</time>
+            {who} {event.kind === 'question' && <span class="tag">Viewer’s question</span>}{' '}
+            <time>{timeOfDay(event.at)}</time>
           </div>
           <p>{event.text}</p>
         </div>

@@ -1,4 +1,3 @@
-import { MAX_MESSAGE_LENGTH } from '@crabrix/project';
 import { useSignal } from '@preact/signals';
 import { SendHorizontal } from 'lucide-preact';
 import type { Session } from '../room/session.ts';
@@ -7,11 +6,12 @@ import { IconButton } from '../ui/icon-button.tsx';
 import { report } from '../ui/toasts.tsx';
 
 export function MessageBox({ session }: { session: Session }) {
+  const { maxLength, asks } = session.people.outgoing;
   const draft = useSignal('');
-  const excess = draft.value.length - MAX_MESSAGE_LENGTH;
+  const excess = draft.value.length - maxLength;
   const send = (): void => {
     const text = draft.value;
-    if (!text.trim() || text.length > MAX_MESSAGE_LENGTH) return;
+    if (!text.trim() || text.length > maxLength) return;
     draft.value = '';
     session.people.outgoing.send(text).catch((error) => {
       draft.value = [text, draft.value].filter(Boolean).join('\n');
@@ -28,21 +28,24 @@ export function MessageBox({ session }: { session: Session }) {
   if (isOver && !draft.value) return null;
   return (
     <>
-      <Problem
-        text={excess > 0 ? `This is ${excess} over the limit of ${MAX_MESSAGE_LENGTH} characters. Shorten it.` : ''}
-      />
+      <Problem text={excess > 0 ? `This is ${excess} over the limit of ${maxLength} characters. Shorten it.` : ''} />
       <div class="message-box">
         <textarea
           rows={1}
-          aria-label="Message"
-          placeholder="Message the room"
+          aria-label={asks ? 'Question' : 'Message'}
+          placeholder={asks ? 'Ask a question' : 'Message the room'}
           enterkeyhint="send"
           readOnly={isOver}
           value={draft.value}
           onInput={({ currentTarget }) => (draft.value = currentTarget.value)}
           onKeyDown={onKeyDown}
         />
-        <IconButton icon={SendHorizontal} label="Send" disabled={isOver || excess > 0} onClick={send} />
+        <IconButton
+          icon={SendHorizontal}
+          label={asks ? 'Ask' : 'Send'}
+          disabled={isOver || excess > 0}
+          onClick={send}
+        />
       </div>
     </>
   );

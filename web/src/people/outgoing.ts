@@ -1,6 +1,6 @@
-import { checkMessage } from '@crabrix/project';
+import { checkMessage, MAX_MESSAGE_LENGTH } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { type Room, SerialQueue } from '@crabrix/room';
+import { MAX_QUESTION_LENGTH, type Room, SerialQueue } from '@crabrix/room';
 import { signal } from '@preact/signals';
 import { whenConnected } from '../room/waiting.ts';
 
@@ -14,7 +14,14 @@ export class Outgoing {
   readonly pending = signal<Pending[]>([]);
   private readonly queue = new SerialQueue();
 
-  constructor(private readonly room: Room) {}
+  /** A viewer's words go out as questions. */
+  readonly asks: boolean;
+  readonly maxLength: number;
+
+  constructor(private readonly room: Room) {
+    this.asks = room.link.mode === 'view';
+    this.maxLength = this.asks ? MAX_QUESTION_LENGTH : MAX_MESSAGE_LENGTH;
+  }
 
   /** Rejects if the message is refused or cancelled. */
   async send(typed: string): Promise<void> {
@@ -37,12 +44,12 @@ export class Outgoing {
     let arrived = false;
     let inDoubt = false;
     const stop = room.activity.on('event', (event) => {
-      arrived ||= event.own && event.kind === 'message' && event.text === text;
+      arrived ||= event.own && 'text' in event && event.text === text;
     });
     // One whose answer was lost is sent again only if the log, once it is back, does not show it.
     const say = async (): Promise<void> => {
       try {
-        if (!arrived) await room.say(text, signal);
+        if (!arrived) await (this.asks ? room.questions.ask(text) : room.say(text, signal));
         inDoubt = false;
       } catch (error) {
         inDoubt = CrabrixError.from(error).code === 'OUTCOME_UNKNOWN';

@@ -6,6 +6,7 @@ import { Prompt, showDialog } from '../ui/dialog.tsx';
 import { IconButton } from '../ui/icon-button.tsx';
 import { baseName } from '../wording.ts';
 import { Avatar } from './avatar.tsx';
+import { LockControl, RemoveButton } from './door.tsx';
 import { Feed } from './feed.tsx';
 import { HeldChanges } from './held.tsx';
 import { MessageBox } from './message-box.tsx';
@@ -36,6 +37,7 @@ function PersonRow({ session, person }: { session: Session; person: Person }) {
         <strong title={person.name}>{person.name}</strong>
         <span title={path}>{about.filter(Boolean).join(' · ')}</span>
       </div>
+      {!person.self && <RemoveButton session={session} person={person} />}
       {person.self ? (
         <IconButton icon={Pencil} label="Change your name" onClick={askName} />
       ) : (
@@ -61,6 +63,7 @@ export function PeoplePane({ session }: { session: Session }) {
         <h2>
           People <span class="count">{all.length}</span>
         </h2>
+        <LockControl session={session} />
       </div>
       <ul class="people" aria-label="People">
         {all.map((person) => (
@@ -72,7 +75,7 @@ export function PeoplePane({ session }: { session: Session }) {
         <h2>Activity</h2>
       </div>
       <Feed session={session} />
-      {session.room.link.mode === 'edit' && <MessageBox session={session} />}
+      <MessageBox session={session} />
     </aside>
   );
 }

@@ -47,6 +47,7 @@ export class People {
   readonly all = signal<Person[]>([]);
   readonly typing = signal<string[]>([]);
   readonly entries = signal<Entry[]>([]);
+  readonly locked = signal(false);
   readonly outgoing: Outgoing;
   /** Messages that came while their pane was out of sight. */
   readonly unread = signal(0);
@@ -56,12 +57,14 @@ export class People {
   private readonly typingTimers = new Map<string, ReturnType<typeof setTimeout>>();
 
   constructor(private readonly session: Session) {
-    const { presence, activity } = session.room;
+    const { presence, activity, door } = session.room;
+    this.locked.value = door.locked;
     let hasEntered = false;
     this.outgoing = new Outgoing(session.room);
     this.settings = session.room.view();
     for (const event of activity.events) this.record(event);
     session.untilClosed(
+      door.on('change', () => (this.locked.value = door.locked)),
       presence.on('change', () => this.list()),
       session.room.on('connectionState', () => this.list()),
       activity.on('event', (event) => this.happened(event)),
@@ -133,7 +136,7 @@ export class People {
   private happened(event: ActivityEvent): void {
     this.record(event);
     if (isTyping(event) && !event.own) this.typed(event.by.id);
-    if (event.kind === 'message' && !event.own && this.session.pane.peek() !== 'people') this.unread.value++;
+    if ('text' in event && !event.own && this.session.pane.peek() !== 'people') this.unread.value++;
   }
 
   private typed(id: string): void {

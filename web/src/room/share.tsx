@@ -15,11 +15,11 @@ const ABOUT: Record<Mode, { tab: string; label: string; rights: string }> = {
   view: {
     tab: 'Can view',
     label: 'View link',
-    rights: 'Anyone with this link can watch and take a copy, and can change nothing.',
+    rights: 'Anyone with this link can watch, ask questions and take a copy, and can change nothing.',
   },
 };
 
-export function ShareDialog({ session: { room, isOver } }: { session: Session }) {
+export function ShareDialog({ session: { room, isOver, people } }: { session: Session }) {
   const mode = useSignal<Mode>(room.link.mode);
   const copied = useSignal('');
   const field = useRef<HTMLInputElement>(null);
@@ -60,6 +60,9 @@ export function ShareDialog({ session: { room, isOver } }: { session: Session })
         </div>
       )}
       <p>{rights}</p>
+      {people.locked.value && (
+        <p class="note warning">The room is locked: this link lets nobody in until its creator unlocks it.</p>
+      )}
       <div class="link-row">
         <input ref={field} readOnly aria-label={label} value={link} onFocus={() => field.current?.select()} />
         <button type="button" class="button primary" autofocus onClick={copy}>

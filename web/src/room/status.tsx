@@ -90,7 +90,8 @@ export function StatusBar({ session, editor }: { session: Session; editor: Edito
     return session.saveState.value === 'saved' && session.hasUnsaved ? 'saving' : session.saveState.value;
   });
   const words = useComputed(() => {
-    if (session.isOver.value) return 'Ended';
+    const connection = session.connectionState.value;
+    if (connection.name === 'closed') return connection.cause.code === 'ACCESS_DENIED' ? 'Removed' : 'Ended';
     return session.room.link.mode === 'view' && state.value === 'saved' ? 'Live' : SAVE_WORDS[state.value];
   });
   return (

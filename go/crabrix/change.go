@@ -26,45 +26,6 @@ func Edit(path string, edits ...Replacement) Change { return Change{Path: path, 
 // Delete moves a file to the recovery list.
 func Delete(path string) Change { return Change{Path: path, Delete: true} }
 
-// ApplyOptions is one commit.
-type ApplyOptions struct {
-	// ExpectedRevision is the revision of your last read or edit.
-	ExpectedRevision string   `json:"expectedRevision,omitempty"`
-	Changes          []Change `json:"changes,omitempty"`
-	// Merge keeps what others changed since then, unless it overlaps. Without
-	// it, any change since is a [RevisionConflict].
-	Merge bool `json:"merge,omitempty"`
-	// Message is a summary that everyone sees.
-	Message string `json:"message,omitempty"`
-	// EntryFile, Name and Edition change the project's settings when set.
-	EntryFile string  `json:"entryFile,omitempty"`
-	Name      string  `json:"name,omitempty"`
-	Edition   Edition `json:"edition,omitempty"`
-}
-
-// Applied is what a commit did.
-type Applied struct {
-	// Revision is the one to pass to your next edit or run.
-	Revision string       `json:"revision"`
-	Changed  bool         `json:"changed"`
-	Files    []FileChange `json:"files"`
-	// Normalized lists the paths whose line ends or byte order mark changed.
-	Normalized []string `json:"normalized"`
-	// Diff is, after a merge, what others had changed.
-	Diff string `json:"diff"`
-}
-
-// FileChange is what happened to one file.
-type FileChange struct {
-	Path string `json:"path"`
-	// Kind is created, modified, moved, deleted, restored or purged.
-	Kind string `json:"kind"`
-	// From is the earlier path, when it was another.
-	From         string `json:"from"`
-	LinesAdded   int    `json:"linesAdded"`
-	LinesRemoved int    `json:"linesRemoved"`
-}
-
 // Apply makes all of the changes or none, and returns once the relay has them.
 func (c *Client) Apply(ctx context.Context, options ApplyOptions) (*Applied, error) {
 	return call[Applied](ctx, c, "apply_changes", options)

@@ -19,20 +19,9 @@ import (
 // MaxWait is the longest that one call can be asked to wait.
 const MaxWait = 25 * time.Second
 
-// Options configures a [Client]. The zero value is ready to use.
-type Options struct {
-	// Name is what others see you as.
-	Name string `json:"name,omitempty"`
-	// Relay is where [Client.Create] makes rooms. It falls back to
-	// CRABRIX_RELAY, then to a relay on this machine that starts by itself.
-	Relay string `json:"relay,omitempty"`
-	// CreateToken is for a relay that asks for one. It falls back to
-	// CRABRIX_CREATE_TOKEN.
-	CreateToken string `json:"createToken,omitempty"`
-	// AllowRun is standing approval to run the room's code on this machine, as
-	// the target [Self].
-	AllowRun bool `json:"allowRun,omitempty"`
-}
+// Bool is for the options that are on unless set to false, such as
+// [Options.Sandbox].
+func Bool(value bool) *bool { return &value }
 
 // Client is a participant in one room at a time. It is safe for concurrent
 // use, and a call that waits blocks no other.

@@ -2,6 +2,7 @@ package crabrix
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 )
@@ -122,4 +123,40 @@ func TestAJobCanBeDebuggedPagedAndStopped(t *testing.T) {
 	equal(t, must(ada.Page(ctx, job.Job, PartStdout, PageOptions{Wait: MaxWait})).Text, "42\n")
 	must(ada.Stop(ctx, job.Job))
 	equal(t, must(ada.Wait(ctx, job.Job)).Outcome, OutcomeStopped)
+}
+
+func TestSearchesAndGlobsNarrowAProject(t *testing.T) {
+	defer guard(t)
+	ada := newClient(t, "Ada")
+	files := map[string]string{"main.rs": "// a\nfn main() {}\n", "notes/a.md": "Main\n"}
+	must(ada.Create(ctx, CreateOptions{Name: "Demo", Files: files}))
+	equal(t, len(must(ada.Search(ctx, "main", SearchOptions{})).Matches), 2)
+	found := must(ada.Search(ctx, `^fn \w+`, SearchOptions{Regex: true, Glob: "*.rs", Context: 1})).Matches[0]
+	equal(t, []any{found.Path, found.Line, found.Before}, []any{"main.rs", 2, []string{"// a"}})
+	equal(t, len(must(ada.Status(ctx, StatusOptions{Glob: "notes/**"})).Files), 1)
+	equal(t, must(ada.Snapshot(ctx, SnapshotOptions{Glob: "notes/**"})).Document.Files, map[string]string{"notes/a.md": "Main\n"})
+}
+
+func TestAJobTakesInputAndReportsItsTests(t *testing.T) {
+	defer guard(t)
+	ada, _ := newRoom(t, `fn main() { for line in std::io::stdin().lines() { println!("{}!", line.unwrap()); } }
+#[test] fn good() {}
+#[test] #[ignore] fn bad() { panic!("no") }
+`)
+	job := must(ada.Start(ctx, StartOptions{Target: Self, Operation: Run, SourceRevision: Latest, Interactive: true})).Job
+	must(ada.Input(ctx, job, "hi\n", 0))
+	must(ada.CloseInput(ctx, job))
+	equal(t, must(ada.Wait(ctx, job)).Stdout, "hi!\n")
+
+	start := StartOptions{Target: Self, Operation: Test, SourceRevision: Latest, Filter: "bad", IncludeIgnored: true}
+	tests := must(ada.Wait(ctx, must(ada.Start(ctx, start)).Job)).Tests
+	equal(t, []any{tests.Passed, tests.Failures[0].Name, tests.Failures[0].Line}, []any{0, "bad", 3})
+}
+
+func TestATunnelThatFailsGivesItsLastWords(t *testing.T) {
+	defer guard(t)
+	ada := must(New(ctx, Options{Relay: relayURL, Tunnel: "echo no way; exit 1", Prefetch: Bool(false)}))
+	defer ada.Close()
+	refusal := refused(t, errorOf(ada.Create(ctx, CreateOptions{Name: "Demo"})), RelayUnavailable)
+	equal(t, strings.HasSuffix(refusal.Message, "no way"), true)
 }

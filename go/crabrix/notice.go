@@ -3,34 +3,9 @@ package crabrix
 import (
 	"context"
 	"sync"
-	"time"
 )
 
 const noticeBuffer = 1024
-
-// NoticeKind says what a [Notice] is, and so which of its fields are set.
-type NoticeKind string
-
-// The kinds of notice.
-const (
-	NoticeChange     NoticeKind = "change"     // Revision
-	NoticePresence   NoticeKind = "presence"   // Participants and Selections
-	NoticeMessage    NoticeKind = "message"    // By, At and Text; from others only
-	NoticeConnection NoticeKind = "connection" // Connected, and Error when it is false
-	NoticeEnded      NoticeKind = "ended"      // Error: the room expired, was ended, or is out of reach
-)
-
-// Notice is news from the room, as it happens.
-type Notice struct {
-	Presence
-	Kind      NoticeKind `json:"kind"`
-	Revision  string     `json:"revision"`
-	By        string     `json:"by"`
-	At        time.Time  `json:"at"`
-	Text      string     `json:"text"`
-	Connected bool       `json:"connected"`
-	Error     *Error     `json:"error"`
-}
 
 // Subscribe delivers notices from this room and later ones. The channel closes
 // when the context ends, when the client does, or when the receiver falls
@@ -46,7 +21,7 @@ func (c *Client) Subscribe(ctx context.Context) (<-chan Notice, error) {
 		}
 		b.subscribers.remove(notices)
 	}()
-	if err := b.call(ctx, "subscribe", nil, nil); err != nil {
+	if err := b.call(ctx, "subscribe", fields{"kinds": noticeKinds}, nil); err != nil {
 		stop()
 		return nil, err
 	}

@@ -59,35 +59,6 @@ func OpSetEdition(edition Edition) Operation { return Operation{Kind: "setEditio
 // OpSetName renames the room.
 func OpSetName(name string) Operation { return Operation{Kind: "setName", Name: name} }
 
-// Plan is what operations would do.
-type Plan struct {
-	// Operations are those that were planned.
-	Operations []Operation `json:"operations"`
-	// Revision is the one that the plan was made at.
-	Revision   string       `json:"revision"`
-	PlanHash   string       `json:"planHash"`
-	Changed    bool         `json:"changed"`
-	Files      []FileChange `json:"files"`
-	Normalized []string     `json:"normalized"`
-	After      Outline      `json:"after"`
-}
-
-// Outline is a project as it would be.
-type Outline struct {
-	Name      string     `json:"name"`
-	EntryFile string     `json:"entryFile"`
-	Edition   Edition    `json:"edition"`
-	Files     []FileSize `json:"files"`
-	Recovery  []FileSize `json:"recovery"`
-	Blocked   []Blocker  `json:"blocked"`
-}
-
-// FileSize is a row of an [Outline].
-type FileSize struct {
-	Path  string `json:"path"`
-	Bytes int    `json:"bytes"`
-}
-
 // ApplyOperationsOptions says how to apply a plan.
 type ApplyOperationsOptions struct {
 	// OperationID is any text of your own, and is needed. However often a call
@@ -98,12 +69,6 @@ type ApplyOperationsOptions struct {
 	Merge bool
 	// Message is a summary that everyone sees.
 	Message string
-}
-
-// OperationsApplied is what applying a plan did.
-type OperationsApplied struct {
-	Applied
-	AlreadyApplied bool `json:"alreadyApplied"`
 }
 
 // PlanChanges shows what the operations would do, and changes nothing.

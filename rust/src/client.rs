@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use serde::de::IgnoredAny;
 use serde::Serialize;
+use serde_json::{json, Value};
 
 use crate::bridge::{Bridge, PROTOCOL};
 use crate::node::node_command;
-use crate::Result;
+use crate::{ClientBuilder, Result};
 
 /// The longest that one call can be asked to wait.
 pub const MAX_WAIT: Duration = Duration::from_secs(25);
@@ -15,6 +16,13 @@ pub const MAX_WAIT: Duration = Duration::from_secs(25);
 /// Rounds up, so that a short wait is still a wait.
 pub(crate) fn milliseconds(wait: Duration) -> u32 {
     wait.as_micros().div_ceil(1000).try_into().unwrap_or(u32::MAX)
+}
+
+/// A call's options, with one more argument.
+pub(crate) fn with(options: impl Serialize, name: &str, value: impl Serialize) -> Value {
+    let mut input = json!(options);
+    input[name] = json!(value);
+    input
 }
 
 /// A participant in one room at a time.
@@ -33,7 +41,7 @@ impl Client {
 
     /// Settings for a new client.
     pub fn builder() -> ClientBuilder {
-        ClientBuilder { protocol: PROTOCOL, name: None, relay: None, create_token: None, allow_run: false }
+        ClientBuilder::new()
     }
 
     /// Does what dropping does, from any thread, and returns once the child process has gone. Calls in progress and
@@ -60,40 +68,7 @@ impl fmt::Debug for Client {
     }
 }
 
-/// Settings for a [`Client`], from [`Client::builder`].
-#[derive(Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[must_use]
-pub struct ClientBuilder {
-    protocol: u32,
-    name: Option<String>,
-    relay: Option<String>,
-    create_token: Option<String>,
-    allow_run: bool,
-}
-
 impl ClientBuilder {
-    /// What others see you as.
-    pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..self }
-    }
-
-    /// Where [`Client::create`] makes rooms. Falls back to `CRABRIX_RELAY`, then to a relay on this machine that
-    /// starts by itself.
-    pub fn relay(self, url: impl Into<String>) -> Self {
-        Self { relay: Some(url.into()), ..self }
-    }
-
-    /// For a relay that asks for one. Falls back to `CRABRIX_CREATE_TOKEN`.
-    pub fn create_token(self, token: impl Into<String>) -> Self {
-        Self { create_token: Some(token.into()), ..self }
-    }
-
-    /// Standing approval to run the room's code on this machine, as the target [`SELF`](crate::SELF).
-    pub fn allow_run(self, allow_run: bool) -> Self {
-        Self { allow_run, ..self }
-    }
-
     /// Starts the client, which is in no room yet.
     ///
     /// # Errors
@@ -102,7 +77,7 @@ impl ClientBuilder {
     /// written.
     pub fn spawn(self) -> Result<Client> {
         let client = Client { bridge: Bridge::start(node_command("bridge.js")?)? };
-        client.tell("open", self)?;
+        client.tell("open", with(self, "protocol", PROTOCOL))?;
         Ok(client)
     }
 }

@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
-use crate::{Applied, Blocker, Client, Edition, FileChange, FileRef, Result};
+use crate::{Applied, Client, Edition, FileRef, Plan, Result};
 
 /// One step of a [`Plan`].
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,7 +24,11 @@ pub enum Operation {
     /// Moves every file under a folder to the recovery list.
     DeleteFolder { path: String },
     /// Brings a file back from the recovery list, by default to its old path.
-    Restore { id: String, path: Option<String> },
+    Restore {
+        id: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        path: Option<String>,
+    },
     /// Drops a file from the recovery list for good.
     Purge { id: String },
     /// Chooses the file that is compiled.
@@ -35,72 +39,18 @@ pub enum Operation {
     SetName { name: String },
 }
 
-/// What operations would do, to look over and then [apply](Client::apply_operations).
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[must_use]
-pub struct Plan {
-    /// The revision that it was made at.
-    pub revision: String,
-    /// Covers the revision and the operations.
-    pub plan_hash: String,
-    /// Whether the project would be different.
-    pub changed: bool,
-    /// What would happen to each file.
-    pub files: Vec<FileChange>,
-    /// The paths whose line ends or byte order mark would be normalised.
-    pub normalized: Vec<String>,
-    /// The project as it would be.
-    pub after: Outline,
-    /// What was planned.
-    #[serde(skip)]
-    pub operations: Vec<Operation>,
-    #[serde(skip)]
-    merge: bool,
-    #[serde(skip)]
-    message: Option<String>,
-}
-
 impl Plan {
     /// Lets it apply to a project that has changed, as long as the files that it names still exist.
+    #[must_use]
     pub fn merge(self) -> Self {
         Self { merge: true, ..self }
     }
 
     /// A summary that everyone sees when it is applied.
+    #[must_use]
     pub fn message(self, message: impl Into<String>) -> Self {
         Self { message: Some(message.into()), ..self }
     }
-}
-
-/// A project as it would be.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Outline {
-    /// The room's name.
-    pub name: String,
-    /// The file that would be compiled.
-    pub entry_file: Option<String>,
-    /// The project's edition.
-    pub edition: Edition,
-    /// Its files.
-    pub files: Vec<FileSize>,
-    /// Its deleted files.
-    pub recovery: Vec<FileSize>,
-    /// Why it could not run.
-    pub blocked: Vec<Blocker>,
-}
-
-/// A row of an [`Outline`].
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[non_exhaustive]
-pub struct FileSize {
-    /// Relative, with `/`.
-    pub path: String,
-    /// Its size in UTF-8.
-    pub bytes: usize,
 }
 
 /// Reorganising the project.

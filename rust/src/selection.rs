@@ -1,32 +1,6 @@
-use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Client, Result};
-
-/// A highlighted range. Its offsets count UTF-16 code units, not bytes.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[non_exhaustive]
-pub struct Selection {
-    /// Whose it is.
-    pub name: String,
-    /// The file that it is in.
-    pub path: String,
-    /// Where it starts.
-    pub anchor: usize,
-    /// Where the cursor is, which may be before the anchor.
-    pub head: usize,
-}
-
-/// Your own selection.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[non_exhaustive]
-pub struct Selected {
-    /// The revision that the offsets are for.
-    pub revision: String,
-    /// What others now see.
-    #[serde(flatten)]
-    pub selection: Selection,
-}
+use crate::{Client, Result, Selected};
 
 /// Pointing at code.
 impl Client {

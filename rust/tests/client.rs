@@ -170,3 +170,43 @@ fn a_job_can_be_debugged_paged_and_stopped() -> Result<()> {
     assert_eq!(ada.wait(&job)?.outcome, Some(Outcome::Stopped));
     Ok(())
 }
+
+#[test]
+fn searches_and_globs_narrow_a_project() -> Result<()> {
+    let (_relay, ada, room) = room_with("// a\nfn main() {}\n")?;
+    ada.apply(Changes::at(room.status.revision).write("notes/a.md", "Main\n"))?;
+    assert_eq!(ada.search("main", SearchOptions::new())?.matches.len(), 2);
+    let found = &ada.search(r"^fn \w+", SearchOptions::new().regex().glob("*.rs").context(1))?.matches[0];
+    assert_eq!((&*found.path, found.line, &*found.before[0]), ("main.rs", 2, "// a"));
+    assert_eq!(ada.status_matching("notes/**")?.files.len(), 1);
+    let snapshot = ada.snapshot_with(SnapshotOptions::new().glob("notes/**"))?;
+    assert_eq!(snapshot.document.files, files([("notes/a.md", "Main\n")]));
+    Ok(())
+}
+
+#[test]
+fn a_job_takes_input_and_reports_its_tests() -> Result<()> {
+    let (_relay, ada, _) = room_with(
+        r#"fn main() { for line in std::io::stdin().lines() { println!("{}!", line.unwrap()); } }
+#[test] fn good() {}
+#[test] #[ignore] fn bad() { panic!("no") }
+"#,
+    )?;
+    let job = ada.start(NewJob::new(SELF, RuntimeOperation::Run, LATEST).interactive())?.job;
+    ada.input(&job, "hi\n", Duration::ZERO)?;
+    ada.close_input(&job)?;
+    assert_eq!(ada.wait(&job)?.stdout, "hi!\n");
+
+    let job = ada.start(NewJob::new(SELF, RuntimeOperation::Test, LATEST).filter("bad").include_ignored())?.job;
+    let tests = ada.wait(&job)?.tests.unwrap();
+    assert_eq!((tests.passed, &*tests.failures[0].name, tests.failures[0].line), (0, "bad", Some(3)));
+    Ok(())
+}
+
+#[test]
+fn a_tunnel_that_fails_gives_its_last_words() -> Result<()> {
+    let relay = Relay::start();
+    let ada = Client::builder().relay(&relay.url).tunnel("echo no way; exit 1").prefetch(false).spawn()?;
+    assert!(ada.create(NewRoom::new("Demo")).unwrap_err().message.ends_with("no way"));
+    Ok(())
+}

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { TOOLS } from '@crabrix/tools';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -71,7 +72,7 @@ for (const [tool, title, source, testArguments, passed] of [
       const env = { PATH, CRABRIX_HOME: join(scratchFolder(), 'né à') };
       await client.connect(new StdioClientTransport({ command: join(bin, 'crabrix'), args: ['--name', 'Cy'], env }));
       onTestFinished(() => client.close());
-      expect((await client.listTools()).tools).toHaveLength(18);
+      expect((await client.listTools()).tools).toHaveLength(TOOLS.length);
       await client.callTool({ name: 'crabrix_connect', arguments: { link } });
       await expect.poll(async () => (await ada.status()).participants.map(({ name }) => name)).toContain('Cy');
     });

@@ -1,15 +1,15 @@
 import type { Readable, Writable } from 'node:stream';
 import { CrabrixError, VERSION } from '@crabrix/protocol';
-import { Crabrix, type WaitOptions } from '@crabrix/sdk';
-import { clientOptions, parse } from '@crabrix/sdk/arguments';
-import { repair, TOOLS } from '@crabrix/tools';
+import { Crabrix, type CrabrixEvents, type CrabrixOptions } from '@crabrix/sdk';
+import { parse } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
+import { CALLS, type Input, withoutBlanks } from './calls.ts';
 
 /*
  * What the Go and Rust clients say to Node: one JSON object a line.
  *
- *   → { id, call: 'open', input: { protocol, name?, relay?, createToken?, allowRun? } }    first, and once
- *   → { id, call, input? }                 a tool's name without `crabrix_`, `subscribe`, `lock`, `remove` or `ask`
+ *   → { id, call: 'open', input: { protocol, …options } }    first, and once
+ *   → { id, call, input? }                 one of calls.ts, or `subscribe` with the `kinds` of notice
  *   → { id, cancel: true }                 ends that call's wait; it still gets its reply
  *   ← { id, result } or { id, error }      in the order in which calls finish
  *   ← { notice: { kind, … } }              the library's events, after `subscribe`
@@ -18,8 +18,6 @@ export const BRIDGE_PROTOCOL = 1;
 /** Either way, without the line end. The clients know this number too. */
 export const MAX_LINE_BYTES = 32 * 1024 * 1024;
 
-const NOTICES = ['change', 'presence', 'message', 'question', 'lock', 'connection', 'ended'] as const;
-
 const requestShape = z.object({
   id: z.int(),
   call: z.string().optional(),
@@ -27,32 +25,9 @@ const requestShape = z.object({
   cancel: z.boolean().optional(),
 });
 
-const openArguments = clientOptions.extend({ protocol: z.int() });
+const subscribeArguments = z.object({ kinds: z.array(z.string()) });
 
 type Request = z.output<typeof requestShape>;
-
-/** Not yet checked: the library does that. */
-type RunningInput = Record<'target' | 'sourceRevision' | 'job' | 'operation' | 'operations', never> & WaitOptions;
-type Running = (crabrix: Crabrix, input: RunningInput) => Promise<object>;
-
-const onJob: Running = (crabrix, input) =>
-  crabrix.job(input.target, input.sourceRevision, input.job, input.operation, input);
-
-/** These go straight to the library, since their tools wait by default and name other tools as the next step. */
-const RUNNING = new Map<string | undefined, Running>([
-  ['runtime_request', (crabrix, input) => crabrix.requestRuntime(input.target, input.operations, input)],
-  ['runtime_start', (crabrix, input) => crabrix.start(input.target, input.operation, input.sourceRevision, input)],
-  ['runtime_inspect', onJob],
-  ['runtime_control', onJob],
-  ['runtime_job', onJob],
-]);
-
-/** What the library offers and no model is given. */
-const WITHOUT_TOOL = new Map<string | undefined, (crabrix: Crabrix, input: Record<string, never>) => Promise<object>>([
-  ['lock', (crabrix, { locked }) => crabrix.lock(locked as never)],
-  ['remove', (crabrix, { participantId }) => crabrix.remove(participantId as never)],
-  ['ask', (crabrix, { text }) => crabrix.ask(text as never)],
-]);
 
 /** Text that was cut short may end in half a surrogate pair, which Rust cannot hold. */
 function wellFormed(_key: string, value: unknown): unknown {
@@ -89,19 +64,14 @@ class Bridge {
   }
 
   async #answer({ call, input }: Request, signal: AbortSignal): Promise<object> {
-    if (!this.#crabrix) return this.#open(input);
-    if (call === 'subscribe') return this.#subscribe(this.#crabrix);
-    const direct = WITHOUT_TOOL.get(call);
-    if (direct) return direct(this.#crabrix, (input ?? {}) as Record<string, never>);
-    const tool = TOOLS.find(({ name }) => name === `crabrix_${call}`);
-    if (!tool) throw new CrabrixError('INVALID_ARGUMENT', 'The bridge has no call of that name.');
-    const running = RUNNING.get(call);
-    if (running) return running(this.#crabrix, { ...(repair(tool.input, input) as object), signal } as RunningInput);
-    return (await tool.call(this.#crabrix, input, { signal })).result;
+    if (!this.#crabrix) return this.#open(withoutBlanks(input));
+    if (call === 'subscribe') return this.#subscribe(this.#crabrix, parse(subscribeArguments, input).kinds);
+    const answer = CALLS.get(call);
+    if (!answer) throw new CrabrixError('INVALID_ARGUMENT', 'The bridge has no call of that name.');
+    return answer(this.#crabrix, withoutBlanks({ ...input, signal }));
   }
 
-  #open(input: unknown): object {
-    const { protocol, ...options } = parse(openArguments, repair(openArguments, input));
+  #open({ protocol, ...options }: Input): object {
     if (protocol !== BRIDGE_PROTOCOL) {
       throw new CrabrixError(
         'CLIENT_UPDATE_REQUIRED',
@@ -111,13 +81,14 @@ class Bridge {
         },
       );
     }
-    this.#crabrix = new Crabrix(options);
+    this.#crabrix = new Crabrix(options as CrabrixOptions);
     return { version: VERSION };
   }
 
-  #subscribe(crabrix: Crabrix): object {
+  #subscribe(crabrix: Crabrix, kinds: string[]): object {
     if (!this.#isSubscribed) {
-      for (const kind of NOTICES) crabrix.on(kind, (event) => this.#send({ notice: { kind, ...event } }));
+      for (const kind of kinds as (keyof CrabrixEvents)[])
+        crabrix.on(kind, (event) => this.#send({ notice: { kind, ...event } }));
     }
     this.#isSubscribed = true;
     return {};
@@ -127,7 +98,7 @@ class Bridge {
     const line = JSON.stringify(message, wellFormed);
     if (Buffer.byteLength(line) > MAX_LINE_BYTES) {
       throw new CrabrixError('LIMIT_EXCEEDED', `The reply is over ${MAX_LINE_BYTES} bytes.`, {
-        action: 'Read one file at a time.',
+        action: 'Narrow it with a glob, or read one file at a time.',
       });
     }
     this.#output.write(`${line}\n`);

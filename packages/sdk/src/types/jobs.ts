@@ -22,11 +22,15 @@ export interface WaitOptions {
 }
 
 export interface StartOptions extends WaitOptions {
-  /** Cargo's flags of the same names. */
+  /** As Cargo's `--package`. */
   package?: string;
+  /** As Cargo's `--bin`. */
   bin?: string;
+  /** As Cargo's `--example`. */
   example?: string;
+  /** As Cargo's `--features`. */
   features?: string[];
+  /** As Cargo's `--release`. */
   release?: boolean;
   /** For the program, or for the test harness. */
   args?: string[];
@@ -117,6 +121,7 @@ export interface RuntimeRequest {
 }
 
 export interface JobSummary {
+  /** The ID that other calls take. */
   job: string;
   target: string;
   sourceRevision: string;

@@ -43,10 +43,13 @@ export interface CreateOptions extends CallOptions, FolderOptions {
   name?: string;
   /** Path to text, or to bytes that go in as they are. */
   files?: Record<string, FileInput>;
+  /** The default is `main.rs`, else `src/main.rs`. */
   entryFile?: string;
+  /** How long the room lasts. The default is an hour, and it cannot be extended. */
   lifetimeMinutes?: number;
   edition?: Edition;
   format?: 2;
+  /** What others in this room see you as. */
   participantName?: string;
 }
 
@@ -136,6 +139,7 @@ export interface ListingTotals {
 }
 
 export interface RecoveryRow extends FileRow {
+  /** It has no usable path. */
   orphan: boolean;
   /** Only with `includeRecoveryText`. */
   text?: string;
@@ -184,6 +188,7 @@ export interface SelectionRow {
 }
 
 export interface Status extends Listing {
+  /** Names the project's content, and is the same on every client. */
   revision: string;
   /** False while reconnecting, or when the relay did not answer within a second: the rest is then the last state known. */
   connected: boolean;
@@ -194,6 +199,7 @@ export interface Status extends Listing {
   edition: Edition;
   /** An ISO time. */
   expiresAt: string;
+  /** Whether you have the creator's rights. */
   canEndRoom: boolean;
   /** Whether the creator keeps anyone new out. */
   locked: boolean;
@@ -210,7 +216,9 @@ export interface Status extends Listing {
   changesOnly?: true;
   /** With a live folder. */
   folder?: FolderStatus;
+  /** The next call's `since`. */
   cursor: string;
+  /** Only with `includeDiff`. */
   diff?: string;
 }
 
@@ -274,13 +282,16 @@ export interface FileText {
 }
 
 export interface ApplyOptions extends CallOptions {
-  /** Needed unless `message` is all there is. */
+  /** The revision of your last read or edit. Needed unless `message` is all there is. */
   expectedRevision?: string;
   changes?: Change[];
   /** Keeps what others changed since `expectedRevision`, unless it overlaps. */
   merge?: boolean;
+  /** A summary that everyone sees. */
   message?: string;
+  /** Chooses the file that is compiled. */
   entryFile?: string;
+  /** Renames the room. */
   name?: string;
   edition?: Edition;
 }

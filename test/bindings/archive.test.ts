@@ -3,6 +3,8 @@ import {
   chmodSync,
   chownSync,
   cpSync,
+  existsSync,
+  utimesSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -14,7 +16,8 @@ import {
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { writeTree } from '../support/commands.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { failure } from '../support/rooms.ts';
 import { useCarriers } from './carriers.ts';
@@ -51,6 +54,21 @@ test('an altered or missing file is put right before anything runs, and the rest
   await unpack(home);
   expect(state()).toEqual(before);
   expect(statSync(join(home, 'bridge')).mode & 0o777).toBe(0o700);
+});
+
+test('bridges that nothing has started for a week are removed, but never one in use', async () => {
+  const home = scratchFolder();
+  const [unused, running, recent] = ['a', 'b', 'c'].map((digit) => join(home, 'bridge', digit.repeat(20)));
+  const { folder } = (await unpack(home)).result;
+  const longAgo = new Date(Date.now() - 8 * 24 * 3_600_000);
+  for (const each of [unused, running, recent]) writeTree(each!, { 'relay.js': 'process.stdin.resume();' });
+  for (const each of [unused, running, folder]) utimesSync(each, longAgo, longAgo);
+  const relay = spawn(process.execPath, [join(running!, 'relay.js')]);
+  onTestFinished(() => void relay.kill());
+  // A plugin that another test runs puts the pruning off.
+  const left = () => unpack(home).then(() => [unused, running, recent, folder].map((each) => existsSync(each)));
+  await expect.poll(left, { timeout: 50_000 }).toEqual([false, true, true, true]);
+  expect(readdirSync(join(home, 'bridge'))).toHaveLength(3);
 });
 
 test('an archive whose content does not match its hashes is refused', async () => {

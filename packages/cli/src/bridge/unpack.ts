@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crabrixHome } from '@crabrix/engine/home';
 import type { ErrorData } from '@crabrix/protocol';
+import { pruneBridges } from './prune.ts';
 
 // The program at the head of bridge.js.gz. Go, Rust and the plugin all pipe that file to `node -` and read one line.
 
@@ -72,10 +73,13 @@ export function unpack(files: PackedFile[]): Unpacked {
   try {
     const name = sha256(files.map((file) => `${file.sha256} ${file.path}\n`).join('')).slice(0, 20);
     const folder = join(privateCache(), name);
+    mkdirSync(folder, { recursive: true, mode: PRIVATE });
+    utimesSync(folder, new Date(), new Date());
     for (const file of files) {
       const path = join(folder, file.path);
       if (!isIntact(path, file)) place(path, file);
     }
+    pruneBridges(dirname(folder));
     return { result: { node: process.execPath, folder } };
   } catch (error) {
     return refusal(

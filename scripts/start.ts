@@ -21,6 +21,7 @@ MCP configuration for this checkout:
 ${JSON.stringify(configuration, null, 2)}
 
 A relay is running at ${relay.url} until you press Ctrl-C.
-Open this room in a browser, or give the link to an agent. It lasts an hour and works on this machine only:
+Open this room in a browser, or give the link to an agent. It lasts an hour and works on this machine only.
+For one that works anywhere, run: node ${resolve('dist/cli.js')} share examples/checkout --public
 
 ${link}`);

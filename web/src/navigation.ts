@@ -3,6 +3,7 @@ import { type CreateRoomOptions, createRoom, joinRoom, type Room } from '@crabri
 import { signal } from '@preact/signals';
 import type { FunctionComponent } from 'preact';
 import { type Explanation, explain, missingCrypto } from './explanation.ts';
+import { type Handover, takeHandover } from './handover.ts';
 import { ownName } from './preferences.ts';
 import { environment, HOME, RELAY } from './relay.ts';
 import { Session } from './room/session.ts';
@@ -50,10 +51,23 @@ function showRoom(room: Room): void {
   screen.value = { name: 'room', session: new Session(room), address: location.href };
 }
 
+function settle(room: Room, { fileId, forget }: Handover): void {
+  if (screen.value.name === 'room' && screen.value.session.find(fileId)) screen.value.session.open(fileId);
+  if (room.hasUnsaved) room.on('save', () => room.hasUnsaved || forget());
+  else forget();
+}
+
+/** Goes to the room's new address without asking, since the address holds what is unsent. */
+export function leaveFor(address: string): void {
+  show({ name: 'entering' });
+  location.replace(address);
+}
+
 async function join(): Promise<void> {
   show({ name: 'entering' });
   const { signal } = entering;
   try {
+    const handover = takeHandover();
     const link = parseLink(location.href);
     const seat = tabStore.get(keyOf('seat', link));
     const creatorKey = tabStore.get(keyOf('creator', link));
@@ -61,10 +75,13 @@ async function join(): Promise<void> {
       ...arrival(),
       signal,
       creatorKey,
-      seatSecret: seat ? fromHex(seat) : undefined,
+      seatSecret: seat ? fromHex(seat) : handover?.seatSecret,
     });
     tabStore.set(keyOf('seat', link), undefined);
+    if (handover?.typing) await room.resendTyping(handover.typing);
+    if (signal.aborted) return room.leave();
     showRoom(room);
+    if (handover) settle(room, handover);
   } catch (error) {
     if (!signal.aborted) show({ name: 'dead-end', explanation: explain(error) });
   }

@@ -9,6 +9,7 @@ import {
   type Project,
   type ProjectView,
 } from '@crabrix/project';
+import { isReadable } from '@crabrix/project/yjs';
 import {
   type Bytes,
   CrabrixError,
@@ -248,6 +249,19 @@ export class Room extends Emitter<RoomEvents> {
     this.link.relay = relay;
     this.membership.connection.moveTo(relay);
     return this.membership.connected(MOVE_MS);
+  }
+
+  /** For `resendTyping`, in a page that takes this one's place. */
+  unsentTyping(): Bytes | undefined {
+    return this.hasUnsaved ? this.outbox.merged() : undefined;
+  }
+
+  /** Sends typing that another page could not, and waits a while for it to be saved. It shows once it is. */
+  async resendTyping(update: Bytes): Promise<void> {
+    if (this.link.mode !== 'edit' || !isReadable(update)) return;
+    this.mayDiffer = true;
+    this.outbox.add(update);
+    await this.watch.until(() => !this.hasUnsaved || this.connectionState.name === 'closed', MOVE_MS);
   }
 
   /** Gives up the seat. The room lives on, and this client's last state stays readable. */

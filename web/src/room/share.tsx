@@ -73,7 +73,7 @@ export function ShareDialog({ session: { room, isOver, people } }: { session: Se
       {reachOf(room.link.relay) === 'this-machine' ? (
         <p class="note warning">
           <strong>This link works on this machine only.</strong> Agents and other tabs here can open it. To invite
-          another device, use a relay that it can reach; docs/hosting.md shows how.
+          another device, run <code>crabrix pair --public</code> in a folder with these files.
         </p>
       ) : (
         <QrCode text={link} />

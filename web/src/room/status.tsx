@@ -5,6 +5,7 @@ import type { Editor } from '../editor/editor.ts';
 import { Banner } from '../ui/banner.tsx';
 import { count, countdown, progressWords, timeOfDay } from '../wording.ts';
 import { download, openDialog } from './lazy-parts.ts';
+import { askForNewLink } from './moving.tsx';
 import type { Session } from './session.ts';
 
 const WARNING_MS = 10 * 60_000;
@@ -42,9 +43,12 @@ export function RoomBanner({ session }: { session: Session }) {
     );
   }
   if (connectionState.name === 'reconnecting') {
+    // Only a tunnel changes its address, and it has TLS.
+    const mayMove = location.protocol === 'https:';
+    const move = { 'Use a new link': () => askForNewLink(session) };
     const isFull = connectionState.cause.code === 'PARTICIPANT_LIMIT_REACHED';
     return (
-      <Banner tone="warning" icon={CloudOff} actions={{ Download }}>
+      <Banner tone="warning" icon={CloudOff} actions={{ ...(mayMove && move), Download }}>
         <strong>{isFull ? 'Waiting for a free seat…' : 'Reconnecting…'}</strong>{' '}
         {session.canEdit.value ? 'Keep typing: it is sent once you are back.' : 'What you see may be out of date.'}
       </Banner>

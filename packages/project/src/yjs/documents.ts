@@ -71,3 +71,11 @@ export function newTo(doc: Y.Doc, update: Bytes): Bytes | undefined {
   if (Y.snapshotContainsUpdate(Y.snapshot(doc), update)) return undefined;
   return Y.diffUpdate(update, Y.encodeStateVector(doc)) as Bytes;
 }
+
+export function isReadable(update: Bytes): boolean {
+  try {
+    return !!Y.decodeUpdate(update);
+  } catch {
+    return false;
+  }
+}

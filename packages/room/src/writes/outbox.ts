@@ -46,11 +46,18 @@ export class Outbox {
     if (!this.stuck) this.throttle.request();
   }
 
+  /** All that waits, as one update. */
+  merged(): Bytes {
+    const encoded = this.updates.map((part) => (typeof part === 'function' ? part() : part));
+    this.updates = encoded;
+    return Y.mergeUpdates(encoded) as Bytes;
+  }
+
   /** Sends all that waits now as one update, and says whether it was acknowledged. The caller holds the writer's turn. */
   async flush(): Promise<boolean> {
     if (this.isEmpty) return true;
     if (this.membership.connectionState.name !== 'connected') return false;
-    const update = Y.mergeUpdates(this.updates.map((part) => (typeof part === 'function' ? part() : part))) as Bytes;
+    const update = this.merged();
     this.updates = [update];
     try {
       const acknowledged = await this.send(update);

@@ -4,6 +4,32 @@ package crabrix
 
 import "time"
 
+// Status is a room's files, people and events. It holds no link.
+type Status struct {
+	Listing
+	Presence
+	// Names the project's content, and is the same on every client.
+	Revision string `json:"revision"`
+	// False while reconnecting: the rest is then the last state known.
+	Connected bool      `json:"connected"`
+	Mode      Mode      `json:"mode"`
+	Format    int       `json:"format"`
+	Name      string    `json:"name"`
+	EntryFile string    `json:"entryFile"`
+	Edition   Edition   `json:"edition"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	// Whether you have the creator's rights.
+	CanEndRoom bool    `json:"canEndRoom"`
+	Events     []Event `json:"events"`
+	// Set when since was too old or from another connection, so that some events
+	// may be missing or repeated.
+	EventsIncomplete bool `json:"eventsIncomplete,omitempty"`
+	// The next call's since.
+	Cursor string `json:"cursor"`
+	// Only with IncludeDiff.
+	Diff string `json:"diff,omitempty"`
+}
+
 // Created is a new room's status, with its edit link.
 type Created struct {
 	Status
@@ -33,32 +59,6 @@ type Handoff struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
-// Status is a room's files, people and events. It holds no link.
-type Status struct {
-	Listing
-	Presence
-	// Names the project's content, and is the same on every client.
-	Revision string `json:"revision"`
-	// False while reconnecting: the rest is then the last state known.
-	Connected bool      `json:"connected"`
-	Mode      Mode      `json:"mode"`
-	Format    int       `json:"format"`
-	Name      string    `json:"name"`
-	EntryFile string    `json:"entryFile"`
-	Edition   Edition   `json:"edition"`
-	ExpiresAt time.Time `json:"expiresAt"`
-	// Whether you have the creator's rights.
-	CanEndRoom bool    `json:"canEndRoom"`
-	Events     []Event `json:"events"`
-	// Set when since was too old or from another connection, so that some events
-	// may be missing or repeated.
-	EventsIncomplete bool `json:"eventsIncomplete,omitempty"`
-	// The next call's since.
-	Cursor string `json:"cursor"`
-	// Only with IncludeDiff.
-	Diff string `json:"diff,omitempty"`
-}
-
 // Presence is who is in the room, and what they have selected.
 type Presence struct {
 	Participants []Participant `json:"participants"`
@@ -71,6 +71,11 @@ type Participant struct {
 	Name string `json:"name"`
 	Mode Mode   `json:"mode"`
 	Self bool   `json:"self"`
+	// For a crabrix agent, by its own word: its model, and who is sent the source.
+	Model    string `json:"model,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	// What that agent is doing now.
+	Doing string `json:"doing,omitempty"`
 }
 
 // Selection is a highlighted range. Its offsets count UTF-16 code units, not

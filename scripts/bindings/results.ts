@@ -13,6 +13,12 @@ pub(crate) message: Option<String>,`;
 
 /** What calls give. An object that these hold needs no row: without one, it is named after its type or its field. */
 export const RESULTS: Shapes = {
+  Status: {
+    type: 'Api.Status',
+    doc: "a room's files, people and events. It holds no link.",
+    go: { embeds: ['Listing', 'Presence'] },
+    rust: { types: { format: 'u32' } },
+  },
   Created: {
     type: 'Api.Created',
     doc: "a new room's status, with its edit link.",
@@ -28,12 +34,6 @@ export const RESULTS: Shapes = {
     type: 'Api.Handoff',
     doc: 'a link to pass on. It is a secret: whoever has it gets in.',
     go: { embeds: ['Invitation'] },
-  },
-  Status: {
-    type: 'Api.Status',
-    doc: "a room's files, people and events. It holds no link.",
-    go: { embeds: ['Listing', 'Presence'] },
-    rust: { types: { format: 'u32' } },
   },
   Presence: {
     type: "Api.CrabrixEvents['presence']",

@@ -4,13 +4,13 @@ import {
   chownSync,
   cpSync,
   existsSync,
-  utimesSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';

@@ -26,7 +26,10 @@ describeWith(['go', 'cargo'], 'the generated Go and Rust types', () => {
   test('follow a new field, option and event', () => {
     const sources = generatedSources({
       'sdk/src/types/rooms.ts': `
-        export interface Status { /** Who owns it. */ owner?: { userId: string; since: number | null } }
+        export interface Status {
+          /** Who owns it. */
+          owner?: { userId: string; since: number | null };
+        }
         export interface SearchOptions { skipPaths?: string[] }
         export interface CrabrixEvents { knock: { loudness: number } }`,
     });

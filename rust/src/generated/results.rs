@@ -6,38 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 
-/// A new room's status, with its edit link.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[non_exhaustive]
-#[serde(rename_all = "camelCase")]
-pub struct Created {
-    pub link: String,
-    pub reach: Reach,
-    /// What to do about a link that works on this machine only, or whose tunnel is down.
-    pub reach_note: Option<String>,
-    /// In no link. Keep it to end the room or make view links after a restart.
-    pub creator_key: String,
-    /// With this user's first public room: whom a tunnel is trusted with. Show it to the person.
-    pub notice: Option<String>,
-    /// Paths whose line ends or byte order mark were normalised.
-    pub normalized: Vec<String>,
-    #[serde(flatten)]
-    pub status: Status,
-}
-
-/// A link to pass on. It is a secret: whoever has it gets in.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[non_exhaustive]
-#[serde(rename_all = "camelCase")]
-pub struct Handoff {
-    pub link: String,
-    pub mode: Mode,
-    pub expires_at: String,
-    pub reach: Reach,
-    /// What to do about a link that works on this machine only, or whose tunnel is down.
-    pub reach_note: Option<String>,
-}
-
 /// A room's files, people and events. It holds no link.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -72,6 +40,38 @@ pub struct Status {
     pub diff: Option<String>,
 }
 
+/// A new room's status, with its edit link.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct Created {
+    pub link: String,
+    pub reach: Reach,
+    /// What to do about a link that works on this machine only, or whose tunnel is down.
+    pub reach_note: Option<String>,
+    /// In no link. Keep it to end the room or make view links after a restart.
+    pub creator_key: String,
+    /// With this user's first public room: whom a tunnel is trusted with. Show it to the person.
+    pub notice: Option<String>,
+    /// Paths whose line ends or byte order mark were normalised.
+    pub normalized: Vec<String>,
+    #[serde(flatten)]
+    pub status: Status,
+}
+
+/// A link to pass on. It is a secret: whoever has it gets in.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct Handoff {
+    pub link: String,
+    pub mode: Mode,
+    pub expires_at: String,
+    pub reach: Reach,
+    /// What to do about a link that works on this machine only, or whose tunnel is down.
+    pub reach_note: Option<String>,
+}
+
 /// Someone in the room. A name is a label, not an identity.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -82,6 +82,11 @@ pub struct Participant {
     pub mode: Mode,
     #[serde(rename = "self")]
     pub is_self: bool,
+    /// For a `crabrix agent`, by its own word: its model, and who is sent the source.
+    pub model: Option<String>,
+    pub provider: Option<String>,
+    /// What that agent is doing now.
+    pub doing: Option<String>,
 }
 
 /// A highlighted range. Its offsets count UTF-16 code units, not bytes.

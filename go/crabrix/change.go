@@ -36,3 +36,8 @@ func (c *Client) Say(ctx context.Context, message string) error {
 	_, err := c.Apply(ctx, ApplyOptions{Message: message})
 	return err
 }
+
+// Ask puts a viewer's question to the room. It never enters the project.
+func (c *Client) Ask(ctx context.Context, question string) error {
+	return c.bridge.call(ctx, "ask", fields{"text": question}, nil)
+}

@@ -2,6 +2,8 @@ package crabrix
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -85,14 +87,7 @@ func TestNoticesFollowTheRoomToItsEnd(t *testing.T) {
 	ada, room := newRoom(t, "")
 	bo := newClient(t, "Bo")
 	notices := must(bo.Subscribe(ctx))
-	next := func(kind NoticeKind) Notice {
-		for notice := range notices {
-			if notice.Kind == kind {
-				return notice
-			}
-		}
-		panic("no notice of kind " + kind)
-	}
+	next := func(kind NoticeKind) Notice { return nextNotice(notices, kind) }
 	must(bo.Connect(ctx, room.Link))
 	equal(t, next(NoticeConnection).Connected, true)
 	applied := must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: room.Revision, Name: "New"}))
@@ -159,4 +154,49 @@ func TestATunnelThatFailsGivesItsLastWords(t *testing.T) {
 	defer ada.Close()
 	refusal := refused(t, errorOf(ada.Create(ctx, CreateOptions{Name: "Demo"})), RelayUnavailable)
 	equal(t, strings.HasSuffix(refusal.Message, "no way"), true)
+}
+
+func TestTheCreatorDecidesWhoIsInAndAViewerCanAsk(t *testing.T) {
+	defer guard(t)
+	ada, room := newRoom(t, "")
+	notices := must(ada.Subscribe(ctx))
+	bo := newClient(t, "Bo")
+	equal(t, must(bo.ConnectWith(ctx, room.Link, ConnectOptions{ReadOnly: true})).Mode, ModeView)
+	check(bo.Ask(ctx, "Why?"))
+	equal(t, nextNotice(notices, NoticeQuestion).Text, "Why?")
+	refused(t, bo.Lock(ctx, true), AccessDenied)
+	for _, participant := range must(ada.Status(ctx, StatusOptions{})).Participants {
+		if !participant.Self {
+			check(ada.Remove(ctx, participant.ID))
+		}
+	}
+	equal(t, nextNotice(notices, NoticeLock).Locked, true)
+	refused(t, errorOf(bo.Connect(ctx, must(ada.Share(ctx, ModeView)).Link)), AccessDenied)
+	check(ada.Lock(ctx, false))
+	equal(t, must(bo.Connect(ctx, room.Link)).Locked, false)
+}
+
+func TestAFolderFollowsItsRoomAndHoldsWhatCouldRun(t *testing.T) {
+	defer guard(t)
+	folder := t.TempDir()
+	check(os.WriteFile(filepath.Join(folder, "main.rs"), []byte("fn main() {}\n"), 0o644))
+	ada, bo := newClient(t, "Ada"), newClient(t, "Bo")
+	notices := must(ada.Subscribe(ctx))
+	status := must(bo.Connect(ctx, must(ada.Create(ctx, CreateOptions{Folder: folder})).Link))
+	changes := []Change{Write("main.rs", "// Bo\n"), Write("Makefile", "all:\n")}
+	must(bo.Apply(ctx, ApplyOptions{ExpectedRevision: status.Revision, Changes: changes}))
+	equal(t, nextNotice(notices, NoticeFolder).Folder.Paths, []string{"main.rs"})
+	check(ada.SyncFolder(ctx))
+	equal(t, must(ada.Status(ctx, StatusOptions{})).Folder.Held[0].Path, "Makefile")
+	equal(t, must(ada.AcceptHeld(ctx, must(ada.HeldFiles(ctx))[0])).Done, true)
+	equal(t, string(must(os.ReadFile(filepath.Join(folder, "Makefile")))), "all:\n")
+}
+
+func nextNotice(notices <-chan Notice, kind NoticeKind) Notice {
+	for notice := range notices {
+		if notice.Kind == kind {
+			return notice
+		}
+	}
+	panic("no notice of kind " + kind)
 }

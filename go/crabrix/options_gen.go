@@ -39,7 +39,9 @@ type Options struct {
 type CreateOptions struct {
 	// Path to text.
 	Files map[string]string `json:"files,omitempty"`
-	Name  string            `json:"name"`
+	// Needed without folder. With it, the default is the package's name, else the
+	// folder's.
+	Name string `json:"name,omitempty"`
 	// The default is main.rs, else src/main.rs.
 	EntryFile string `json:"entryFile,omitempty"`
 	// How long the room lasts. The default is an hour, and it cannot be extended.
@@ -47,6 +49,15 @@ type CreateOptions struct {
 	Edition  Edition       `json:"edition,omitempty"`
 	// What others in this room see you as.
 	ParticipantName string `json:"participantName,omitempty"`
+	// Kept in step with the room, both ways, until this client leaves.
+	Folder string `json:"folder,omitempty"`
+	// Lets every change in the room reach the folder unasked, also one that tools
+	// run by themselves.
+	AcceptAll bool `json:"acceptAll,omitempty"`
+	// Patterns as in a .gitignore, for more to leave out.
+	Exclude []string `json:"exclude,omitempty"`
+	// Shares only Rust files and manifests.
+	SourceOnly bool `json:"sourceOnly,omitempty"`
 }
 
 func (o CreateOptions) input() any {
@@ -59,8 +70,19 @@ func (o CreateOptions) input() any {
 // ConnectOptions is a way to enter a room.
 type ConnectOptions struct {
 	// From create: gives a restarted creator its rights back.
-	CreatorKey      string `json:"creatorKey,omitempty"`
+	CreatorKey string `json:"creatorKey,omitempty"`
+	// Takes a viewer's seat, even with an edit link.
+	ReadOnly        bool   `json:"readOnly,omitempty"`
 	ParticipantName string `json:"participantName,omitempty"`
+	// Kept in step with the room, both ways, until this client leaves.
+	Folder string `json:"folder,omitempty"`
+	// Lets every change in the room reach the folder unasked, also one that tools
+	// run by themselves.
+	AcceptAll bool `json:"acceptAll,omitempty"`
+	// Patterns as in a .gitignore, for more to leave out.
+	Exclude []string `json:"exclude,omitempty"`
+	// Shares only Rust files and manifests.
+	SourceOnly bool `json:"sourceOnly,omitempty"`
 }
 
 // StatusOptions is what to list in a status, and how long to wait for it.

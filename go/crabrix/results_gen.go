@@ -10,7 +10,8 @@ type Status struct {
 	Presence
 	// Names the project's content, and is the same on every client.
 	Revision string `json:"revision"`
-	// False while reconnecting: the rest is then the last state known.
+	// False while reconnecting, or when the relay did not answer within a second:
+	// the rest is then the last state known.
 	Connected bool      `json:"connected"`
 	Mode      Mode      `json:"mode"`
 	Format    int       `json:"format"`
@@ -19,11 +20,15 @@ type Status struct {
 	Edition   Edition   `json:"edition"`
 	ExpiresAt time.Time `json:"expiresAt"`
 	// Whether you have the creator's rights.
-	CanEndRoom bool    `json:"canEndRoom"`
-	Events     []Event `json:"events"`
+	CanEndRoom bool `json:"canEndRoom"`
+	// Whether the creator keeps anyone new out.
+	Locked bool    `json:"locked"`
+	Events []Event `json:"events"`
 	// Set when since was too old or from another connection, so that some events
 	// may be missing or repeated.
 	EventsIncomplete bool `json:"eventsIncomplete,omitempty"`
+	// With a live folder.
+	Folder *FolderStatus `json:"folder,omitempty"`
 	// The next call's since.
 	Cursor string `json:"cursor"`
 	// Only with IncludeDiff.
@@ -39,6 +44,10 @@ type Created struct {
 	// With this user's first public room: whom a tunnel is trusted with. Show it
 	// to the person.
 	Notice string `json:"notice,omitempty"`
+	// With folder: what was left out.
+	Skipped []PathReason `json:"skipped,omitempty"`
+	// With folder: what the person should know about what was shared.
+	Warnings []string `json:"warnings,omitempty"`
 	// Paths whose line ends or byte order mark were normalised.
 	Normalized []string `json:"normalized"`
 }
@@ -76,6 +85,9 @@ type Participant struct {
 	Provider string `json:"provider,omitempty"`
 	// What that agent is doing now.
 	Doing string `json:"doing,omitempty"`
+	// The first few of the room's changes that have yet to be accepted into this
+	// participant's folder.
+	Held []PathReason `json:"held,omitempty"`
 }
 
 // Selection is a highlighted range. Its offsets count UTF-16 code units, not
@@ -114,6 +126,8 @@ const (
 	EventEdit EventKind = "edit"
 	// They said something. See Text.
 	EventMessage EventKind = "message"
+	// A viewer asked something. See Text.
+	EventQuestion EventKind = "question"
 	// They came in.
 	EventJoin EventKind = "join"
 	// They left.
@@ -131,6 +145,10 @@ type Notice struct {
 	By       string     `json:"by"`
 	At       time.Time  `json:"at"`
 	Text     string     `json:"text"`
+	// Whether anyone new is kept out now.
+	Locked bool        `json:"locked"`
+	Folder FolderEvent `json:"folder"`
+	Held   []HeldFile  `json:"held"`
 	// One of "down", "up".
 	Direction string `json:"direction"`
 	Done      int    `json:"done"`
@@ -154,6 +172,14 @@ const (
 	NoticePresence NoticeKind = "presence"
 	// Someone else said something. See By, At, Text.
 	NoticeMessage NoticeKind = "message"
+	// A viewer asked something. See By, At, Text.
+	NoticeQuestion NoticeKind = "question"
+	// The room was locked or unlocked. See Locked.
+	NoticeLock NoticeKind = "lock"
+	// Something happened between the live folder and the room. See Folder.
+	NoticeFolder NoticeKind = "folder"
+	// The changes that wait for the folder's owner are now these. See Held.
+	NoticeHeld NoticeKind = "held"
 	// Content is on its way to or from the relay, counted in bytes. See Direction,
 	// Done, Total.
 	NoticeProgress NoticeKind = "progress"
@@ -166,7 +192,7 @@ const (
 	NoticeEnded NoticeKind = "ended"
 )
 
-var noticeKinds = []NoticeKind{NoticeChange, NoticePresence, NoticeMessage, NoticeProgress, NoticeConnection, NoticeTunnel, NoticeEnded}
+var noticeKinds = []NoticeKind{NoticeChange, NoticePresence, NoticeMessage, NoticeQuestion, NoticeLock, NoticeFolder, NoticeHeld, NoticeProgress, NoticeConnection, NoticeTunnel, NoticeEnded}
 
 // Listing is a project's files, without their texts.
 type Listing struct {
@@ -322,6 +348,61 @@ type FileSize struct {
 	Bytes int    `json:"bytes"`
 }
 
+// FolderStatus is the state of a live folder.
+type FolderStatus struct {
+	// Its real path.
+	Path string `json:"path"`
+	// Changes in the room that reach the folder only once its owner accepts them.
+	// At most 100 are listed.
+	Held []PathReason `json:"held"`
+	// How many are held, when there are more than are listed.
+	HeldCount int `json:"heldCount,omitempty"`
+	// Files that hold both versions of some lines, between conflict markers.
+	Conflicts []string `json:"conflicts"`
+	// Where the overwritten and deleted files are kept, once there are any.
+	Originals string `json:"originals,omitempty"`
+	// Why nothing is being kept in step at the moment.
+	Interruption string `json:"interruption,omitempty"`
+}
+
+// FolderEvent is something that happened between a live folder and the room.
+type FolderEvent struct {
+	// stale, revert and rewrite are saves that RereadSave takes the other way.
+	// After stopped, nothing is synced. One of "conflict", "kept", "paused",
+	// "received", "resumed", "revert", "rewrite", "sent", "skipped", "stale",
+	// "stopped".
+	Kind string `json:"kind"`
+	// One line for the folder's owner.
+	Message string   `json:"message"`
+	Paths   []string `json:"paths"`
+}
+
+// PathReason is a path, and why it is left out or held.
+type PathReason struct {
+	Path string `json:"path"`
+	// A clause.
+	Reason string `json:"reason"`
+}
+
+// HeldFile is a change in the room that reaches the folder only once its owner
+// accepts it.
+type HeldFile struct {
+	Path string `json:"path"`
+	// A clause.
+	Reason string `json:"reason"`
+	// All that accepting would do, as a unified diff. It is other people's text.
+	Diff string `json:"diff"`
+	// Stands for exactly these bytes.
+	Hash string `json:"hash"`
+}
+
+// HeldAnswer is what came of answering for a held file or a save.
+type HeldAnswer struct {
+	// False when the question no longer stands, as when the file has changed
+	// again, or it could not be carried out.
+	Done bool `json:"done"`
+}
+
 // RuntimeClients is the list of hosts that offer to run the room's code.
 type RuntimeClients struct {
 	// Your own fingerprint, which a person sees when you ask.
@@ -372,6 +453,9 @@ type RuntimeRequest struct {
 	Target     string       `json:"target"`
 	Controller string       `json:"controller"`
 	Grant      *Grant       `json:"grant"`
+	// When denied: the person said no, did not answer in time, or the host went
+	// away. One of "declined", "lapsed", "left".
+	Reason string `json:"reason,omitempty"`
 	// The next step, unless granted.
 	Action string `json:"action,omitempty"`
 }
@@ -418,6 +502,8 @@ type JobStatus struct {
 	// For each part that has more than its first page: the cursor with which
 	// inspect gives the next.
 	NextCursors map[Part]int `json:"nextCursors"`
+	// Set while the job takes input.
+	Interactive bool `json:"interactive,omitempty"`
 	// For a job that runs tests.
 	Tests *TestResults `json:"tests,omitempty"`
 	// After format: the files that changed, and the room's revision with them.

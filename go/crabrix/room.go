@@ -34,6 +34,18 @@ func (c *Client) Share(ctx context.Context, mode Mode) (*Handoff, error) {
 	return call[Handoff](ctx, c, "handoff", fields{"mode": mode})
 }
 
+// Lock keeps anyone new out, while those present can still reconnect, or lets
+// them in again. Only the creator can.
+func (c *Client) Lock(ctx context.Context, locked bool) error {
+	return c.bridge.call(ctx, "lock", fields{"locked": locked}, nil)
+}
+
+// Remove puts a participant out and locks the room. What they have seen stays
+// with them. Only the creator can.
+func (c *Client) Remove(ctx context.Context, participantID string) error {
+	return c.bridge.call(ctx, "remove", fields{"participantId": participantID}, nil)
+}
+
 // Disconnect leaves the room, which lives on. The client can enter another.
 func (c *Client) Disconnect(ctx context.Context) error {
 	return c.bridge.call(ctx, "disconnect", nil, nil)

@@ -57,6 +57,11 @@ impl Client {
         self.bridge.call("apply_changes", changes)
     }
 
+    /// Puts a viewer's question to the room. It never enters the project.
+    pub fn ask(&self, question: &str) -> Result<()> {
+        self.tell("ask", json!({ "text": question }))
+    }
+
     /// Sends a message to everyone in the room.
     pub fn say(&self, message: &str) -> Result<()> {
         self.tell("apply_changes", json!({ "message": message }))

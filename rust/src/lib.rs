@@ -22,6 +22,7 @@ mod client;
 mod debug;
 mod error;
 mod file;
+mod folder;
 mod generated;
 mod job;
 mod node;

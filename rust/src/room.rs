@@ -44,6 +44,16 @@ impl Client {
         self.bridge.call("handoff", json!({ "mode": mode.into() }))
     }
 
+    /// Keeps anyone new out, while those present can still reconnect, or lets them in again. Only the creator can.
+    pub fn lock(&self, locked: bool) -> Result<()> {
+        self.tell("lock", json!({ "locked": locked }))
+    }
+
+    /// Puts a participant out and locks the room. What they have seen stays with them. Only the creator can.
+    pub fn remove(&self, participant_id: &str) -> Result<()> {
+        self.tell("remove", json!({ "participantId": participant_id }))
+    }
+
     /// Leaves the room, which lives on. The client can enter another.
     pub fn disconnect(&self) -> Result<()> {
         self.tell("disconnect", ())

@@ -1,6 +1,7 @@
 //! The client against a real relay.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::thread;
@@ -209,4 +210,39 @@ fn a_tunnel_that_fails_gives_its_last_words() -> Result<()> {
     let ada = Client::builder().relay(&relay.url).tunnel("echo no way; exit 1").prefetch(false).spawn()?;
     assert!(ada.create(NewRoom::new("Demo")).unwrap_err().message.ends_with("no way"));
     Ok(())
+}
+
+#[test]
+fn the_creator_decides_who_is_in_and_a_viewer_can_ask() -> Result<()> {
+    let (relay, ada, room) = room_with("")?;
+    let (notices, bo) = (ada.subscribe()?, relay.client("Bo"));
+    assert_eq!(bo.connect_with(&room.link, ConnectOptions::new().read_only())?.mode, Mode::View);
+    bo.ask("Why?")?;
+    assert!(notices.iter().any(|notice| matches!(notice, Notice::Question { text, .. } if text == "Why?")));
+    assert_eq!(bo.lock(true).unwrap_err().code, ErrorCode::AccessDenied);
+    ada.remove(&ada.status()?.participants.iter().find(|participant| !participant.is_self).unwrap().id)?;
+    assert!(notices.iter().any(|notice| notice == Notice::Lock { locked: true }));
+    assert_eq!(bo.connect(&ada.share(Mode::View)?.link).unwrap_err().code, ErrorCode::AccessDenied);
+    ada.lock(false)?;
+    assert!(!bo.connect(&room.link)?.locked);
+    Ok(())
+}
+
+#[test]
+fn a_folder_follows_its_room_and_holds_what_could_run() -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let folder = std::env::temp_dir().join(format!("crabrix-folder-{}", std::process::id()));
+    fs::create_dir(&folder)?;
+    fs::write(folder.join("main.rs"), "fn main() {}\n")?;
+    let relay = Relay::start();
+    let (ada, bo) = (relay.client("Ada"), relay.client("Bo"));
+    let notices = ada.subscribe()?;
+    let status = bo.connect(&ada.create(NewRoom::from_folder(folder.to_str().unwrap()))?.link)?;
+    bo.apply(Changes::at(status.revision).write("main.rs", "// Bo\n").write("Makefile", "all:\n"))?;
+    assert!(notices.iter().any(|notice| matches!(notice, Notice::Folder { folder } if folder.paths == ["main.rs"])));
+    ada.sync_folder()?;
+    assert_eq!(ada.status()?.folder.unwrap().held[0].path, "Makefile");
+    assert!(ada.accept_held(&ada.held_files()?[0])?.done);
+    assert_eq!(fs::read_to_string(folder.join("Makefile"))?, "all:\n");
+    drop(ada);
+    Ok(fs::remove_dir_all(folder)?)
 }

@@ -1,7 +1,10 @@
 import type { Shapes } from './shape.ts';
 
-const NOTICE =
-  '{ [Kind in keyof Api.CrabrixEvents]: { kind: Kind } & Api.CrabrixEvents[Kind] }[keyof Api.CrabrixEvents]';
+const NOTICE = `{
+  [Kind in keyof Api.CrabrixEvents]: { kind: Kind } & (
+    Api.CrabrixEvents[Kind] extends { kind: unknown } ? Record<Kind, Api.CrabrixEvents[Kind]> : Api.CrabrixEvents[Kind]
+  );
+}[keyof Api.CrabrixEvents]`;
 
 const RUST_PLAN_FIELDS = `/// What was planned.
 #[serde(skip)]
@@ -71,6 +74,8 @@ export const RESULTS: Shapes = {
       message: 'Someone else said something.',
       question: 'A viewer asked something.',
       lock: 'The room was locked or unlocked.',
+      folder: 'Something happened between the live folder and the room.',
+      held: "The changes that wait for the folder's owner are now these.",
       progress: 'Content is on its way to or from the relay, counted in bytes.',
       connection: 'The connection came up, or went down for this reason.',
       tunnel: "A public room's tunnel was lost or is back. If it has moved, visitors need the new links.",
@@ -126,6 +131,15 @@ export const RESULTS: Shapes = {
   },
   Outline: { type: "Api.Plan['after']", doc: 'a project as it would be.' },
   FileSize: { type: "Api.Plan['after']['files'][number]", doc: 'a row of an [Outline].' },
+
+  FolderStatus: { type: 'Api.FolderStatus', doc: 'the state of a live folder.' },
+  FolderEvent: { type: 'Api.FolderEvent', doc: 'something that happened between a live folder and the room.' },
+  PathReason: { type: 'Api.PathReason', doc: 'a path, and why it is left out or held.' },
+  HeldFile: {
+    type: 'Api.HeldFile',
+    doc: 'a change in the room that reaches the folder only once its owner accepts it.',
+  },
+  HeldAnswer: { type: 'Api.HeldAnswer', doc: 'what came of answering for a held file or a save.' },
 
   RuntimeClients: { type: 'Api.RuntimeClients', doc: "the list of hosts that offer to run the room's code." },
   RuntimeSource: { type: "Api.RuntimeClients['source']", doc: 'what a job would run.' },

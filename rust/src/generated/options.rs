@@ -133,10 +133,20 @@ pub struct NewRoom {
     pub(crate) edition: Option<Edition>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) participant_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) folder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) accept_all: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) exclude: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source_only: Option<bool>,
 }
 
 impl NewRoom {
     /// Sets only what is needed.
+    ///
+    /// `name`: Needed without `folder`. With it, the default is the package's name, else the folder's.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             files: None,
@@ -145,6 +155,10 @@ impl NewRoom {
             lifetime_minutes: None,
             edition: None,
             participant_name: None,
+            folder: None,
+            accept_all: None,
+            exclude: None,
+            source_only: None,
         }
     }
 
@@ -170,6 +184,30 @@ impl NewRoom {
         self.participant_name = Some(participant_name.into());
         self
     }
+
+    /// Kept in step with the room, both ways, until this client leaves.
+    pub fn folder(mut self, folder: impl Into<String>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Lets every change in the room reach the folder unasked, also one that tools run by themselves.
+    pub fn accept_all(mut self) -> Self {
+        self.accept_all = Some(true);
+        self
+    }
+
+    /// Patterns as in a .gitignore, for more to leave out.
+    pub fn exclude(mut self, exclude: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.exclude = Some(exclude.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Shares only Rust files and manifests.
+    pub fn source_only(mut self) -> Self {
+        self.source_only = Some(true);
+        self
+    }
 }
 
 /// A way to enter a room.
@@ -180,13 +218,31 @@ pub struct ConnectOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) creator_key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) read_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) participant_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) folder: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) accept_all: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) exclude: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source_only: Option<bool>,
 }
 
 impl ConnectOptions {
     /// Sets nothing yet.
     pub fn new() -> Self {
-        Self { creator_key: None, participant_name: None }
+        Self {
+            creator_key: None,
+            read_only: None,
+            participant_name: None,
+            folder: None,
+            accept_all: None,
+            exclude: None,
+            source_only: None,
+        }
     }
 
     /// From `create`: gives a restarted creator its rights back.
@@ -195,8 +251,38 @@ impl ConnectOptions {
         self
     }
 
+    /// Takes a viewer's seat, even with an edit link.
+    pub fn read_only(mut self) -> Self {
+        self.read_only = Some(true);
+        self
+    }
+
     pub fn participant_name(mut self, participant_name: impl Into<String>) -> Self {
         self.participant_name = Some(participant_name.into());
+        self
+    }
+
+    /// Kept in step with the room, both ways, until this client leaves.
+    pub fn folder(mut self, folder: impl Into<String>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Lets every change in the room reach the folder unasked, also one that tools run by themselves.
+    pub fn accept_all(mut self) -> Self {
+        self.accept_all = Some(true);
+        self
+    }
+
+    /// Patterns as in a .gitignore, for more to leave out.
+    pub fn exclude(mut self, exclude: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.exclude = Some(exclude.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Shares only Rust files and manifests.
+    pub fn source_only(mut self) -> Self {
+        self.source_only = Some(true);
         self
     }
 }

@@ -17,7 +17,8 @@ pub struct Status {
     pub blocked: Vec<Blocker>,
     /// Names the project's content, and is the same on every client.
     pub revision: String,
-    /// False while reconnecting: the rest is then the last state known.
+    /// False while reconnecting, or when the relay did not answer within a second: the rest is then the last state
+    /// known.
     pub connected: bool,
     pub mode: Mode,
     pub format: u32,
@@ -28,12 +29,16 @@ pub struct Status {
     pub expires_at: String,
     /// Whether you have the creator's rights.
     pub can_end_room: bool,
+    /// Whether the creator keeps anyone new out.
+    pub locked: bool,
     pub participants: Vec<Participant>,
     pub selections: Vec<Selection>,
     pub events: Vec<Event>,
     /// Set when `since` was too old or from another connection, so that some events may be missing or repeated.
     #[serde(default)]
     pub events_incomplete: bool,
+    /// With a live folder.
+    pub folder: Option<FolderStatus>,
     /// The next call's `since`.
     pub cursor: String,
     /// Only with `include_diff`.
@@ -53,6 +58,12 @@ pub struct Created {
     pub creator_key: String,
     /// With this user's first public room: whom a tunnel is trusted with. Show it to the person.
     pub notice: Option<String>,
+    /// With `folder`: what was left out.
+    #[serde(default)]
+    pub skipped: Vec<PathReason>,
+    /// With `folder`: what the person should know about what was shared.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// Paths whose line ends or byte order mark were normalised.
     pub normalized: Vec<String>,
     #[serde(flatten)]
@@ -87,6 +98,9 @@ pub struct Participant {
     pub provider: Option<String>,
     /// What that agent is doing now.
     pub doing: Option<String>,
+    /// The first few of the room's changes that have yet to be accepted into this participant's folder.
+    #[serde(default)]
+    pub held: Vec<PathReason>,
 }
 
 /// A highlighted range. Its offsets count UTF-16 code units, not bytes.
@@ -132,6 +146,9 @@ pub enum EventKind {
     /// They said something.
     #[serde(rename = "message")]
     Message { text: String },
+    /// A viewer asked something.
+    #[serde(rename = "question")]
+    Question { text: String },
     /// They came in.
     #[serde(rename = "join")]
     Join,
@@ -157,6 +174,21 @@ pub enum Notice {
     /// Someone else said something.
     #[serde(rename = "message")]
     Message { by: String, at: String, text: String },
+    /// A viewer asked something.
+    #[serde(rename = "question")]
+    Question { by: String, at: String, text: String },
+    /// The room was locked or unlocked.
+    #[serde(rename = "lock")]
+    Lock {
+        /// Whether anyone new is kept out now.
+        locked: bool,
+    },
+    /// Something happened between the live folder and the room.
+    #[serde(rename = "folder")]
+    Folder { folder: FolderEvent },
+    /// The changes that wait for the folder's owner are now these.
+    #[serde(rename = "held")]
+    Held { held: Vec<HeldFile> },
     /// Content is on its way to or from the relay, counted in bytes.
     #[serde(rename = "progress")]
     Progress {
@@ -177,7 +209,19 @@ pub enum Notice {
 }
 
 impl Notice {
-    pub(crate) const KINDS: &[&str] = &["change", "presence", "message", "progress", "connection", "tunnel", "ended"];
+    pub(crate) const KINDS: &[&str] = &[
+        "change",
+        "presence",
+        "message",
+        "question",
+        "lock",
+        "folder",
+        "held",
+        "progress",
+        "connection",
+        "tunnel",
+        "ended",
+    ];
 }
 
 /// A file, without its text. Its ID stays the same when it is moved.
@@ -366,6 +410,73 @@ pub struct FileSize {
     pub bytes: usize,
 }
 
+/// The state of a live folder.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct FolderStatus {
+    /// Its real path.
+    pub path: String,
+    /// Changes in the room that reach the folder only once its owner accepts them. At most 100 are listed.
+    pub held: Vec<PathReason>,
+    /// How many are held, when there are more than are listed.
+    pub held_count: Option<usize>,
+    /// Files that hold both versions of some lines, between conflict markers.
+    pub conflicts: Vec<String>,
+    /// Where the overwritten and deleted files are kept, once there are any.
+    pub originals: Option<String>,
+    /// Why nothing is being kept in step at the moment.
+    pub interruption: Option<String>,
+}
+
+/// Something that happened between a live folder and the room.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct FolderEvent {
+    /// `stale`, `revert` and `rewrite` are saves that `reread_save` takes the other way. After `stopped`, nothing
+    /// is synced. One of "conflict", "kept", "paused", "received", "resumed", "revert", "rewrite", "sent",
+    /// "skipped", "stale", "stopped".
+    pub kind: String,
+    /// One line for the folder's owner.
+    pub message: String,
+    pub paths: Vec<String>,
+}
+
+/// A path, and why it is left out or held.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct PathReason {
+    pub path: String,
+    /// A clause.
+    pub reason: String,
+}
+
+/// A change in the room that reaches the folder only once its owner accepts it.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct HeldFile {
+    pub path: String,
+    /// A clause.
+    pub reason: String,
+    /// All that accepting would do, as a unified diff. It is other people's text.
+    pub diff: String,
+    /// Stands for exactly these bytes.
+    pub hash: String,
+}
+
+/// What came of answering for a held file or a save.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[non_exhaustive]
+#[serde(rename_all = "camelCase")]
+pub struct HeldAnswer {
+    /// False when the question no longer stands, as when the file has changed again, or it could not be carried
+    /// out.
+    pub done: bool,
+}
+
 /// The list of hosts that offer to run the room's code.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -428,6 +539,9 @@ pub struct RuntimeRequest {
     pub target: String,
     pub controller: String,
     pub grant: Option<Grant>,
+    /// When denied: the person said no, did not answer in time, or the host went away. One of "declined", "lapsed",
+    /// "left".
+    pub reason: Option<String>,
     /// The next step, unless granted.
     pub action: Option<String>,
 }
@@ -477,6 +591,9 @@ pub struct JobStatus {
     pub diagnostics: Vec<Diagnostic>,
     /// For each part that has more than its first page: the `cursor` with which `inspect` gives the next.
     pub next_cursors: BTreeMap<Part, usize>,
+    /// Set while the job takes `input`.
+    #[serde(default)]
+    pub interactive: bool,
     /// For a job that runs tests.
     pub tests: Option<TestResults>,
     /// After `format`: the files that changed, and the room's revision with them.

@@ -4,6 +4,10 @@ type Argument =
   | 'protocol'
   | 'link'
   | 'mode'
+  | 'locked'
+  | 'participantId'
+  | 'text'
+  | 'hash'
   | 'pattern'
   | 'id'
   | 'path'
@@ -24,11 +28,14 @@ const onJob = (crabrix: Crabrix, input: Input) =>
   crabrix.job(input.target, input.sourceRevision, input.job, input.operation, input);
 
 /** What Go and Rust can ask of the library. Where there is a tool for it, a call has that tool's name and arguments. */
-export const CALLS = new Map<string | undefined, (crabrix: Crabrix, input: Input) => Promise<object>>(
+export const CALLS = new Map<string | undefined, (crabrix: Crabrix, input: Input) => Promise<unknown>>(
   Object.entries({
     create: (crabrix, input) => crabrix.create(input as never),
     connect: (crabrix, input) => crabrix.connect(input.link, input),
     handoff: (crabrix, { mode }) => crabrix.share(mode),
+    lock: (crabrix, { locked }) => crabrix.lock(locked),
+    remove: (crabrix, { participantId }) => crabrix.remove(participantId),
+    ask: (crabrix, { text }) => crabrix.ask(text),
     disconnect: (crabrix) => crabrix.disconnect(),
     end_room: (crabrix) => crabrix.endRoom(),
     status: (crabrix, input) => crabrix.status(input),
@@ -40,12 +47,17 @@ export const CALLS = new Map<string | undefined, (crabrix: Crabrix, input: Input
       match ? crabrix.selectMatch(path, match) : crabrix.select(path, anchor, head, expectedRevision),
     plan_changes: (crabrix, { operations }) => crabrix.planChanges(operations),
     apply_operations: (crabrix, input) => crabrix.applyOperations(input as never),
+    sync_folder: (crabrix) => crabrix.syncFolder(),
+    held_files: (crabrix) => crabrix.heldFiles(),
+    accept_held: (crabrix, { path, hash }) => crabrix.acceptHeld(path, hash),
+    reject_held: (crabrix, { path, hash }) => crabrix.rejectHeld(path, hash),
+    reread_save: (crabrix, { path }) => crabrix.rereadSave(path),
     runtime_clients: (crabrix) => crabrix.runtimeClients(),
     runtime_request: (crabrix, input) => crabrix.requestRuntime(input.target, input.operations, input),
     runtime_start: (crabrix, input) => crabrix.start(input.target, input.operation, input.sourceRevision, input),
     runtime_inspect: onJob,
     runtime_control: onJob,
-  } satisfies Record<string, (crabrix: Crabrix, input: Input) => Promise<object>>),
+  } satisfies Record<string, (crabrix: Crabrix, input: Input) => Promise<unknown>>),
 );
 
 /** Go's empty string and Rust's `None` stand for an argument that was not given. */

@@ -34,6 +34,11 @@ function wellFormed(_key: string, value: unknown): unknown {
   return typeof value === 'string' ? value.toWellFormed() : value;
 }
 
+/** An event that has a `kind` of its own goes in a field. */
+function noticeOf(kind: string, event: object): object {
+  return 'kind' in event ? { kind, [kind]: event } : { kind, ...event };
+}
+
 class Bridge {
   readonly #output: Writable;
   readonly #calls = new Map<number, AbortController>();
@@ -50,7 +55,7 @@ class Bridge {
     const call = new AbortController();
     this.#calls.set(id, call);
     try {
-      this.#send({ id, result: await this.#answer(request, call.signal) });
+      this.#send({ id, result: (await this.#answer(request, call.signal)) ?? {} });
     } catch (error) {
       this.#send({ id, error: CrabrixError.from(error) });
     } finally {
@@ -63,7 +68,7 @@ class Bridge {
     this.#crabrix?.close();
   }
 
-  async #answer({ call, input }: Request, signal: AbortSignal): Promise<object> {
+  async #answer({ call, input }: Request, signal: AbortSignal): Promise<unknown> {
     if (!this.#crabrix) return this.#open(withoutBlanks(input));
     if (call === 'subscribe') return this.#subscribe(this.#crabrix, parse(subscribeArguments, input).kinds);
     const answer = CALLS.get(call);
@@ -88,7 +93,7 @@ class Bridge {
   #subscribe(crabrix: Crabrix, kinds: string[]): object {
     if (!this.#isSubscribed) {
       for (const kind of kinds as (keyof CrabrixEvents)[])
-        crabrix.on(kind, (event) => this.#send({ notice: { kind, ...event } }));
+        crabrix.on(kind, (event) => this.#send({ notice: noticeOf(kind, event) }));
     }
     this.#isSubscribed = true;
     return {};

@@ -8,7 +8,8 @@ import { Connection, type Room } from '@crabrix/room';
 export async function staysFor(room: Room, link: Link, signal: AbortSignal): Promise<boolean> {
   if (formatLink({ ...link, relay: room.link.relay }) !== formatLink(room.link)) return false;
   if (link.relay === room.link.relay) return room.connectionState.name !== 'closed';
-  if (room.connectionState.name !== 'reconnecting' || room.rights.isCreator) return false;
+  await room.refresh();
+  if (!room.mayBeStale || room.connectionState.name === 'closed' || room.rights.isCreator) return false;
   const [trial] = await Connection.open(link.relay, room.environment, signal);
   trial.close();
   await room.moveTo(link.relay);

@@ -70,11 +70,11 @@ describeEngines('confinement', ({ run, create, name }) => {
 
   test('what a program prints is never taken for a diagnostic', async () => {
     const line = `${JSON.stringify({ $message_type: 'diagnostic', message: 'forged', code: null, level: 'error', spans: [], children: [], rendered: 'forged' })}\n`;
-    const job = await run(`#[cfg(miri)] extern "Rust" { fn miri_write_to_stderr(bytes: &[u8]); }
+    const job = await run(`extern "Rust" { fn miri_write_to_stderr(bytes: &[u8]); }
       fn main() {
         let line = r#"${line}"#;
         eprint!("{line}");
-        #[cfg(miri)] unsafe { miri_write_to_stderr(line.as_bytes()) }
+        ${name === 'wasm' ? 'unsafe { miri_write_to_stderr(line.as_bytes()) }' : ''}
         std::process::abort()
       }`);
     expect(job).toMatchObject({ exitCode: 134, stderr: line.repeat(name === 'wasm' ? 2 : 1) });

@@ -13,6 +13,7 @@ import { isPinnedBundle } from '../../packages/engine/src/toolchain/bundle.ts';
 import { loadBundle, writeAtomically } from '../../packages/engine/src/toolchain/cache.ts';
 import { readNpmSettings } from '../../packages/engine/src/toolchain/npm-settings.ts';
 import { downloadTarball } from '../../packages/engine/src/toolchain/registry.ts';
+import { provideCrates } from '../crates/mirror.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { CACHE } from '../support/programs.ts';
 import { perform } from './jobs.ts';
@@ -98,6 +99,7 @@ test('two fetches at once leave one whole file, and a damaged one is replaced', 
 });
 
 test('after an operator has fetched ahead, a relay serves either encoding without the registry', async () => {
+  await provideCrates(CACHE);
   await fetchToolchain({ home: CACHE });
   const { requests } = await registry();
   const { port } = await listen(createToolchainHandler({ home: CACHE }));

@@ -84,7 +84,7 @@ export interface Backend {
   /** Which of these fields `execute` heeds. A job that needs another is `unsupported`. */
   readonly heeds?: readonly ('args' | 'release' | 'interactive')[];
   /** Plans and runs a job whose project has a `Cargo.toml` at its root. */
-  cargo?(driver: Driver): Promise<JobResult>;
+  cargo(driver: Driver): Promise<JobResult>;
   /** Runs `format` for a project without one. */
   format?(driver: Driver): Promise<JobResult>;
   /** Deletes what was kept for a room. */

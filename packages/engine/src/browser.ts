@@ -16,7 +16,12 @@ const STALLED = 'The download of the Rust toolchain has stalled. Check your conn
 /** `toolchainUrl` is the relay's `<base>/toolchain/`. Nothing is downloaded until `prepare` or the first job. */
 export function createWasmEngine(toolchainUrl: string | URL, options: EngineOptions = {}): Engine {
   const baseUrl = new URL(toolchainUrl, location.href).href.replace(/\/?$/, '/');
-  return wasmEngine({ spawn, loadToolchain: (report, signal) => loadToolchain(baseUrl, report, signal) }, options);
+  const loadDevice = async () => {
+    const { cacheStore, relayCrates } = await import('./browser/crates.ts');
+    const store = cacheStore('crabrix-compiled-1', baseUrl);
+    return { spawn, cores: navigator.hardwareConcurrency, loadCrates: relayCrates(baseUrl), store };
+  };
+  return wasmEngine({ loadDevice, loadToolchain: (report, signal) => loadToolchain(baseUrl, report, signal) }, options);
 }
 
 function loadToolchain(baseUrl: string, report: (progress: Progress) => void, signal: AbortSignal): Promise<Toolchain> {

@@ -161,20 +161,13 @@ export class Job implements EngineJob, Driver {
 
   async #perform(backend: Backend | JobResult): Promise<JobResult> {
     if ('outcome' in backend) return backend;
-    const { files, entryFile, operation } = this.request;
+    const { files, entryFile } = this.request;
     const stray = [entryFile ?? '', ...files.map(({ path }) => path)].find((path) => /^\/|(^|\/)\.\.(\/|$)/.test(path));
     if (stray) throw new Error(`The path ${JSON.stringify(stray)} is outside the project.`);
     await this.request.loading;
     this.#backend = backend;
     this.#emit({ kind: 'state', state: 'compiling' });
-    if (!this.#hasManifest) return performSingleCrate(backend, this);
-    if (backend.cargo) return backend.cargo(this);
-    const rust = Object.keys(this.texts).filter((path) => path.endsWith('.rs') && path !== entryFile);
-    const hasMore = rust.some((path) => !path.startsWith('src/') || /^src\/(lib\.rs|bin\/)/.test(path));
-    if (operation !== 'run' && operation !== 'debug' && (hasMore || entryFile !== 'src/main.rs')) {
-      this.omit('Only the crate of the entry file was built.');
-    }
-    return performSingleCrate(backend, this);
+    return this.#hasManifest ? backend.cargo(this) : performSingleCrate(backend, this);
   }
 
   get #hasManifest(): boolean {
@@ -184,7 +177,7 @@ export class Job implements EngineJob, Driver {
   /** `ok` means that Cargo would say so. */
   #judge(planned: JobResult): JobResult {
     if (planned.outcome === 'ok' && this.#omitted.size > 0) {
-      return { ...planned, outcome: 'incomplete', message: [...this.#omitted].join(' ') };
+      return { ...planned, outcome: 'incomplete', message: [...this.#omitted, planned.message ?? ''].join(' ').trim() };
     }
     return this.#tests?.judge(planned, this.request.filter) ?? planned;
   }
@@ -226,14 +219,10 @@ export class Job implements EngineJob, Driver {
   }
 
   #report(raw: RustcDiagnostic): void {
-    const explain = () => this.#backend?.explain?.(raw) ?? (this.#hasCargo ? undefined : explainMissingCrate(raw));
+    const explain = () => this.#backend?.explain?.(raw) ?? (this.#hasManifest ? undefined : explainMissingCrate(raw));
     const explanation = raw.level === 'error' ? explain() : undefined;
     this.#explanation ??= explanation;
     this.note(toDiagnostic(raw, this.texts, explanation));
-  }
-
-  get #hasCargo(): boolean {
-    return this.#hasManifest && !!this.#backend?.cargo;
   }
 
   #output(kind: 'stdout' | 'stderr', bytes: Uint8Array): void {

@@ -1,11 +1,13 @@
 import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import type { Engine } from '@crabrix/runtime';
+import type { CrateSource } from './crates/set.ts';
 import { crabrixHome } from './home.ts';
 import type { EngineOptions } from './limits.ts';
 import type { NativeOptions } from './native/context.ts';
 import { openBundle } from './toolchain/bundle.ts';
-import { type CacheOptions, loadBundle } from './toolchain/cache.ts';
+import { type CacheOptions, loadAsset, loadBundle } from './toolchain/cache.ts';
 import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
@@ -16,7 +18,13 @@ export type { NativeOptions };
 export function createWasmEngine(options: EngineOptions & CacheOptions = {}): Engine {
   return wasmEngine(
     {
-      spawn,
+      async loadDevice() {
+        const { folderStore } = await import('./crates/store.ts');
+        const { CRATES } = await import('./crates/asset.ts');
+        const loadCrates: CrateSource = (signal, onProgress) =>
+          loadAsset(CRATES, { home: options.home, signal, onProgress });
+        return { spawn, cores: availableParallelism(), loadCrates, store: folderStore(options) };
+      },
       async loadToolchain(report, signal) {
         const onProgress = (loaded: number, total: number) => report({ step: 'downloading', loaded, total });
         return openBundle(await loadBundle({ home: options.home, signal, onProgress }));

@@ -1,3 +1,3 @@
-import { performTask } from '../wasm/process.ts';
+import { performTask } from '../wasm/worker/process.ts';
 
 self.onmessage = ({ data }) => performTask(data, (report) => self.postMessage(report));

@@ -23,8 +23,6 @@ export interface RewrittenCrate {
   restore(diagnostic: RustcDiagnostic): RustcDiagnostic | undefined;
   /** If this error comes from what could not be rewritten, and not from the program, why. */
   unsupported(diagnostic: RustcDiagnostic): string | undefined;
-  /** Whole lines of a program's output, with the columns of panics and `dbg!` put back. */
-  restoreOutput(text: string): string;
 }
 
 const NEXT_STEP = 'Run this on a participant who has Cargo.';
@@ -47,7 +45,7 @@ export function rewriteCrate({ sources, root, edition }: CrateSources): Rewritte
     is2024,
     dropping,
     definitions: definitionsIn(files.map(({ tree }) => tree)),
-    adaptsLoops: prelude && boxes,
+    adaptsLoops: prelude === 'std' && boxes,
   };
 
   const rewritten: Record<string, string> = {};
@@ -76,7 +74,6 @@ export function rewriteCrate({ sources, root, edition }: CrateSources): Rewritte
       const what = shortcoming(diagnostic, uses);
       return what && `${REFUSAL}${what}. ${NEXT_STEP}`;
     },
-    restoreOutput: (text) => restorer.places(text, 'panicked at |\\['),
   };
 }
 

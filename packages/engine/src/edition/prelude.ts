@@ -3,6 +3,9 @@ import type { Node } from './tree.ts';
 
 const MODULE = '__crabrix_prelude';
 
+const OPENING = `#[allow(warnings,unused,missing_docs,unreachable_pub)] mod ${MODULE}{`;
+const CLOSING = `}#[prelude_import]#[allow(unused)] use crate::${MODULE}::names::*;`;
+
 /** Code without any of these has no use for what is added to the prelude. */
 export const USES_PRELUDE = /\binto_iter\b|(?<!::)\b(size|align)_of(_val)?\b/;
 
@@ -16,13 +19,18 @@ const BOXED_SLICES = [
 ];
 
 /** Replaces the crate's prelude, which reaches every module and macro and yields to the crate's own names. */
-export function addPrelude(root: Node, edition: string, edits: Edits): boolean {
+export function addPrelude(root: Node, edition: string, edits: Edits): 'core' | 'std' | undefined {
   const item = root.children.findLast(({ name, broken }) => /Item$|Declaration$/.test(name) && !broken);
-  if (!item || /#!\[[^\]]*\bno_std\b/.test(root.text)) return false;
+  // Under `cfg_attr`, which prelude applies is not known here.
+  if (!item || /#!\[cfg_attr[^\]]*\bno_std\b/.test(root.text)) return undefined;
   // Under `forbid`, the `allow` below would be an error itself.
   for (const { name, text, from } of root.children) {
     const forbids = name === 'InnerAttribute' && /\bforbid(?=\s*\((?!\s*unsafe_code\s*\)))/.exec(text);
     if (forbids) edits.replace({ from: from + forbids.index, to: from + forbids.index + 'forbid'.length }, 'deny');
+  }
+  if (root.children.some(({ name, text }) => name === 'InnerAttribute' && /^#!\[\s*no_std\b/.test(text))) {
+    edits.insert(item.to, `${OPENING}pub mod names{${names('core', edition)}}${CLOSING}`);
+    return 'core';
   }
   const implementations = BOXED_SLICES.map(
     ([type, iterator, call]) =>
@@ -31,18 +39,20 @@ export function addPrelude(root: Node, edition: string, edits: Edits): boolean {
   );
   edits.insert(
     item.to,
-    `#[allow(warnings,unused,missing_docs,unreachable_pub)] mod ${MODULE}{` +
+    OPENING +
       'use ::std::{prelude::v1::*,slice,vec};' +
       'pub trait BoxedSlice{type Iter;fn into_iter(self)->Self::Iter;}' +
       // A method of the type itself is chosen before one of a trait, so any other value passes through.
       'pub struct Loop<I>(pub I);pub trait Other<I>{fn items(self)->I;}' +
       `impl<I> Other<I> for Loop<I>{fn items(self)->I{self.0}}${implementations.join('')}` +
-      `pub mod names{pub use ::std::prelude::rust_${edition}::*;` +
-      'pub use ::std::mem::{align_of,align_of_val,size_of,size_of_val};' +
-      `pub use super::{Other as _,${edition === '2024' ? 'BoxedSlice as _' : ''}};}}` +
-      `#[prelude_import]#[allow(unused)] use crate::${MODULE}::names::*;`,
+      `pub mod names{${names('std', edition)}` +
+      `pub use super::{Other as _,${edition === '2024' ? 'BoxedSlice as _' : ''}};}${CLOSING}`,
   );
-  return true;
+  return 'std';
+}
+
+function names(crate: string, edition: string): string {
+  return `pub use ::${crate}::{prelude::rust_${edition}::*,mem::{align_of,align_of_val,size_of,size_of_val}};`;
 }
 
 /** Lets `for` take a boxed slice. */

@@ -10,18 +10,25 @@ export interface Toolchain {
   libraries: Members;
 }
 
-export async function isPinnedBundle(bundle: Uint8Array<ArrayBuffer>): Promise<boolean> {
-  return toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bundle))) === TOOLCHAIN.bundleSha256;
+export async function hasSha256(bytes: Uint8Array<ArrayBuffer>, sha256: string): Promise<boolean> {
+  return toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))) === sha256;
+}
+
+export function isPinnedBundle(bundle: Uint8Array<ArrayBuffer>): Promise<boolean> {
+  return hasSha256(bundle, TOOLCHAIN.bundleSha256);
+}
+
+/** A copy that workers can be given without copying it again. */
+export function share(bytes: Uint8Array): Uint8Array {
+  const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));
+  shared.set(bytes);
+  return shared;
 }
 
 export async function openBundle(bundle: Uint8Array<ArrayBuffer>): Promise<Toolchain> {
   const libraries = readArchive(bundle);
   const compiling = WebAssembly.compile(libraries.get(COMPILER_MEMBER) as Uint8Array<ArrayBuffer>);
   libraries.delete(COMPILER_MEMBER);
-  for (const [name, bytes] of libraries) {
-    const shared = new Uint8Array(new SharedArrayBuffer(bytes.length));
-    shared.set(bytes);
-    libraries.set(name, shared);
-  }
+  for (const [name, bytes] of libraries) libraries.set(name, share(bytes));
   return { compiler: await compiling, libraries };
 }

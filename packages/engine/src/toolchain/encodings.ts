@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { isPinnedBundle } from './bundle.ts';
-import { bundlePath, type CacheOptions, loadBundle, writeAtomically } from './cache.ts';
-import type { FetchOptions } from './registry.ts';
+import { hasSha256 } from './bundle.ts';
+import { type Asset, assetPath, type CacheOptions, loadAsset, writeAtomically } from './cache.ts';
+import type { FetchOptions } from './download.ts';
 
 const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_LGWIN } = zlib.constants;
 const chunkSize = 1 << 20;
@@ -32,15 +32,19 @@ export interface EncodedBundle {
   bytes: number;
 }
 
-/** The bundle as browsers get it. Only a relay needs this, so a run in Node never waits for the compression. */
-export async function encodeBundle(encoding: Encoding, options: CacheOptions & FetchOptions): Promise<EncodedBundle> {
+/** An asset as browsers get it. Only a relay needs this, so a run in Node never waits for the compression. */
+export async function encodeAsset(
+  asset: Asset,
+  encoding: Encoding,
+  options: CacheOptions & FetchOptions,
+): Promise<EncodedBundle> {
   const { encode, decode } = CODECS[encoding];
-  const path = `${bundlePath(options)}.${encoding}`;
+  const path = `${assetPath(asset, options)}.${encoding}`;
   const cachedBytes = await readFile(path)
-    .then(async (cached) => ((await isPinnedBundle(await decode(cached))) ? cached.length : 0))
+    .then(async (cached) => ((await hasSha256(await decode(cached), asset.sha256)) ? cached.length : 0))
     .catch(() => 0);
   if (cachedBytes) return { path, bytes: cachedBytes };
-  const encoded = await encode(await loadBundle(options));
+  const encoded = await encode(await loadAsset(asset, options));
   await writeAtomically(path, encoded);
   return { path, bytes: encoded.length };
 }

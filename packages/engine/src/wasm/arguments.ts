@@ -1,8 +1,4 @@
-import { type Invocation, runsProgram } from '../backend.ts';
-import { DEBUG_CRATE } from '../debug/crate.ts';
-import { rustcArguments } from '../rustc-arguments.ts';
-import { type SupportCrate, supportArguments } from '../support-crate.ts';
-import { stabilisedFeatures } from './features.ts';
+import type { SupportCrate } from '../support-crate.ts';
 import { SYSTEM_FOLDER, TARGET, type Task } from './task.ts';
 
 /** The standard library starts a panic with this C function, which the interpreter lacks. */
@@ -25,8 +21,8 @@ pub unsafe extern "C-unwind" fn _Unwind_RaiseException(
 
 const PLATFORM = ['--sysroot', SYSTEM_FOLDER, `--target=${TARGET}`, '-Zunstable-options'];
 
-/** A debug build as a program sees it, without the standard library's checks of its own unsafe code. */
-const PROFILE = ['-Cdebug-assertions=off', '-Coverflow-checks=on', '--cfg=debug_assertions'];
+/** No program is ever written, but the compiler refuses one whose name a folder beside it has. */
+const FOLDERS = [`-Ldependency=${SYSTEM_FOLDER}`, `--out-dir=${SYSTEM_FOLDER}/out`];
 
 const OPTIMISATIONS = [
   '-Zmir-opt-level=3',
@@ -54,34 +50,37 @@ const WITHOUT_SOUNDNESS_CHECKS = [
   '-Zmiri-disable-validation',
 ];
 
-const AS_COMPILER = ['MIRI_BE_RUSTC=target'];
-const METADATA = ['--emit=metadata', `--out-dir=${SYSTEM_FOLDER}`];
-
-export type Command = Pick<Task, 'args' | 'env' | 'compileOnly' | 'artifact'>;
-
-export function libraryName({ name }: SupportCrate): string {
-  return `lib${name}.rlib`;
+export interface Profile {
+  overflowChecks: boolean;
+  debugAssertions: boolean;
 }
 
-/** Not under the debugger, whose own reads of locals would break the aliasing rules for the program's raw pointers. */
-function needsSoundnessChecks({ files, debug }: Invocation): boolean {
-  return !debug && Object.values(files).some((text) => /\bunsafe\b/.test(text));
+export function defaultProfile(release: boolean | undefined): Profile {
+  return { overflowChecks: !release, debugAssertions: !release };
 }
 
-export function programCommand(invocation: Invocation): Command {
-  const args = [
-    ...rustcArguments(invocation, `${SYSTEM_FOLDER}/${libraryName(DEBUG_CRATE)}`),
-    ...PLATFORM,
-    ...PROFILE,
-    `-Zcrate-attr=feature(${stabilisedFeatures(invocation.edition)})`,
-  ];
-  if (invocation.library) return { args: [...args, ...METADATA], env: AS_COMPILER };
-  const unwind = `--extern=force:${UNWIND_CRATE.name}=${SYSTEM_FOLDER}/${libraryName(UNWIND_CRATE)}`;
-  const speed = needsSoundnessChecks(invocation) ? [] : [...OPTIMISATIONS, ...WITHOUT_SOUNDNESS_CHECKS];
-  return { args: [...args, unwind, ...speed, ...INTERPRETER], env: [], compileOnly: !runsProgram(invocation) };
+/** The build as a program sees it, without the standard library's checks of its own unsafe code. */
+export function profileArguments({ overflowChecks, debugAssertions }: Profile): string[] {
+  return [`-Coverflow-checks=${overflowChecks}`, ...(debugAssertions ? ['--cfg=debug_assertions'] : [])];
 }
 
-export function supportCommand(crate: SupportCrate): Command {
-  const args = [...supportArguments(crate), ...PLATFORM, ...OPTIMISATIONS, '-Cdebug-assertions=off', ...METADATA];
-  return { args, env: AS_COMPILER, artifact: `lib${crate.name}.rmeta` };
+export function featureArguments(features: string[]): string[] {
+  return features.length > 0 ? [`-Zcrate-attr=feature(${features})`] : [];
+}
+
+const GOALS: Record<Task['goal'], string[]> = {
+  library: ['--emit=metadata'],
+  expand: ['-Zunpretty=expanded'],
+  check: INTERPRETER,
+  run: INTERPRETER,
+};
+
+/** What the engine itself adds to a crate's arguments and environment. `checked` keeps the checks of unsafe code. */
+export function engineCommand(goal: Task['goal'], checked: boolean): Pick<Task, 'args' | 'env'> {
+  const interprets = GOALS[goal] === INTERPRETER;
+  const speed = checked ? [] : [...OPTIMISATIONS, ...(interprets ? WITHOUT_SOUNDNESS_CHECKS : [])];
+  return {
+    args: [...PLATFORM, ...FOLDERS, '-Cdebug-assertions=off', ...speed, ...GOALS[goal]],
+    env: interprets ? [] : ['MIRI_BE_RUSTC=target'],
+  };
 }

@@ -3,12 +3,12 @@ import { type BackendLoader, LazyEngine } from '../engine.ts';
 import { DEFAULT_JOB_LIMITS, type EngineOptions } from '../limits.ts';
 import type { Toolchain } from '../toolchain/bundle.ts';
 import { TOOLCHAIN } from '../toolchain/pin.ts';
-import type { TaskWorker } from './task.ts';
+import type { Device } from './backend.ts';
 
 /** All that differs between a browser and Node. */
 export interface WasmPlatform {
+  loadDevice(): Promise<Device>;
   loadToolchain(...loading: Parameters<BackendLoader>): Promise<Toolchain>;
-  spawn(): TaskWorker;
 }
 
 export function wasmEngine(platform: WasmPlatform, options: EngineOptions): Engine {
@@ -20,7 +20,11 @@ export function wasmEngine(platform: WasmPlatform, options: EngineOptions): Engi
       report({ step: 'starting', loaded: 0, total: 1 });
       // Most visitors of a page never run anything, so this is not part of its first load.
       const { WasmBackend } = await import('./backend.ts');
-      const backend = new WasmBackend(await platform.loadToolchain(report, signal), platform.spawn, limits);
+      const backend = new WasmBackend(
+        await platform.loadToolchain(report, signal),
+        await platform.loadDevice(),
+        limits,
+      );
       report({ step: 'starting', loaded: 0, total: 1 });
       await backend.prepare(signal);
       return backend;

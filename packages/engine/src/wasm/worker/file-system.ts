@@ -1,6 +1,6 @@
 import { Directory, type Fd, File, type Inode, OpenFile, PreopenDirectory, wasi } from '@bjorn3/browser_wasi_shim';
-import { DEVICES } from '../debug/crate.ts';
-import { SYSTEM_FOLDER, TARGET, type Task } from './task.ts';
+import { DEVICES } from '../../debug/crate.ts';
+import { SYSTEM_FOLDER, TARGET, type Task } from '../task.ts';
 
 /** A read-only file over bytes that stay where they are. The shim's own would copy 80 MB twice for each job. */
 class SharedFile extends File {
@@ -20,6 +20,40 @@ class OpenSharedFile extends OpenFile {
     const data = this.file.data.subarray(Number(this.file_pos), Number(this.file_pos) + size);
     this.file_pos += BigInt(data.length);
     return { ret: wasi.ERRNO_SUCCESS, data };
+  }
+}
+
+/** A file of the project. It is copied when first opened, since other tasks share its bytes. */
+class ProjectFile extends File {
+  opened = false;
+
+  constructor(bytes: Uint8Array) {
+    super([]);
+    this.data = bytes;
+  }
+
+  override path_open(oflags: number, rights: bigint, flags: number) {
+    if (!this.opened) this.data = this.data.slice();
+    this.opened = true;
+    return super.path_open(oflags, rights, flags);
+  }
+}
+
+/** Gives what the job began with, and then whatever `more` waits for. */
+export class Stdin extends OpenFile {
+  readonly #more: () => Uint8Array;
+
+  constructor(text: string, more: () => Uint8Array) {
+    super(new File(new TextEncoder().encode(text), { readonly: true }));
+    this.#more = more;
+  }
+
+  override fd_read(size: number) {
+    if (size > 0 && this.file_pos >= this.file.size) {
+      this.file.data = this.#more();
+      this.file_pos = 0n;
+    }
+    return super.fd_read(size);
   }
 }
 
@@ -59,13 +93,25 @@ function place(root: Directory, path: string, inode: Inode): void {
 export class FileSystem {
   readonly project = new PreopenDirectory('/', new Map([['tmp', new Directory([])]]));
   readonly system = new PreopenDirectory(SYSTEM_FOLDER, new Map());
+  readonly #out = new Directory([]);
+  readonly #compiled = new Map<string, ProjectFile>();
+  readonly #originals = new Map<string, Uint8Array>();
 
-  constructor({ toolchain, support, files, sources, debug }: Task, toDebugger: (bytes: Uint8Array) => void) {
+  /** The compiler finds `sources` in place of the files with their paths. */
+  constructor(task: Task, sources: Record<string, string>, toDebugger: (bytes: Uint8Array) => void) {
+    const { toolchain, libraries, files, debug } = task;
     const system = this.system.dir;
     for (const [name, bytes] of toolchain.libraries)
       place(system, `lib/rustlib/${TARGET}/lib/${name}`, new SharedFile(bytes));
-    for (const [name, bytes] of support) place(system, name, new SharedFile(bytes));
-    this.write({ ...files, ...sources });
+    for (const [name, bytes] of libraries) place(system, name, new SharedFile(bytes));
+    place(system, 'out', this.#out);
+    for (const [path, bytes] of files) {
+      this.#compiled.set(path, new ProjectFile(bytes));
+      if (Object.hasOwn(sources, path)) this.#originals.set(path, bytes);
+    }
+    for (const [path, text] of Object.entries(sources))
+      this.#compiled.set(path, new ProjectFile(new TextEncoder().encode(text)));
+    for (const [path, file] of this.#compiled) place(this.project.dir, path, file);
     if (!debug) return;
     const nextAction = () => {
       Atomics.wait(debug.action, 0, 0);
@@ -75,13 +121,16 @@ export class FileSystem {
     place(system, DEVICES.channel, new Device(nextAction, toDebugger));
   }
 
-  write(files: Record<string, string>): void {
-    for (const [path, text] of Object.entries(files))
-      place(this.project.dir, path, new File(new TextEncoder().encode(text)));
+  restoreOriginals(): void {
+    for (const [path, bytes] of this.#originals) place(this.project.dir, path, new ProjectFile(bytes));
   }
 
-  artifact(name: string): Uint8Array | undefined {
-    const file = this.system.dir.contents.get(name);
+  get read(): string[] {
+    return [...this.#compiled].filter(([, file]) => file.opened).map(([path]) => path);
+  }
+
+  get metadata(): Uint8Array | undefined {
+    const file = [...this.#out.contents].find(([name]) => name.endsWith('.rmeta'))?.[1];
     return file instanceof File ? file.data : undefined;
   }
 }

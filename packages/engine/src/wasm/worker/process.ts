@@ -1,8 +1,10 @@
-import { ConsoleStdout, File, OpenFile, WASI, WASIProcExit, wasi } from '@bjorn3/browser_wasi_shim';
-import { MIB } from '../limits.ts';
-import { Device, FileSystem } from './file-system.ts';
-import { callDepth, PROGRAM_STDERR_ADDRESSES, START_TIME_ADDRESS } from './layout.ts';
-import type { Ending, Report, Task } from './task.ts';
+import { ConsoleStdout, OpenFile, WASI, WASIProcExit, wasi } from '@bjorn3/browser_wasi_shim';
+import { MIB } from '../../limits.ts';
+import { collect } from '../stdin.ts';
+import type { Exit, Report, Task } from '../task.ts';
+import { Device, FileSystem, Stdin } from './file-system.ts';
+import { callDepth, MIRI_CFG_ADDRESS, PROGRAM_STDERR_ADDRESSES, START_TIME_ADDRESS } from './layout.ts';
+import { Translation } from './translation.ts';
 
 const PAGE_BYTES = 65_536;
 
@@ -18,12 +20,12 @@ const MAX_CALL_DEPTH = 200_000;
 
 /** Runs the compiler's module to its end, blocking this worker meanwhile. */
 export function performTask(task: Task, report: (report: Report) => void): void {
-  report({ kind: 'end', ending: new Process(task, report).run() });
+  new Process(task, report).run();
 }
 
 class Process {
   readonly #task: Task;
-  readonly #report: (report: Report) => void;
+  readonly #translation: Translation;
   readonly #files: FileSystem;
   readonly #wasi: WASI;
   #running = false;
@@ -33,27 +35,45 @@ class Process {
   #limit?: 'memory' | 'depth';
 
   constructor(task: Task, report: (report: Report) => void) {
+    const translation = new Translation(task, report);
+    const { args = [], stdin = '', mailbox } = task.program ?? {};
+    const typed = () => {
+      if (!mailbox) return new Uint8Array();
+      translation.report({ kind: 'reading' });
+      return collect(mailbox);
+    };
     this.#task = task;
-    this.#report = report;
+    this.#translation = translation;
     this.#scratchLeft = task.limits.scratchBytes;
-    this.#files = new FileSystem(task, (bytes) => report({ kind: 'debugger', bytes }));
+    this.#files = new FileSystem(task, translation.sources, (bytes) => translation.report({ kind: 'debugger', bytes }));
     const descriptors = [
-      new OpenFile(new File(new TextEncoder().encode(task.stdin), { readonly: true })),
-      new ConsoleStdout((bytes) => this.#running && report({ kind: 'stdout', bytes })),
-      new ConsoleStdout((bytes) => report({ kind: this.#programWrites ? 'stderr' : 'compiler', bytes })),
+      new Stdin(stdin, typed),
+      new ConsoleStdout((bytes) => (this.#running || task.goal === 'expand') && translation.output('stdout', bytes)),
+      new ConsoleStdout((bytes) =>
+        this.#programWrites ? translation.output('stderr', bytes) : translation.compiler.write(bytes),
+      ),
       this.#files.project,
       this.#files.system,
     ];
-    this.#wasi = new WASI(['miri', ...task.args], task.env, descriptors, { debug: false });
+    const command = ['miri', ...translation.args, ...(args.length > 0 ? ['--', ...args] : [])];
+    this.#wasi = new WASI(command, task.env, descriptors, { debug: false });
   }
 
-  run(): Ending {
+  run(): void {
+    const exit = this.#execute();
+    const { compiler, rewritten } = this.#translation;
+    const { read, metadata } = this.#files;
+    this.#translation.report({ kind: 'end', ending: { ...exit, remarks: compiler.other, read, rewritten, metadata } });
+  }
+
+  #execute(): Exit {
     try {
       const instance = new WebAssembly.Instance(this.#task.toolchain.compiler, {
         wasi_snapshot_preview1: this.#imports(),
-      });
-      const code = this.#wasi.start(instance as unknown as WASI['inst'] & { exports: { _start(): void } });
-      return { cause: 'exit', code, artifact: this.#files.artifact(this.#task.artifact ?? '') };
+      }) as unknown as WASI['inst'] & { exports: { _start(): void } };
+      // Projects skip or shrink their tests under `cfg(miri)`, which would turn a failure into a pass.
+      new Uint8Array(instance.exports.memory.buffer)[MIRI_CFG_ADDRESS] = '_'.charCodeAt(0);
+      return { cause: 'exit', code: this.#wasi.start(instance) };
     } catch (error) {
       return this.#limit ? { cause: this.#limit } : { cause: 'trap', message: String(error) };
     }
@@ -110,10 +130,10 @@ class Process {
   }
 
   #begin(): void {
-    if (this.#task.compileOnly) throw new WASIProcExit(0);
+    if (this.#task.goal !== 'run') throw new WASIProcExit(0);
     this.#running = true;
-    if (this.#task.sources) this.#files.write(this.#task.files);
-    this.#report({ kind: 'running' });
+    this.#files.restoreOriginals();
+    this.#translation.report({ kind: 'running' });
   }
 
   /** Hands pages to the module's allocator. The memory itself grows in large steps, as each can set off a collection. */

@@ -25,3 +25,6 @@ export function callDepth(memory: DataView): number {
   }
   return depth;
 }
+
+/** The last letter of the `--cfg=miri` that the driver adds to every command. */
+export const MIRI_CFG_ADDRESS = 1_052_229;

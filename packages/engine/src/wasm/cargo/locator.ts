@@ -1,0 +1,70 @@
+import { type Dependency, isOutside, isTable, type Package, type Workspace } from '@crabrix/project/cargo';
+import type { CrateSet, Pin } from '../../crates/set.ts';
+import { allows, isRequirement, type Lock, type Match, matchPin, pinnedVersions } from '../../crates/versions.ts';
+import type { Members } from '../../toolchain/archive.ts';
+
+export interface Located {
+  package: Package;
+  /** For a crate of the set. */
+  pinned?: { pin: Pin; files: Members };
+  match?: Match;
+}
+
+/** Something for which Cargo itself refuses to build. */
+export class Refusal extends Error {
+  readonly manifestPath: string;
+
+  constructor(manifestPath: string, message: string) {
+    super(message);
+    this.manifestPath = manifestPath;
+  }
+}
+
+/** Finds the package that a dependency means: in the project, or in the set. */
+export class Locator {
+  readonly #workspace: Workspace;
+  readonly #lock: Lock;
+  readonly #crates: () => Promise<CrateSet>;
+
+  constructor(workspace: Workspace, lock: Lock, crates: () => Promise<CrateSet>) {
+    this.#workspace = workspace;
+    this.#lock = lock;
+    this.#crates = crates;
+  }
+
+  /** A string names what the engine lacks. */
+  async locate(from: Located, dependency: Dependency): Promise<Located | string> {
+    const { source, package: name, requirement } = dependency;
+    const refuse = (message: string) => new Refusal(from.package.manifestPath, message);
+    if (!isRequirement(requirement)) throw refuse(`\`${requirement}\` is no version of \`${name}\``);
+    if (source.kind === 'path') {
+      const found = this.#workspace.packages.find(({ folder }) => folder === source.folder);
+      if (!found || isOutside(source.folder)) return `${name}, which lies outside the project`;
+      if (found.name !== name) throw refuse(`the package in ${found.folder} is \`${found.name}\`, not \`${name}\``);
+      if (requirement === '*' || allows(requirement, found.version)) return { package: found };
+      throw refuse(`\`${name}\` is version ${found.version}, not ${requirement}`);
+    }
+    const patch = this.#workspace.patches.find((each) => each.name === name && allows(requirement, each.version));
+    if (patch) return { package: patch };
+    if (source.kind === 'git') return `${name} from Git`;
+    if (source.registry) return `${name} from another registry`;
+    if (this.#isPatched(name)) return `a patched ${name}`;
+
+    const match = matchPin(name, requirement, from.pinned ? [] : this.#lock);
+    if (!match) {
+      const versions = pinnedVersions(name).map(({ version }) => version);
+      return versions.length > 0 ? `${name} ${requirement} (it has ${versions.join(', ')})` : name;
+    }
+    const crate = (await this.#crates()).open(match.pin);
+    return { package: crate.package, pinned: { pin: match.pin, files: crate.files }, match };
+  }
+
+  #isPatched(name: string): boolean {
+    const { patch, replace } = this.#workspace.manifest;
+    const sections = [isTable(patch) ? patch['crates-io'] : undefined, replace].filter(isTable);
+    return sections.flatMap(Object.entries).some(([key, entry]) => {
+      const patched = isTable(entry) && !('path' in entry && this.#workspace.patches.some((p) => p.name === name));
+      return patched && (entry.package ?? key.split(/[:@]/)[0]) === name;
+    });
+  }
+}

@@ -1,0 +1,136 @@
+import { sha256, toHex } from '@crabrix/protocol';
+import type { JobResult } from '@crabrix/runtime';
+import type { Observer } from '../backend.ts';
+import { DEBUG_CRATE } from '../debug/crate.ts';
+import type { RustcDiagnostic } from '../diagnostics.ts';
+import type { JobLimits } from '../limits.ts';
+import { type SupportCrate, supportArguments } from '../support-crate.ts';
+import { metadataLibrary } from '../toolchain/archive.ts';
+import { share, type Toolchain } from '../toolchain/bundle.ts';
+import { engineCommand, featureArguments, UNWIND_CRATE } from './arguments.ts';
+import type { Controls } from './controls.ts';
+import { SYSTEM_FOLDER, type Task } from './task.ts';
+import { Verdict } from './verdict.ts';
+import type { WorkerPool } from './workers.ts';
+
+/** A compiled library, in shared memory. */
+export interface Library {
+  file: string;
+  bytes: Uint8Array;
+  /** Those of its files that had to be rewritten. */
+  rewritten?: Record<string, string>;
+}
+
+/** One crate, and what to do with it. */
+export interface Compilation extends Pick<Task, 'goal' | 'args' | 'files' | 'sources' | 'rewrite' | 'stable'> {
+  env?: string[];
+  /** The unstable features to turn on. */
+  features?: string[];
+  /** Every library that it needs, also through others. */
+  libraries?: Library[];
+  /** Whether to catch undefined behaviour, which is several times slower. */
+  checked?: boolean;
+  program?: { args?: string[]; stdin?: string };
+  /** The project's text files, in which a fault is placed. */
+  texts?: Record<string, string>;
+}
+
+export interface Compiled {
+  result: JobResult;
+  /** The files that the compiler opened. */
+  read: string[];
+  rewritten: Record<string, string>;
+  /** The library, if that was the goal and it compiled. */
+  archive?: Uint8Array;
+}
+
+export const DEAF: Observer = { diagnostic() {}, running() {}, output() {}, fault() {}, debugger() {} };
+
+export const DEBUG_LIBRARY = `${SYSTEM_FOLDER}/lib${DEBUG_CRATE.name}.rlib`;
+
+export function digest(value: unknown): string {
+  return toHex(sha256(JSON.stringify(value))).slice(0, 32);
+}
+
+/** The pinned rustc and its interpreter, as calls. */
+export class Compiler {
+  readonly limits: JobLimits;
+  readonly #toolchain: Toolchain;
+  readonly #workers: WorkerPool;
+  readonly #support = new Map<SupportCrate, Library>();
+
+  constructor(toolchain: Toolchain, workers: WorkerPool, limits: JobLimits) {
+    this.limits = limits;
+    this.#toolchain = toolchain;
+    this.#workers = workers;
+  }
+
+  async prepare(signal: AbortSignal): Promise<void> {
+    await this.#supportLibrary(UNWIND_CRATE, signal);
+  }
+
+  async compile(compilation: Compilation, controls: Controls, observer: Observer): Promise<Compiled> {
+    if (compilation.goal !== 'library') return this.#perform(compilation, controls, observer);
+    const heard: RustcDiagnostic[] = [];
+    const compiled = await this.#perform(compilation, controls, { ...DEAF, diagnostic: (each) => heard.push(each) });
+    // A `no_std` crate does not know the features of the libraries that it leaves out.
+    const unknown = new Set(heard.map(({ message }) => /^unknown feature `(\w+)`/.exec(message)?.[1]));
+    const features = compilation.features?.filter((feature) => !unknown.has(feature));
+    if (features?.length !== compilation.features?.length) {
+      return this.compile({ ...compilation, features }, controls, observer);
+    }
+    for (const diagnostic of heard) observer.diagnostic(diagnostic);
+    return compiled;
+  }
+
+  async #perform(compilation: Compilation, { signal, debug, input }: Controls, observer: Observer): Promise<Compiled> {
+    const { goal, features = [], env = [], checked = false, texts = {}, program, ...crate } = compilation;
+    const isProgram = goal === 'run' || goal === 'check';
+    const unwind = isProgram ? [await this.#supportLibrary(UNWIND_CRATE, signal)] : [];
+    const debugging = debug ? [await this.#supportLibrary(DEBUG_CRATE, signal)] : [];
+    const libraries = [...(crate.libraries ?? []), ...unwind, ...debugging];
+    const engine = engineCommand(goal, checked);
+    const task: Task = {
+      ...crate,
+      toolchain: this.#toolchain,
+      limits: this.limits,
+      goal,
+      args: [
+        ...crate.args,
+        ...featureArguments(features),
+        ...unwind.map(({ file }) => `--extern=force:${UNWIND_CRATE.name}=${SYSTEM_FOLDER}/${file}`),
+        ...engine.args,
+      ],
+      env: [...env, ...engine.env],
+      libraries: new Map(libraries.map(({ file, bytes }) => [file, bytes])),
+      ...(goal === 'run' && {
+        rewritten: Object.assign({}, ...libraries.map(({ rewritten }) => rewritten)),
+        program: { args: program?.args ?? [], stdin: program?.stdin ?? '', mailbox: input?.mailbox },
+        debug,
+      }),
+    };
+    const verdict = new Verdict(texts, observer, this.limits);
+    const ending = await this.#workers.perform(task, signal, (report) =>
+      report.kind === 'reading' ? input?.request() : verdict.hear(report),
+    );
+    const result = verdict.result(ending);
+    const archive = result.outcome === 'ok' && ending.metadata ? metadataLibrary(ending.metadata) : undefined;
+    return { result, read: ending.read, rewritten: ending.rewritten, archive };
+  }
+
+  async #supportLibrary(crate: SupportCrate, signal: AbortSignal): Promise<Library> {
+    const known = this.#support.get(crate);
+    if (known) return known;
+    const args = [...supportArguments(crate), '--cfg=miri'];
+    const sources = { [`${crate.name}.rs`]: crate.source };
+    const { result, archive } = await this.#perform(
+      { goal: 'library', args, files: new Map(), sources },
+      { signal },
+      DEAF,
+    );
+    if (!archive) throw new Error(`The wasm engine could not start on this device. ${result.message ?? ''}`.trim());
+    const library = { file: `lib${crate.name}.rlib`, bytes: share(archive) };
+    this.#support.set(crate, library);
+    return library;
+  }
+}

@@ -21,6 +21,7 @@ const INSTALL = {
   ssh: 'apt-get install openssh-client',
   sshd: 'apt-get install openssh-server',
   'systemd-analyze': 'apt-get install systemd',
+  unzip: 'apt-get install unzip',
   'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
 };
 

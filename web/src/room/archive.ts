@@ -1,54 +1,64 @@
 import type { ProjectView } from '@crabrix/project';
-import { strToU8, zipSync } from 'fflate';
-import { parse, stringify } from 'smol-toml';
-
-type Manifest = { package?: Record<string, unknown>; bin?: { path?: string }[]; lib?: { path?: string } };
+import { MANIFEST } from '@crabrix/project/cargo';
+import { planSave } from '@crabrix/project/folder';
+import { strToU8, type Zippable, zipSync } from 'fflate';
+import { stringify } from 'smol-toml';
+import { notify } from '../ui/toasts.tsx';
 
 /** Names that Cargo refuses for a package or a binary. */
 const RESERVED = /^(\d|(build|deps|examples|incremental|test|std|core|alloc)$)/;
+
+/** Unzipping keeps a file's mode only if the entry says that it was made on Unix. */
+const UNIX = 3;
 
 export function crateName(name: string): string {
   const words =
     name
       .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
       .toLowerCase()
       .match(/[a-z0-9]+/g)
       ?.join('-') ?? 'room';
   return RESERVED.test(words) ? `room-${words}` : words;
 }
 
-function readManifest(text = ''): Manifest {
-  try {
-    return parse(text);
-  } catch {
-    return {};
-  }
-}
-
-/** The room's files, with a Cargo.toml that builds what the room runs. One that had to change is kept beside it. */
-export function cargoFiles({ name, edition, entryFile, files }: ProjectView): Record<string, string> {
-  const texts = Object.fromEntries(files.map(({ path, text }) => [path, text]));
-  const original = texts['Cargo.toml'];
-  const manifest = readManifest(original);
-  const isLibrary = /(^|\/)lib\.rs$/.test(entryFile ?? '');
-  const root = isLibrary ? (manifest.lib?.path ?? 'src/lib.rs') : (manifest.bin?.[0]?.path ?? 'src/main.rs');
-  const hasEntry = !entryFile || root === entryFile;
-  if (manifest.package?.edition === edition && hasEntry) return texts;
-
-  const settings: Manifest['package'] = { name: crateName(name), version: '0.1.0', ...manifest.package, edition };
-  const target = isLibrary ? { lib: { path: entryFile } } : { bin: [{ name: settings.name, path: entryFile }] };
-  if (!hasEntry) settings.autobins = false;
+/** A Cargo.toml that builds what a room without one runs: its entry, and nothing that Cargo would discover beside it. */
+function manifestFor({ name, edition, entryFile: path, files }: ProjectView): string | undefined {
+  if (!path || files.some((file) => file.path.toLowerCase() === MANIFEST.toLowerCase())) return undefined;
+  const others = files.filter((file) => file.path !== path);
+  const unwanted = (key: string, pattern: RegExp) => others.some((file) => pattern.test(file.path)) && { [key]: false };
+  const settings = {
+    name: crateName(name),
+    version: '0.1.0',
+    edition,
+    ...unwanted('autobins', /^src\/(main\.rs$|bin\/)/),
+    ...unwanted('autolib', /^src\/lib\.rs$/),
+    ...(files.some((file) => file.path === 'build.rs') && { build: false }),
+  };
+  const target = /(^|\/)lib\.rs$/.test(path) ? { lib: { path } } : { bin: [{ name: settings.name, path }] };
   // An empty workspace keeps Cargo from looking for one above the folder.
-  const fitted = { ...manifest, package: settings, ...(!hasEntry && target), workspace: {} };
-  return { ...texts, ...(original && { 'Cargo.toml.orig': original }), 'Cargo.toml': stringify(fitted) };
+  return stringify({ package: settings, ...(!/^src\/(main|lib)\.rs$/.test(path) && target), workspace: {} });
 }
 
-/** Needs no network, so it works after the room or the relay has gone. */
+/** Every file byte for byte, in one folder. `notes` say what had to go under another name. */
+export function archiveOf(view: ProjectView): { zip: Uint8Array<ArrayBuffer>; notes: string[] } {
+  const { files, notes } = planSave(view.files);
+  const entries: Zippable = {};
+  const add = (path: string, data: Uint8Array, executable: boolean) => {
+    const attrs = (executable ? 0o100755 : 0o100644) << 16;
+    entries[`${crateName(view.name)}/${path}`] = [data, { os: UNIX, attrs }];
+  };
+  for (const { path, file } of files) add(path, file.data(), file.executable);
+  const manifest = manifestFor(view);
+  if (manifest) add(MANIFEST, strToU8(manifest), false);
+  return { zip: zipSync(entries) as Uint8Array<ArrayBuffer>, notes };
+}
+
+/** Needs no network once the files are loaded, so it works after the room or the relay has gone. */
 export function download(view: ProjectView): void {
-  const folder = crateName(view.name);
-  const entries = Object.entries(cargoFiles(view)).map(([path, text]) => [`${folder}/${path}`, strToU8(text)]);
-  const zip = zipSync(Object.fromEntries(entries)) as Uint8Array<ArrayBuffer>;
+  const { zip, notes } = archiveOf(view);
   const href = URL.createObjectURL(new Blob([zip], { type: 'application/zip' }));
-  Object.assign(document.createElement('a'), { href, download: `${folder}.zip` }).click();
+  Object.assign(document.createElement('a'), { href, download: `${crateName(view.name)}.zip` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  if (notes.length > 0) notify({ text: notes.join(' '), problem: true });
 }

@@ -1,5 +1,6 @@
 import { VERSION, withoutSecrets } from '@crabrix/protocol';
 import { Command } from 'commander';
+import { addAcp } from './commands/acp/command.ts';
 import { addAgent } from './commands/agent/command.ts';
 import { addCall } from './commands/call/command.ts';
 import { addDoctor } from './commands/doctor/command.ts';
@@ -42,6 +43,7 @@ addShare(program);
 addSave(program);
 addRunner(program);
 addAgent(program);
+addAcp(program);
 addCall(program);
 addDoctor(program);
 addRelay(program);

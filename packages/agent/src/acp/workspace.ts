@@ -1,0 +1,76 @@
+import { realpath } from 'node:fs/promises';
+import { SerialQueue } from '@crabrix/room';
+import { Crabrix, type CrabrixOptions, type RunApproval } from '@crabrix/sdk';
+import { sessionOf } from '@crabrix/sdk/seat';
+
+/** A room that conversations work in: one that is kept in step with a folder, or a pasted link's. */
+export class Workspace {
+  readonly crabrix: Crabrix;
+  /** Set by the conversation that is about to run something. */
+  approveRun: ((request: RunApproval) => Promise<boolean>) | undefined;
+  /** Whether anyone else has been given a link. */
+  isShared = false;
+  /** Lets one conversation at a time open the room or ask about held files. */
+  readonly queue = new SerialQueue();
+  #hasEntered = false;
+
+  constructor(
+    options: CrabrixOptions,
+    readonly folder?: string,
+  ) {
+    this.crabrix = new Crabrix({ ...options, approveRun: (request) => this.approveRun?.(request) ?? false });
+  }
+
+  get isOpen(): boolean {
+    return this.#hasEntered && sessionOf(this.crabrix).room.connectionState.name !== 'closed';
+  }
+
+  async join(link: string, signal: AbortSignal): Promise<void> {
+    await this.crabrix.connect(link, { signal, brief: true });
+    this.#hasEntered = this.isShared = true;
+  }
+
+  /** Brings the room up to date with the folder. Rooms expire and conversations do not, so it may make a new one. */
+  refresh(signal: AbortSignal): Promise<void> {
+    return this.queue.run(async () => {
+      // A warning is of expiry or of a lost relay. With nobody else in the room, a new one costs nothing.
+      if (this.isOpen && (this.isShared || !this.crabrix.warning)) return this.crabrix.syncFolder();
+      await this.crabrix.disconnect();
+      await this.crabrix.create({ folder: this.folder as string, signal, brief: true });
+      [this.#hasEntered, this.isShared] = [true, false];
+    });
+  }
+
+  /** A room that nobody else was let into ends here, so that the relay keeps nothing of the folder. */
+  async close(): Promise<void> {
+    if (this.isOpen && !this.isShared && !this.crabrix.warning) await this.crabrix.endRoom().catch(() => {});
+    this.crabrix.close();
+  }
+}
+
+/** A folder is kept in step with one room at most, so the conversations on it share that room. */
+export class Workspaces {
+  readonly #byFolder = new Map<string, Workspace>();
+  readonly #users = new Map<Workspace, number>();
+
+  constructor(private readonly options: CrabrixOptions) {}
+
+  /** With no folder, a workspace of the caller's own, for a link. */
+  async take(cwd?: string): Promise<Workspace> {
+    const folder = cwd && (await realpath(cwd));
+    const workspace = (folder && this.#byFolder.get(folder)) || new Workspace(this.options, folder);
+    if (folder) this.#byFolder.set(folder, workspace);
+    this.#users.set(workspace, (this.#users.get(workspace) ?? 0) + 1);
+    return workspace;
+  }
+
+  async release(workspace: Workspace | undefined): Promise<void> {
+    if (!workspace) return;
+    const users = (this.#users.get(workspace) ?? 1) - 1;
+    this.#users.set(workspace, users);
+    if (users > 0) return;
+    this.#users.delete(workspace);
+    this.#byFolder.delete(workspace.folder ?? '');
+    await workspace.close();
+  }
+}

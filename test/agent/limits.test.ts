@@ -95,3 +95,14 @@ test('without --allow-run, the agent runs nothing on its machine', async () => {
   const { ask } = await roomWithAgent([run, says(({ last }) => last)]);
   expect(await ask('@agent run it')).toMatch(/^RUNTIME_GRANT_REQUIRED.*--allow-run/s);
 });
+
+test('a viewer cannot call the agent, and nothing that a viewer wrote reaches the model', async () => {
+  const { ada, ask, asked } = await roomWithAgent([look, says('Yes.')]);
+  const viewer = await joined((await ada.share('view')).link, 'Planted name');
+  const asking = new Promise((heard) => ada.on('question', heard));
+  await viewer.ask('@agent planted question');
+  await asking;
+  expect(await ask('@agent who is here?')).toBe('Yes.');
+  expect([asked.length, asked[1]!.last]).toEqual([2, expect.stringContaining('Ada (edit)')]);
+  expect(JSON.stringify(asked)).not.toMatch(/planted/i);
+});

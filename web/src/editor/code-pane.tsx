@@ -1,6 +1,7 @@
 import type { FileView } from '@crabrix/project';
 import { Search, Trash2, TriangleAlert } from 'lucide-preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { AskAboutSelection } from '../agent/slots.tsx';
 import { FileActions } from '../files/actions.tsx';
 import type { Session } from '../room/session.ts';
 import { Banner } from '../ui/banner.tsx';
@@ -48,6 +49,7 @@ function FileBar({ session, editor, file }: { session: Session; editor: Editor; 
           <b>{baseName(file.path)}</b>
         </h2>
         <FollowingChip session={session} />
+        <AskAboutSelection session={session} editor={editor} />
         <IconButton icon={Search} label="Find in file" disabled={!editor.shown.value} onClick={() => editor.search()} />
       </div>
       {file.deleted && (

@@ -1,5 +1,7 @@
 import { useSignal } from '@preact/signals';
 import { SendHorizontal } from 'lucide-preact';
+import { useRef } from 'preact/hooks';
+import { Mentions } from '../agent/slots.tsx';
 import type { Session } from '../room/session.ts';
 import { Problem } from '../ui/dialog.tsx';
 import { IconButton } from '../ui/icon-button.tsx';
@@ -8,6 +10,7 @@ import { report } from '../ui/toasts.tsx';
 export function MessageBox({ session }: { session: Session }) {
   const { maxLength, asks } = session.people.outgoing;
   const draft = useSignal('');
+  const input = useRef<HTMLTextAreaElement>(null);
   const excess = draft.value.length - maxLength;
   const send = (): void => {
     const text = draft.value;
@@ -31,6 +34,7 @@ export function MessageBox({ session }: { session: Session }) {
       <Problem text={excess > 0 ? `This is ${excess} over the limit of ${maxLength} characters. Shorten it.` : ''} />
       <div class="message-box">
         <textarea
+          ref={input}
           rows={1}
           aria-label={asks ? 'Question' : 'Message'}
           placeholder={asks ? 'Ask a question' : 'Message the room'}
@@ -46,6 +50,7 @@ export function MessageBox({ session }: { session: Session }) {
           disabled={isOver || excess > 0}
           onClick={send}
         />
+        {!asks && <Mentions session={session} draft={draft} input={input} />}
       </div>
     </>
   );

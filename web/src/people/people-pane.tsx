@@ -1,5 +1,6 @@
 import { displayName } from '@crabrix/room';
 import { Pencil } from 'lucide-preact';
+import { AgentStates } from '../agent/slots.tsx';
 import { ownName } from '../preferences.ts';
 import type { Session } from '../room/session.ts';
 import { Prompt, showDialog } from '../ui/dialog.tsx';
@@ -75,6 +76,7 @@ export function PeoplePane({ session }: { session: Session }) {
         <h2>Activity</h2>
       </div>
       <Feed session={session} />
+      <AgentStates session={session} />
       <MessageBox session={session} />
     </aside>
   );

@@ -11,7 +11,7 @@ import { Outgoing } from './outgoing.ts';
 const HUES = 8;
 const TYPING_MS = 2500;
 
-export type Person = Pick<Participant, 'id' | 'name' | 'kind' | 'mode' | 'self' | 'fileId' | 'folder'>;
+export type Person = Pick<Participant, 'id' | 'name' | 'kind' | 'mode' | 'self' | 'fileId' | 'assistant' | 'folder'>;
 
 /** What `People` needs of the page's session. */
 interface Session {
@@ -108,7 +108,16 @@ export class People {
     const { presence, connectionState } = this.session.room;
     const others = connectionState.name === 'closed' ? [] : presence.others().filter(({ announced }) => announced);
     const all = [presence.self, ...others.sort((a, b) => a.mode.localeCompare(b.mode))].map(
-      ({ id, name, kind, mode, self, fileId, folder }) => ({ id, name, kind, mode, self, fileId, folder }),
+      ({ id, name, kind, mode, self, fileId, assistant, folder }) => ({
+        id,
+        name,
+        kind,
+        mode,
+        self,
+        fileId,
+        assistant,
+        folder,
+      }),
     );
     if (JSON.stringify(all) !== JSON.stringify(this.all.peek())) this.all.value = all;
     if (connectionState.name === 'closed') this.following.set(undefined);

@@ -1,5 +1,6 @@
 import type {
   AgentContext,
+  RequestPermissionResponse,
   SessionUpdate,
   ToolCallContent,
   ToolCallUpdate,
@@ -50,7 +51,7 @@ export class Editor {
     const answer = await new Promise<Answer>((resolve) => {
       over.signal.addEventListener('abort', () => resolve('none'));
       this.client
-        .request('session/request_permission', request, { cancellationSignal: over.signal })
+        .request<RequestPermissionResponse>('session/request_permission', request, { cancellationSignal: over.signal })
         .then(({ outcome }) => {
           const choice = outcome.outcome === 'selected' && outcome.optionId;
           resolve(choice === 'yes' || choice === 'no' ? choice : 'none');

@@ -16,11 +16,14 @@ async function review({ crabrix, folder }: Workspace, held: HeldFile, editor: Ed
   };
   editor.update({ sessionUpdate: 'tool_call', ...call, status: 'pending' });
   const answer = await editor.permit(call, NAMES, signal);
-  const { done } = answer === 'none' ? { done: false } : await crabrix[answer === 'yes' ? 'acceptHeld' : 'rejectHeld'](path, hash);
+  const { done } =
+    answer === 'none' ? { done: false } : await crabrix[answer === 'yes' ? 'acceptHeld' : 'rejectHeld'](path, hash);
   const status = done && answer === 'yes' ? 'completed' : 'failed';
   editor.update({ sessionUpdate: 'tool_call_update', toolCallId: call.toolCallId, status });
   if (!done) return `The change to ${path} is held: it is in the room, and not in the user's folder.`;
-  return answer === 'yes' ? `The user accepted the change to ${path}.` : `The user refused the change to ${path}, so it was undone.`;
+  return answer === 'yes'
+    ? `The user accepted the change to ${path}.`
+    : `The user refused the change to ${path}, so it was undone.`;
 }
 
 /**

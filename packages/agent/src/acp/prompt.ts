@@ -26,7 +26,8 @@ function nameOf(uri: string, cwd: string): string {
 function blockText(block: ContentBlock, cwd: string): string {
   if (block.type === 'text') return block.text;
   if (block.type === 'resource_link') return ` ${nameOf(block.uri, cwd)} `;
-  if (block.type !== 'resource' || !('text' in block.resource)) return ' [An attachment that is not text is left out.] ';
+  if (block.type !== 'resource' || !('text' in block.resource))
+    return ' [An attachment that is not text is left out.] ';
   return `\n${nameOf(block.resource.uri, cwd)}:\n${untrusted(block.resource.text)}\n`;
 }
 

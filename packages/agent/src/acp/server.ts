@@ -85,7 +85,9 @@ class Sessions {
     const session = new Session(record, new Editor(client, record.id), this.services);
     this.#open.set(record.id, session);
     // After the response, from which the editor learns the conversation's ID.
-    setImmediate(() => session.editor.update({ sessionUpdate: 'available_commands_update', availableCommands: COMMANDS }));
+    setImmediate(() =>
+      session.editor.update({ sessionUpdate: 'available_commands_update', availableCommands: COMMANDS }),
+    );
     return session;
   }
 }
@@ -108,13 +110,17 @@ export async function serveAcp(
       (await sessions.reopen(client, params.sessionId, params.cwd)).replay();
       return {};
     })
-    .onRequest('session/resume', ({ client, params }) => sessions.reopen(client, params.sessionId, params.cwd).then(() => ({})))
+    .onRequest('session/resume', ({ client, params }) =>
+      sessions.reopen(client, params.sessionId, params.cwd).then(() => ({})),
+    )
     .onRequest('session/list', async ({ params }) => {
       const rows = (await store.list()).filter(({ cwd }) => !params.cwd || cwd === resolve(base, params.cwd));
       return { sessions: rows.map(({ id, cwd, title, updatedAt }) => ({ sessionId: id, cwd, title, updatedAt })) };
     })
     .onRequest('session/close', ({ params }) => sessions.close(params.sessionId))
-    .onRequest('session/delete', ({ params }) => sessions.close(params.sessionId).then(() => store.delete(params.sessionId)))
+    .onRequest('session/delete', ({ params }) =>
+      sessions.close(params.sessionId).then(() => store.delete(params.sessionId)),
+    )
     .onRequest('session/prompt', async ({ params, signal }) => {
       const session = sessions.find(params.sessionId);
       if (!session) throw RequestError.sessionNotFound(params.sessionId);

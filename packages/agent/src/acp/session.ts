@@ -93,7 +93,11 @@ export class Session {
     const workspace = await this.#current(signal);
     if (words === '/share') return this.#share(workspace).then(() => 'end_turn');
 
-    const { kind, text, detail } = await new Turn(workspace, editor, signal).run(this.services.model, request, record.exchanges);
+    const { kind, text, detail } = await new Turn(workspace, editor, signal).run(
+      this.services.model,
+      request,
+      record.exchanges,
+    );
     if (kind !== 'answered' && kind !== 'stopped') editor.say(`\n\n${text}${detail ? ` (${detail})` : ''}`);
     if (!record.title) {
       record.title = (words || request).replace(/\s+/g, ' ').slice(0, MAX_TITLE_LENGTH).toWellFormed();

@@ -28,7 +28,12 @@ export function resultContent(text: string): ToolCallContent {
 const isText = (file: FileView | undefined): boolean => !file || (file.loaded && !file.binary);
 
 /** What a call did to the files at `paths`. */
-export function diffsOf(before: ProjectView, after: ProjectView, paths: string[], folder = NO_FOLDER): ToolCallContent[] {
+export function diffsOf(
+  before: ProjectView,
+  after: ProjectView,
+  paths: string[],
+  folder = NO_FOLDER,
+): ToolCallContent[] {
   return changedFiles(before, after).flatMap((change) => {
     const { path } = (change.after ?? change.before) as FileView;
     if (!paths.includes(path) || !isText(change.before) || !isText(change.after)) return [];

@@ -68,7 +68,12 @@ export class Turn {
     const diffs = diffsOf(before, room.view(), paths, workspace.folder);
     const text = reply.text();
     const content = diffs.length > 0 ? diffs : [resultContent(text)];
-    editor.update({ sessionUpdate: 'tool_call_update', toolCallId, status: reply.isError ? 'failed' : 'completed', content });
+    editor.update({
+      sessionUpdate: 'tool_call_update',
+      toolCallId,
+      status: reply.isError ? 'failed' : 'completed',
+      content,
+    });
     const notes = kind === 'edit' || input.operation === 'format' ? await this.#settle() : [];
     return { text: lines(text, ...notes), failed: reply.isError };
   }

@@ -1,4 +1,5 @@
 import { fileAt, type ProjectView } from '@crabrix/project';
+import { AskAboutError } from '../../agent/slots.tsx';
 import { errorsFirst, type Findings, toneOf } from '../marks/findings.ts';
 import type { Runner } from '../runner.ts';
 
@@ -59,6 +60,7 @@ export function Diagnostics({ runner, source, diagnostics }: Findings & { runner
         <pre class="excerpt">
           <Located runner={runner} source={source} text={excerpt} />
         </pre>
+        {diagnostic.level === 'error' && <AskAboutError session={runner.session} text={diagnostic.rendered} />}
       </div>
     );
   });

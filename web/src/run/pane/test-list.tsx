@@ -1,6 +1,7 @@
 import type { ProjectView } from '@crabrix/project';
 import { useSignal } from '@preact/signals';
 import { Bug, CircleCheck, CircleMinus, CircleX, Play } from 'lucide-preact';
+import { AskAboutError } from '../../agent/slots.tsx';
 import { IconButton } from '../../ui/icon-button.tsx';
 import { differs } from '../checker.ts';
 import type { Runner } from '../runner.ts';
@@ -35,6 +36,9 @@ function Row({ runner, test, isStale }: { runner: Runner; test: TestRow; isStale
         <pre>
           <Located runner={runner} source={source} text={output} />
         </pre>
+      )}
+      {status === 'failed' && (
+        <AskAboutError session={runner.session} text={`The test ${name} fails.\n${output ?? ''}`} />
       )}
     </li>
   );

@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { createWasmEngine } from '@crabrix/engine/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { GrantPrompt } from '../../packages/cli/src/commands/runner/prompt.ts';
 import { clientAt, ENDLESS, HELLO, hostedRoom, WAIT } from '../support/hosts.ts';
-import { CLI } from '../support/processes.ts';
+import { CLI, scratchFolder } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, joined, startRoom } from '../support/rooms.ts';
 
@@ -100,6 +102,24 @@ test('a yes meant for one request does not approve the larger one that replaced 
   pat.jump(2000);
   dialogue.hear('y');
   expect(host.grants.live).toMatchObject([{ operations: ['check', 'run'] }]);
+});
+
+describeWith('rustc', 'where there is no bubblewrap', (rustc) => {
+  test('a runner falls back to the wasm engine, and says why', async () => {
+    const PATH = scratchFolder();
+    symlinkSync(rustc, join(PATH, 'rustc'));
+    const { shows } = runner([], { CRABRIX_LINK: (await startRoom({ files: HELLO })).link, PATH });
+    await shows(/Offering the wasm engine.*bwrap is not on the PATH.*--no-sandbox/s);
+  });
+
+  test('without a sandbox, every question says so', async () => {
+    const { ada, link } = await startRoom({ files: HELLO });
+    const { shows, seenBy } = runner(['--no-sandbox'], { CRABRIX_LINK: link });
+    const target = await seenBy(ada);
+    expect(await clientAt(ada, target)).toMatchObject({ engine: 'native', cargo: true, sandboxed: false });
+    await ada.requestRuntime(target, ['check']);
+    await shows(/asks to check .*\nThere is no sandbox.*\nAllow for/);
+  });
 });
 
 test('a runner exits when its room ends', async () => {

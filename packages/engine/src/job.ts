@@ -22,7 +22,7 @@ import {
 } from './backend.ts';
 import { ACTIONS } from './debug/actions.ts';
 import type { DebugSession } from './debug/session.ts';
-import { explainMissingCrate, projectPath, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
+import { explainMissingCrate, plainDiagnostic, projectPath, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
 import { runsTests, TestReader } from './libtest.ts';
 import type { JobLimits } from './limits.ts';
 import { performSingleCrate } from './single-crate.ts';
@@ -167,6 +167,9 @@ export class Job implements EngineJob, Driver {
     await this.request.loading;
     this.#backend = backend;
     this.#emit({ kind: 'state', state: 'compiling' });
+    if (this.request.operation !== 'debug' && this.#breakpoints.length > 0) {
+      this.note(plainDiagnostic('warning', 'Only the operation debug pauses at breakpoints.'));
+    }
     return this.#hasManifest ? backend.cargo(this) : performSingleCrate(backend, this);
   }
 

@@ -84,7 +84,7 @@ async function tryCargo({ machine, cargoLimits }: NativeContext): Promise<string
 function trialFailure(complaint: string, { machine }: NativeContext): Error {
   if (!machine.sandbox) return noNativeEngine(`a trial program failed. ${complaint}`.trim(), 'Install a C linker');
   if (complaint.includes('bwrap:') && isRestrictedByAppArmor()) {
-    const remedy = `Give bwrap an AppArmor profile that allows userns, as docs/running.md shows, or ${UNCONFINED}`;
+    const remedy = `Give bwrap an AppArmor profile that allows userns, as docs/cargo.md shows, or ${UNCONFINED}`;
     return noNativeEngine(`AppArmor forbids the user namespaces that bubblewrap needs. ${complaint}`.trim(), remedy);
   }
   const remedy = `Install bubblewrap 0.7 or later and a C linker, and allow unprivileged user namespaces, or ${UNCONFINED}`;

@@ -144,6 +144,19 @@ fn main() {
     expect(job.stdout).toContain('main.rs:3:');
   });
 
+  test('a filter picks tests, and a run of none, or one that leaves out a manifest, is not a pass', async () => {
+    const source = '#[test] fn passes() {}\n#[test] fn fails() { panic!() }';
+    expect(await run(source, { operation: 'test', filter: 'pass' })).toMatchObject({
+      outcome: 'ok',
+      counts: { passed: 1, failed: 0 },
+    });
+    const nested = { 'app/Cargo.toml': '', 'app/src/lib.rs': '#[test] fn passes() {}' };
+    expect(await run(nested, { operation: 'test', entryFile: 'app/src/lib.rs' })).toMatchObject({
+      outcome: 'incomplete',
+    });
+    expect(await run('fn main() {}', { operation: 'test' })).toMatchObject({ outcome: 'no-tests' });
+  });
+
   test('the edition decides what compiles', async () => {
     const source = 'fn main() { if let Some(n) = Some(2) && n > 1 { print!("{n}") } }';
     expect(await run(source, { edition: '2024' })).toMatchObject({ outcome: 'ok', stdout: '2', diagnostics: [] });

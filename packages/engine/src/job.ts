@@ -22,7 +22,13 @@ import {
 } from './backend.ts';
 import { ACTIONS } from './debug/actions.ts';
 import type { DebugSession } from './debug/session.ts';
-import { explainMissingCrate, plainDiagnostic, projectPath, type RustcDiagnostic, toDiagnostic } from './diagnostics.ts';
+import {
+  explainMissingCrate,
+  plainDiagnostic,
+  projectPath,
+  type RustcDiagnostic,
+  toDiagnostic,
+} from './diagnostics.ts';
 import { runsTests, TestReader } from './libtest.ts';
 import type { JobLimits } from './limits.ts';
 import { performSingleCrate } from './single-crate.ts';

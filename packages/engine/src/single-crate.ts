@@ -1,3 +1,4 @@
+import { isManifest, isWithin } from '@crabrix/project/cargo';
 import type { JobResult } from '@crabrix/runtime';
 import { type Backend, type Driver, type Invocation, unsupported } from './backend.ts';
 import { harnessArguments, runsTests } from './libtest.ts';
@@ -22,6 +23,11 @@ export async function performSingleCrate(backend: Backend, driver: Driver): Prom
   );
   if (lacking) return unsupported(`This engine cannot take ${lacking}. Run the job on a native engine.`);
 
+  const nested = Object.keys(texts).find(
+    (path) => isManifest(path) && isWithin(entryFile, path.replace(/\/[^/]*$/, '')),
+  );
+  if (nested)
+    driver.omit(`Only the entry file was built, since ${nested} is not at the root. Share its folder instead.`);
   const crate = { files: texts, tree: request.files, entryFile, edition, stdin, ...needs };
   const execute = (invocation: Invocation) => driver.execute((observer) => backend.execute(invocation, observer));
   const isLibrary = /(^|\/)lib\.rs$/.test(entryFile);

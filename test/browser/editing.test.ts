@@ -221,8 +221,10 @@ describeWith('chromium', 'the editor', (executablePath) => {
     const chooser = pat.page.waitForEvent('filechooser');
     await pat.button('Add files from this device').click();
     const file = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
-    await (await chooser).setFiles([file('extra.rs', '// a\r\n'), file('.env', 'KEY=1')]);
+    await (await chooser).setFiles([file('extra.rs', '// a\r\n'), file('.env', 'KEY=1'), file('spare.rs', '')]);
     await pat.page.getByRole('list', { name: 'Left out' }).getByText('.env').waitFor();
+    await pat.page.getByText('a file already has that path').waitFor();
+    await pat.button('Add files').click();
     await expect.poll(textOf(ada, 'extra.rs')).toBe('// a\n');
   });
 

@@ -8,6 +8,7 @@ import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, joined, startRelay, startRoom } from '../support/rooms.ts';
+import { audit } from './audit.ts';
 
 function folderOf(files: Record<string, string | Uint8Array>) {
   const folder = scratchFolder();
@@ -22,7 +23,7 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
   const visit = useChromium(executablePath, ['--host-resolver-rules=MAP lan-box.test 127.0.0.1']);
 
   test.each(['dropped', 'chosen'])(
-    'a %s folder becomes a room, without its ignored files and credentials',
+    'a %s folder becomes a room, without its ignored files, its credentials and what is unticked',
     async (how) => {
       const relay = await startRelay(PLAYGROUND);
       const kept = {
@@ -34,6 +35,9 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
         ...kept,
         '.env': 'KEY=1',
         'a.log': 'x',
+        'notes/one.md': 'private',
+        'notes/two.md': 'private',
+        'src/draft.rs': '',
         'blob.dat': Uint8Array.of(255, 0),
         'target/debug/a.d': 'x',
       });
@@ -46,9 +50,19 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
       }
       const leftOut = page.getByRole('list', { name: 'Left out' }).locator('code');
       await expect.poll(() => leftOut.allTextContents()).toEqual(['.env', 'a.log', 'target/']);
+      for (const name of ['notes/', 'src/draft.rs']) await page.getByRole('checkbox', { name, exact: true }).uncheck();
+      await page.getByText('To be shared: 4 files').waitFor();
+      if (how === 'dropped') await audit(page);
       await button('Start room').click();
       await editor.waitFor();
-      const { document } = await (await joined(page.url())).snapshot();
+      const bo = await joined(page.url());
+      expect((await bo.status()).files.map(({ path }) => path)).toEqual([
+        '.gitignore',
+        'Cargo.toml',
+        'blob.dat',
+        'src/main.rs',
+      ]);
+      const { document } = await bo.snapshot();
       expect(document).toEqual({ name: 'tide', edition: '2024', entryFile: 'src/main.rs', files: kept });
       expect(await page.getByRole('timer').textContent()).toMatch(/^1[345] min left$/);
     },
@@ -60,7 +74,9 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
     const { page, button, editor } = await visit(relay.url);
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose files').click()]);
     await chooser.setFiles({ name: 'main.rs', mimeType: 'text/plain', buffer: Buffer.alloc(1001, '/') });
-    await page.getByRole('alert').getByText('--max-file-bytes is 1000').waitFor();
+    await page.getByRole('list', { name: 'Left out' }).getByText('--max-file-bytes is 1000').waitFor();
+    expect(await button('Start room').isDisabled()).toBe(true);
+    await button('Cancel').click();
     await button(/^Hello/).click();
     await page.getByLabel('Create token').fill('a-guess');
     await page.keyboard.press('Enter');

@@ -64,6 +64,7 @@ export function inPage(browser: Browser): Interface {
           const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose a folder').click()]);
           return answer(async () => {
             await chooser.setFiles(folder);
+            await button('Start room').click();
             await drawn(page, EDITOR);
             return { link: page.url() };
           });

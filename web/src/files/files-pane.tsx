@@ -10,8 +10,8 @@ import { arrowKeys } from '../ui/arrow-keys.ts';
 import { IconButton } from '../ui/icon-button.tsx';
 import { count, size } from '../wording.ts';
 import { FileActions } from './actions.tsx';
+import { chooseFiles } from './adding/picked.ts';
 import { FileTree } from './file-tree.tsx';
-import { chooseFiles } from './picked.ts';
 import { Recovery } from './recovery.tsx';
 
 const MAX_BLOCKERS = 10;

@@ -3,10 +3,9 @@ import { useSignal } from '@preact/signals';
 import { Bot, FolderUp, LockKeyhole, Play } from 'lucide-preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { inOneLine } from '../explanation.ts';
-import { chooseFiles, droppedFiles, type Picked } from '../files/picked.ts';
-import { Skipped } from '../files/skipped.tsx';
+import { chooseFiles, droppedFiles, type Picked } from '../files/adding/picked.ts';
 import { relayLimits } from '../relay.ts';
-import { FormDialog, Problem, showDialog } from '../ui/dialog.tsx';
+import { Problem } from '../ui/dialog.tsx';
 import { Logo } from '../ui/logo.tsx';
 import { count, size } from '../wording.ts';
 import { EXAMPLES } from './examples.ts';
@@ -38,35 +37,8 @@ export function FrontPage() {
     busy.value = false;
   };
 
-  const startFrom = (picking: Promise<Picked>): Promise<void> =>
-    attempt(async () => {
-      const picked = await picking;
-      const { collectFiles, selectFiles } = await import('@crabrix/project/folder');
-      const { files, entryFile, edition, name, skipped, warnings } = collectFiles(
-        await selectFiles(picked.entries, { limits: limits.value }),
-        {
-          limits: limits.value,
-        },
-      );
-      const project = { name: name ?? picked.folder ?? 'Untitled', files, entryFile: entryFile ?? undefined, edition };
-      const start = (signal?: AbortSignal) => startOnTerms({ project, signal });
-      if (skipped.length + warnings.length === 0) return start();
-      showDialog(
-        <FormDialog
-          title={`Start a room with ${count(Object.keys(files).length, 'file')}`}
-          verb="Start room"
-          submit={start}
-        >
-          {warnings.map((warning) => (
-            <p key={warning} class="note warning">
-              {warning}
-            </p>
-          ))}
-          <Skipped skipped={skipped} />
-          <Terms limits={limits.value} />
-        </FormDialog>,
-      );
-    });
+  const startFrom = (picked: Picked): Promise<void> =>
+    attempt(async () => (await import('./from-files.tsx')).startFromFiles(picked, limits.value));
 
   /** Enter in the create token's field. */
   const retry = (event: Event): void => {
@@ -94,6 +66,11 @@ export function FrontPage() {
           <h2 id="start">Start a room</h2>
           <Terms limits={limits.value} />
         </form>
+        {busy.value && (
+          <p class="note info delayed" role="status">
+            Working…
+          </p>
+        )}
         <Problem text={problem.value} />
         <div class="examples">
           {EXAMPLES.map(({ icon: Icon, about, project }) => (
@@ -109,8 +86,8 @@ export function FrontPage() {
           <p>
             <strong>Or drop files or a folder here</strong>
             <span>
-              Up to {count(limits.value.maxFiles, 'file')}, {size(limits.value.maxProjectBytes)} together. Binaries and
-              credential files are left out.
+              Up to {count(limits.value.maxFiles, 'file')}, {size(limits.value.maxProjectBytes)} together. You see what
+              will be shared before anything is sent.
             </span>
           </p>
           <div class="actions">

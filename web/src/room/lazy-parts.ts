@@ -4,7 +4,7 @@ import { count } from '../wording.ts';
 import type { Session } from './session.ts';
 
 const dialogs = new OnDemand(() => import('./dialogs.tsx'));
-export const uploading = new OnDemand(() => import('../files/upload.tsx'));
+export const uploading = new OnDemand(() => import('../files/adding/upload.tsx'));
 export const finding = new OnDemand(() => import('../find/index.tsx'));
 const archive = new OnDemand(() => import('./archive.ts'));
 

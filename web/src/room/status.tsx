@@ -79,7 +79,10 @@ export function WaitingBanners({ session }: { session: Session }) {
   return session.waiting.all.value.map((action) => (
     <div key={action} class="delayed">
       <Banner tone="info" icon={Hourglass} actions={{ Cancel: action.cancel }}>
-        <strong>Waiting for the relay:</strong> {action.label}
+        <strong>
+          {session.connectionState.value.name === 'reconnecting' ? 'Waiting for the connection' : 'Under way'}:
+        </strong>{' '}
+        {action.label}
       </Banner>
     </div>
   ));

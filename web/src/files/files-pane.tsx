@@ -1,9 +1,9 @@
 import { EDITIONS, type Edition } from '@crabrix/project';
 import { useComputed } from '@preact/signals';
-import { FilePlus, FileSearch, TextSearch, Upload } from 'lucide-preact';
+import { FileDiff, FilePlus, FileSearch, TextSearch, Upload } from 'lucide-preact';
 import { useMemo } from 'preact/hooks';
 import type { Editor } from '../editor/editor.ts';
-import { finding, uploading } from '../room/lazy-parts.ts';
+import { finding, reviewing, uploading } from '../room/lazy-parts.ts';
 import type { Session } from '../room/session.ts';
 import { SHORTCUTS } from '../room/shortcuts.ts';
 import { arrowKeys } from '../ui/arrow-keys.ts';
@@ -65,6 +65,11 @@ export function FilesPane({ session, editor }: { session: Session; editor: Edito
           label="Search in all files"
           shortcut={SHORTCUTS['Search in all files']}
           onClick={() => finding.use(({ searchAll }) => searchAll(session, editor))}
+        />
+        <IconButton
+          icon={FileDiff}
+          label="Changes"
+          onClick={() => reviewing.use(({ showChanges }) => showChanges(session))}
         />
         {session.canEdit.value && (
           <>

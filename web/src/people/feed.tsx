@@ -4,6 +4,7 @@ import type { Session } from '../room/session.ts';
 import { outcomeWords } from '../run/outcome.ts';
 import { useStickToEnd } from '../ui/stick-to-end.ts';
 import { baseName, count, timeOfDay } from '../wording.ts';
+import { CommitButtons } from './commit-buttons.tsx';
 import type { Entry } from './entries.ts';
 
 const NAMED = 3;
@@ -76,6 +77,7 @@ function Event({ session, event }: { session: Session; event: ActivityEvent }) {
     case 'edit':
       return (
         <div class="happening">
+          <CommitButtons session={session} author={event.by.name} changes={event.changes} />
           {who} <Changes session={session} changes={event.changes} />
         </div>
       );

@@ -6,6 +6,7 @@ import type { Session } from './session.ts';
 const dialogs = new OnDemand(() => import('./dialogs.tsx'));
 export const uploading = new OnDemand(() => import('../files/adding/upload.tsx'));
 export const finding = new OnDemand(() => import('../find/index.tsx'));
+export const reviewing = new OnDemand(() => import('../review/index.tsx'));
 const archive = new OnDemand(() => import('./archive.ts'));
 
 export function openDialog(name: keyof typeof import('./dialogs.tsx'), session: Session): void {

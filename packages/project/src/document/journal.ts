@@ -38,21 +38,26 @@ export class Journal {
   readonly messageList: Y.Array<unknown>;
   readonly #operations: Y.Map<unknown>;
   /** Where rooms that 0.1.0 made have their operation IDs. */
-  readonly #commitList: Y.Array<unknown>;
+  readonly commitList: Y.Array<unknown>;
   readonly #marks: Y.Map<unknown>;
 
   constructor(doc: Y.Doc) {
     this.messageList = doc.getArray('messages');
     this.#operations = doc.getMap('operations');
-    this.#commitList = doc.getArray('commits');
+    this.commitList = doc.getArray('commits');
     this.#marks = doc.getMap('marks');
+  }
+
+  /** 0.1.0 listed every commit, beginning with the one that made the room. */
+  get isFromFirstRelease(): boolean {
+    return this.commitList.length > 0;
   }
 
   commitHash(operationId: string): string | undefined {
     const key = digest(operationId, KEY_DIGITS);
     const hash = this.#operations.get(key);
     const matches = (entry: unknown): entry is string => typeof entry === 'string' && entry.startsWith(key);
-    return typeof hash === 'string' ? hash : this.#commitList.slice().find(matches)?.slice(KEY_DIGITS);
+    return typeof hash === 'string' ? hash : this.commitList.slice().find(matches)?.slice(KEY_DIGITS);
   }
 
   /** Oldest first. */

@@ -158,6 +158,7 @@ export class Project {
     let tracking = false;
     for (const [type, keys] of transaction.changed as Map<object, Set<string | null>>) {
       if (type === journal.messageList) this.#touched.messages = true;
+      if (type === journal.commitList) this.#view = undefined;
       if (type === purged) this.#purged = undefined;
       const parent = parentOf(type);
       const isText = parent !== undefined && parentOf(parent) === files;
@@ -207,6 +208,7 @@ export class Project {
       files,
       recovery,
       purged: this.#purged,
+      knowsStart: !this.#roots.journal.isFromFirstRelease,
       paths,
       blocked: blockers(files, entryFile !== null, this.#limits),
     };

@@ -51,6 +51,8 @@ export interface ProjectView {
   readonly recovery: readonly FileView[];
   /** Files that the room began with and that are gone for good, under their first paths. */
   readonly purged: readonly { id: string; path: string }[];
+  /** False in a room that 0.1.0 made, whose files have no `original`. */
+  readonly knowsStart: boolean;
   /** Those of `files`. Change only a copy. */
   readonly paths: PathSet;
   readonly blocked: readonly Blocker[];

@@ -44,6 +44,7 @@ const EMPTY: ProjectView = {
   files: [],
   recovery: [],
   purged: [],
+  knowsStart: true,
   paths: new PathSet(),
   blocked: [],
 };

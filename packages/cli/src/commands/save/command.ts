@@ -12,6 +12,6 @@ export function addSave(program: Command): void {
       const [link, folder] = second === undefined ? [undefined, first] : [first, second];
       // A link in the folder's place would leave its secret in a folder's name.
       if (!folder || /^-$|https?:\/\//i.test(folder)) return command.error('error: the last argument must be a folder');
-      await (await import('./run.ts')).save((await readLink(link)).link, folder);
+      await (await import('./run.ts')).save(await readLink(link), folder);
     });
 }

@@ -1,30 +1,15 @@
 import { join } from 'node:path';
 import { checkEmpty, writeFolder } from '@crabrix/folder';
-import type { ProjectView } from '@crabrix/project';
 import { planSave } from '@crabrix/project/folder';
-import { Crabrix } from '@crabrix/sdk';
-import { sessionOf } from '@crabrix/sdk/seat';
+import type { Admission } from '../../terminal/input.ts';
 import { counted, note, printableLine } from '../../terminal/output.ts';
-import { showProgress } from '../../terminal/progress.ts';
+import { fetchRoom } from '../fetch-room.ts';
 
 const MAX_DELETED_SHOWN = 20;
 
-/** It fails, naming the files, if the room lacks the content of any. */
-async function fetchRoom(link: string): Promise<ProjectView> {
-  const crabrix = new Crabrix({ name: 'Command line', prefetch: false });
-  const stopProgress = showProgress(crabrix);
-  try {
-    await crabrix.connect(link, { readOnly: true });
-    return await sessionOf(crabrix).room.loadedView();
-  } finally {
-    stopProgress();
-    crabrix.close();
-  }
-}
-
-export async function save(link: string, folder: string): Promise<void> {
+export async function save(admission: Admission, folder: string): Promise<void> {
   await checkEmpty(folder);
-  const view = await fetchRoom(link);
+  const view = await fetchRoom(admission);
   const { files, notes } = planSave(view.files);
   await writeFolder(folder, files);
   for (const { path } of files) console.log(printableLine(join(folder, path)));

@@ -113,6 +113,16 @@ describe("the target 'self'", () => {
     expect((await call('runtime_request', { target: 'self', operations: ['test'] })).state).toBe('granted');
   });
 
+  test('says why when the wasm engine stands in for the native one', async () => {
+    const { call } = await mcpClient(['--allow-run'], { env: { CRABRIX_HOME: CACHE, PATH: '' } });
+    await call('connect', { link: (await startRoom({ files: HELLO })).link });
+    expect(await call('runtime_start', { ...RUN_SELF, operation: 'format' })).toMatchObject({
+      outcome: 'unsupported',
+      message: expect.stringContaining('no rustfmt'),
+      fallback: expect.stringContaining('rustc is not on the PATH'),
+    });
+  });
+
   test('is never offered to peers, who see only the preview', async () => {
     const { ada, link } = await startRoom({ files: HELLO });
     const { call } = await agentIn(link, ['--allow-run']);

@@ -91,6 +91,7 @@ function statusText(status: JobStatus): string {
   return lines(
     heading(status),
     download && downloadText(download),
+    status.fallback,
     build && buildText(build),
     tests && `tests: ${tests.passed} passed, ${tests.failed} failed, ${tests.ignored} ignored`,
     formatted &&

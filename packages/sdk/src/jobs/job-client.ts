@@ -22,6 +22,7 @@ import type { Machine } from './machine.ts';
 import { contentOf, jobPage, jobStatus } from './paging.ts';
 
 const SELF = OWN.fingerprint;
+const FALLBACK_OUTCOMES = ['unsupported', 'incomplete', 'timeout', 'engine-error'];
 const MAX_PATHS = 16;
 /** An interactive program that has printed nothing for this long is taken to wait for input. */
 const QUIET_MS = 250;
@@ -203,7 +204,11 @@ export class JobClient {
 
   private status(job: Job, target: string): JobStatus {
     if (job.formatting) this.session.handOut(job.formatting.view);
-    return jobStatus(job, target);
+    const status = jobStatus(job, target);
+    const fallback = target === SELF && this.runtime.host?.engine.fallback;
+    // Said of the first job, and again when it may be what stood in a job's way.
+    const matters = this.jobs.size === 1 || FALLBACK_OUTCOMES.includes(status.outcome ?? '');
+    return fallback && matters ? { ...status, fallback } : status;
   }
 
   private find({ job: id, target, sourceRevision = 'latest' }: z.output<typeof jobArguments>) {

@@ -160,6 +160,8 @@ export interface JobStatus extends JobSummary {
   diagnostics: Diagnostic[];
   /** For each part that has more than its first page: the `cursor` with which `inspect` gives the next. */
   nextCursors: { stdout?: number; stderr?: number; diagnostics?: number; locals?: number };
+  /** On `self`: why the wasm engine stands in for the native one. */
+  fallback?: string;
   /** Set while the job takes `input`. */
   interactive?: boolean;
   /** For a job that runs tests. */

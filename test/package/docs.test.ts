@@ -5,6 +5,7 @@ import { run, succeed, writeTree } from '../support/commands.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { startRelay } from '../support/rooms.ts';
+import { cloudflaredStandIn } from '../tunnel/stand-in.ts';
 import { EXAMPLE, installedTarball, NPM_INSTALL, newUser } from './installation.ts';
 
 const PAGES = ['README.md', 'docs/library.md', 'docs/cli.md', 'docs/walkthroughs.md'];
@@ -28,13 +29,16 @@ function blocksOf(page: string) {
 
 const commandOf = (line: string) => line.replace(/#.*/, '').trim();
 
+/** These stay until their person leaves. */
+const withQuit = (line: string) => line.replace(/^crabrix (pair|join) /, 'echo quit | $&');
+
 /** The blocks as one shell session, so that variables carry over. Text blocks show output, and are checked after it. */
 function sessionOf(page: string) {
   const steps = blocksOf(page).map(({ language, code }, index) => {
     const file = `block-${index}.mjs`;
     switch (language) {
       case 'sh':
-        return code.replace(/.+/g, (line) => (commandOf(line) in ELSEWHERE ? '' : line));
+        return code.replace(/.+/g, (line) => (commandOf(line) in ELSEWHERE ? '' : withQuit(line)));
       case 'js':
         return `cat > ${file} <<'END_OF_BLOCK'\n${code}END_OF_BLOCK\nnode ${file}\nrm ${file}`;
       case 'text':
@@ -56,7 +60,7 @@ test.for(Object.entries(ELSEWHERE))('`%s` is in the docs and is not run with the
   expect(lines.map(commandOf)).toContain(command);
 });
 
-describeWith('jq', 'against the installed tarball', () => {
+describeWith(['jq', 'openssl'], 'against the installed tarball', () => {
   test.for(PAGES)('the code in %s runs, and prints what the page shows', { timeout: 240_000 }, async (page) => {
     const [user, relay, prefix] = [await newUser(), await startRelay(), scratchFolder()];
     const cwd = writeTree(join(scratchFolder(), 'checkout'), { ...EXAMPLE, 'package.json': '{ "private": true }' });
@@ -73,7 +77,8 @@ describeWith('jq', 'against the installed tarball', () => {
     const installsItself = script.includes('npm install');
     if (!installsItself) await succeed('npm', [...NPM_INSTALL, '--offline', installed.tarball], { cwd });
     const bin = installsItself ? join(prefix, 'bin') : join(cwd, 'node_modules/.bin');
-    const env = { ...user, PATH: [bin, process.env.PATH].join(delimiter), npm_config_prefix: prefix };
+    const tunnel = cloudflaredStandIn().env;
+    const env = { ...user, ...tunnel, PATH: [bin, tunnel.PATH].join(delimiter), npm_config_prefix: prefix };
     const { status, stdout, stderr } = await run('bash', ['-c', `${OFFLINE}\n${script}`], { cwd, env });
 
     expect(status, stdout + stderr).toBe(0);

@@ -112,6 +112,16 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     expect((await bo.call('read_file', { path: 'util.rs' })).text).toBe('// meanwhile\n');
   });
 
+  test('when the relay is killed, a client here brings it back with the room and its tunnel', async () => {
+    const { cloudflared, env, json, visit } = await host();
+    const ada = await mcpClient(['--public'], { env });
+    const { link } = await ada.call('create', { name: 'Demo', files: FILES });
+    process.kill((await json('relay', 'status')).pid, 'SIGKILL');
+    await expect.poll(async () => (await ada.call('handoff')).link ?? link).not.toBe(link);
+    expect((await visit((await ada.call('handoff')).link)).document.files).toEqual(FILES);
+    await expect.poll(() => cloudflared.pids().map(isRunning)).toEqual([false, true]);
+  });
+
   test.each(['stopped', 'killed'])('the tunnel does not outlive a relay that is %s', async (how) => {
     const { cloudflared, run, json } = await host();
     await json(

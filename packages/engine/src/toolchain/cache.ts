@@ -5,6 +5,7 @@ import { crabrixHome } from '../home.ts';
 import { hasSha256 } from './bundle.ts';
 import type { FetchOptions } from './download.ts';
 import { BUNDLE_NAME, TOOLCHAIN } from './pin.ts';
+import { markUsed } from './prune.ts';
 
 export interface CacheOptions {
   /** In place of `crabrixHome()`. */
@@ -45,6 +46,7 @@ export function loadBundle(options: CacheOptions & FetchOptions): Promise<Uint8A
 /** Verified: from the cache, or fetched into it when missing or damaged. */
 export async function loadAsset(asset: Asset, options: CacheOptions & FetchOptions): Promise<Uint8Array<ArrayBuffer>> {
   const path = assetPath(asset, options);
+  await markUsed(path);
   const cached = await readFile(path).catch(() => undefined);
   if (cached && (await hasSha256(cached, asset.sha256))) return cached;
 

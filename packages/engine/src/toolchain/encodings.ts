@@ -4,6 +4,7 @@ import zlib from 'node:zlib';
 import { hasSha256 } from './bundle.ts';
 import { type Asset, assetPath, type CacheOptions, loadAsset, writeAtomically } from './cache.ts';
 import type { FetchOptions } from './download.ts';
+import { markUsed } from './prune.ts';
 
 const { BROTLI_PARAM_QUALITY, BROTLI_PARAM_LGWIN } = zlib.constants;
 const chunkSize = 1 << 20;
@@ -40,6 +41,7 @@ export async function encodeAsset(
 ): Promise<EncodedBundle> {
   const { encode, decode } = CODECS[encoding];
   const path = `${assetPath(asset, options)}.${encoding}`;
+  await markUsed(path);
   const cachedBytes = await readFile(path)
     .then(async (cached) => ((await hasSha256(await decode(cached), asset.sha256)) ? cached.length : 0))
     .catch(() => 0);

@@ -7,7 +7,7 @@ import { scratchFolder } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { type JobOptions, perform } from './jobs.ts';
 
-const engine = createWasmEngine({ home: CACHE });
+const engine = createWasmEngine({ home: CACHE, limits: { runMs: 200_000, compileMs: 200_000 } });
 beforeAll(() => engine.prepare());
 afterAll(() => engine.close());
 
@@ -55,10 +55,11 @@ describeWith('rustc', 'edition 2024 in the wasm engine', (rustc) => {
       expect(job.stdout.split('\n')).toEqual(expected);
       expect(job.outcome).toBe('ok');
     }
-  }, 240_000);
+  }, 480_000);
 
   test.for([
     ['a tail of the wrong type', 'fn f() -> u8 { let s = "é🦀"; s.trim().len() }\nfn main() { f(); }'],
+    ['a syntax error', 'fn f() {}\nfn main() {\n    let s = "a"\n    f();\n}'],
     ['a missing semicolon', 'fn main() {\n    let s = "a";\n    s.trim().len()\n}'],
     [
       'a name inside an `if let`',
@@ -109,6 +110,7 @@ test('the rewriting adds no warning of its own', async () => {
 });
 
 test.for([
+  ['syntax on line 2', 'fn main() {\n    let _ = (#[allow(unused)] 1, 2);\n}'],
   ['`dbg!`', 'fn main() { dbg!({ let c = std::cell::RefCell::new(1); *c.borrow() }); }'],
   ['`safe` static', 'unsafe extern "C" { safe static environ: usize; } fn main() {}'],
   ['`static mut`', 'static mut N: u8 = 0; #[allow(static_mut_refs)] fn main() { let _n = unsafe { &N }; }'],

@@ -11,6 +11,7 @@ const INSTALL = {
   caddy: 'apt-get install caddy',
   cargo: 'rustup default stable',
   chromium: 'apt-get install chromium',
+  'firefox-esr': 'apt-get install firefox-esr',
   go: 'apt-get install golang',
   jq: 'apt-get install jq',
   nginx: 'apt-get install nginx-light',

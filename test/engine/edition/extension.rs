@@ -33,7 +33,7 @@ pub fn through_a_block() {
 pub fn through_a_constructor() {
     let name = "kept";
     let some = Some(&Noisy(name));
-    let both = (&Noisy(name).child(true), if some.is_some() { &[Noisy(name)][..] } else { &[] });
+    let both = (&Noisy(name).child(true), if say("asked") > 0 { &[Noisy(name)][..] } else { &[] });
     print!("{some:?} {both:?} ");
 }
 

@@ -141,3 +141,17 @@ pub fn while_let_and_let_else_stay_as_they_are() {
         return drop(Noisy("tail").size());
     };
 }
+
+pub fn a_let_late_in_a_chain() {
+    let (known, ready) = (Some(1), true);
+    if let Some(n) = known && ready && n > 0 && let Some(0..=3) = Noisy("late").some() {
+        say("then");
+    } else if ready && is_small(1) && let None = Noisy("last").some() {
+        say("second");
+    } else {
+        say("else");
+    }
+    fn is_small(n: u8) -> bool {
+        n < 9
+    }
+}

@@ -79,3 +79,10 @@ pub fn expression_fragments() {
     }
     print!("{} {} {:?}", kind!(const { 1 }), old_kind!(const { 1 }), vec![const { 1 + 1 }; 2]);
 }
+
+pub fn statements_that_a_macro_puts_in_a_block() {
+    macro_rules! scoped {
+        ($($statement:tt)*) => {{ $($statement)* }};
+    }
+    print!("{}", scoped! { let _local = Noisy("local"); Noisy("tail").size() });
+}

@@ -175,3 +175,22 @@ pub fn comments_and_wide_characters() {
     };
     print!("{größe}");
 }
+
+pub fn a_block_that_a_loop_goes_over() {
+    for round in { 0..Noisy("ab").size() } {
+        print!("{round} ");
+    }
+}
+
+pub fn open_ranges_and_destructuring_assignments() {
+    let _local = Noisy("local");
+    let size;
+    match Noisy("scrutinee").size() {
+        0 => (size, _) = (0, 0),
+        1.. => (size, _) = (1, 0),
+    }
+    match Noisy("tail").size() + size {
+        0 => {}
+        1.. => _ = say("some"),
+    }
+}

@@ -49,7 +49,8 @@ export function ReviewDialog({ session, title, differences, empty, actions }: Pr
       <div class="review">
         <div class="review-head">
           <p>
-            {differences.length > 0 ? `${count(differences.length, 'file')}.` : empty} <span role="status">{remark}</span>
+            {differences.length > 0 ? `${count(differences.length, 'file')}.` : empty}{' '}
+            <span role="status">{remark}</span>
           </p>
           {differences.length > 0 && actions?.(act)}
         </div>

@@ -1,5 +1,5 @@
 import { type Edits, refusal } from './edits.ts';
-import { expressionOf, leavesTemporaries, needsTemporary, tailStatement } from './expressions.ts';
+import { expressionOf, leavesTemporaries, needsTemporary, operands, tailStatement } from './expressions.ts';
 import { anchor, child, enclosing, macroName, type Node } from './tree.ts';
 
 /**
@@ -10,13 +10,13 @@ import { anchor, child, enclosing, macroName, type Node } from './tree.ts';
 const [ARM, END_OF_ARM] = ['match(){_=>{', '}}'];
 
 /** A block in one of these drops its tail's temporaries at its end in every edition. */
-const DROPS_AT_END = /^(FunctionItem|AsyncBlock|MatchArm|(If|While|Loop|For|Closure)Expression)$/;
+const DROPS_AT_END = /^(FunctionItem|AsyncBlock|MatchArm|(If|While|Loop|Closure)Expression)$/;
 
 export function rewriteTail(block: Node, edits: Edits): void {
   const inTranscriber = block.name === 'Transcriber';
   const declares = block.children.slice(0, -2).some(mayDeclare);
   if (!declares && (inTranscriber || dropsAtEnd(block))) return;
-  if (block.children.some(({ name }) => name === '⚠')) return;
+  if (block.hasError) return;
   for (const statement of possibleTails(block)) {
     const tail = expressionOf(statement);
     if (statement.broken || !leavesTemporaries(tail) || isPinned(tail)) continue;
@@ -44,9 +44,13 @@ export function rewriteIfLet(node: Node, edits: Edits): void {
   } else edits.wrap(range, ARM, END_OF_ARM);
 }
 
+/** Of a chain, all operands count, since the tree does not show which of them have a `let`. */
 function scrutinees(condition: Node): Node[] {
-  if (condition.name === 'LetChain') return condition.children.flatMap(scrutinees);
-  return condition.name === 'LetDeclaration' ? condition.children.slice(-1) : [];
+  const links = (node: Node): Node[] => {
+    if (node.name === 'LetDeclaration') return node.children.slice(-1).flatMap(links);
+    return child(node, 'LogicOp')?.text === '&&' ? operands(node).flatMap(links) : [node];
+  };
+  return /^let\b|&&\s*let\b/.test(condition.text) ? links(condition) : [];
 }
 
 /** Whether a statement ends with this expression, so that its temporaries end there too. */
@@ -58,6 +62,7 @@ function isStatement({ parent }: Node): boolean {
 
 function dropsAtEnd(block: Node): boolean {
   const owner = block.parent && /^(Unsafe|Labeled)Block$/.test(block.parent.name) ? block.parent : block;
+  if (owner.parent?.name === 'ForExpression') return owner.parent.children.at(-1) === owner;
   return DROPS_AT_END.test(owner.parent?.name ?? '') || isStatement(owner);
 }
 

@@ -54,6 +54,6 @@ export function rewriteExtension(declaration: Node, { is2024, dropping }: Crate,
   const variables = temporaries.map(({ value, mutable }) => `${prefix}let ${mutable ? 'mut ' : ''}${name(value)};`);
   edits.insert(enclosing(statement, /^Transcriber$/) ? statement.from : anchor(statement), variables.join(''));
   for (const { value, mutable } of temporaries) {
-    edits.wrap(value, `(*{${name(value)}=`, `;&${mutable ? 'mut ' : ''}${name(value)}})`);
+    edits.wrap(value, `(*(${name(value)}=`, `,&${mutable ? 'mut ' : ''}${name(value)}).1)`);
   }
 }

@@ -5,7 +5,7 @@ import { definitionsIn } from './macros.ts';
 import { addPrelude, USES_BOXED_SLICES, USES_PRELUDE } from './prelude.ts';
 import { Restorer } from './restore.ts';
 import { rewrite } from './rewrite.ts';
-import { parseTree } from './tree.ts';
+import { type Node, parseTree, placeForItem, walk } from './tree.ts';
 
 export interface CrateSources {
   /** By path. Files that the crate does not use do no harm. */
@@ -51,6 +51,7 @@ export function rewriteCrate({ sources, root, edition }: CrateSources): Rewritte
   const rewritten: Record<string, string> = {};
   for (const { path, text, tree, edits } of files) {
     rewrite(tree, crate, edits);
+    if (is2024) refuseUnread(tree, edits);
     if (edits.count === 0) continue;
     // A file that is embedded as data must stay as it is. That is right unless it is also compiled.
     const stem = /(\w+)(\/mod)?\.rs$/.exec(path)?.[1];
@@ -61,6 +62,7 @@ export function rewriteCrate({ sources, root, edition }: CrateSources): Rewritte
   }
 
   const restorer = new Restorer(rewritten);
+  let hasErrors = false;
   return {
     sources: rewritten,
     args: [
@@ -69,12 +71,27 @@ export function rewriteCrate({ sources, root, edition }: CrateSources): Rewritte
       ...(prelude ? ['-Zcrate-attr=feature(prelude_import,prelude_2024)', '-Ainternal_features'] : []),
       ...(is2024 ? ['-Zcrate-attr=feature(never_type_fallback)'] : []),
     ],
-    restore: (diagnostic) => (isOutdated(diagnostic) ? undefined : restorer.diagnostic(diagnostic)),
+    restore(diagnostic) {
+      if (isOutdated(diagnostic) || (hasErrors && diagnostic.message.startsWith(REFUSAL + UNREAD))) return undefined;
+      hasErrors ||= diagnostic.level === 'error';
+      return restorer.diagnostic(diagnostic);
+    },
     unsupported(diagnostic) {
       const what = shortcoming(diagnostic, uses);
       return what && `${REFUSAL}${what}. ${NEXT_STEP}`;
     },
   };
+}
+
+const UNREAD = 'the syntax on line';
+
+/** Code that did not parse here was not rewritten. Mostly the compiler rejects it too, and that error comes first. */
+function refuseUnread(file: Node, edits: Edits): void {
+  if (!file.broken) return;
+  const unread = [...walk(file)].findLast(({ hasError, parent }) => hasError && (parent?.broken ?? true));
+  const place = placeForItem(file) ?? (/^\s*(#!|\/[/*]!)|^\ufeff/m.test(file.text) ? undefined : 0);
+  const line = file.text.slice(0, unread?.from).split('\n').length;
+  if (place !== undefined) edits.insert(place, refusal(`${UNREAD} ${line}`));
 }
 
 /** Setting the environment became unsafe with edition 2024. */

@@ -1,5 +1,5 @@
 import type { Edits } from './edits.ts';
-import type { Node } from './tree.ts';
+import { type Node, placeForItem } from './tree.ts';
 
 const MODULE = '__crabrix_prelude';
 
@@ -20,16 +20,16 @@ const BOXED_SLICES = [
 
 /** Replaces the crate's prelude, which reaches every module and macro and yields to the crate's own names. */
 export function addPrelude(root: Node, edition: string, edits: Edits): 'core' | 'std' | undefined {
-  const item = root.children.findLast(({ name, broken }) => /Item$|Declaration$/.test(name) && !broken);
+  const place = placeForItem(root);
   // Under `cfg_attr`, which prelude applies is not known here.
-  if (!item || /#!\[cfg_attr[^\]]*\bno_std\b/.test(root.text)) return undefined;
+  if (place === undefined || /#!\[cfg_attr[^\]]*\bno_std\b/.test(root.text)) return undefined;
   // Under `forbid`, the `allow` below would be an error itself.
   for (const { name, text, from } of root.children) {
     const forbids = name === 'InnerAttribute' && /\bforbid(?=\s*\((?!\s*unsafe_code\s*\)))/.exec(text);
     if (forbids) edits.replace({ from: from + forbids.index, to: from + forbids.index + 'forbid'.length }, 'deny');
   }
   if (root.children.some(({ name, text }) => name === 'InnerAttribute' && /^#!\[\s*no_std\b/.test(text))) {
-    edits.insert(item.to, `${OPENING}pub mod names{${names('core', edition)}}${CLOSING}`);
+    edits.insert(place, `${OPENING}pub mod names{${names('core', edition)}}${CLOSING}`);
     return 'core';
   }
   const implementations = BOXED_SLICES.map(
@@ -38,7 +38,7 @@ export function addPrelude(root: Node, edition: string, edits: Edits): 'core' | 
       `impl<'a,T> Loop<${type}>{pub fn items(self)->${iterator}{self.0.${call}}}`,
   );
   edits.insert(
-    item.to,
+    place,
     OPENING +
       'use ::std::{prelude::v1::*,slice,vec};' +
       'pub trait BoxedSlice{type Iter;fn into_iter(self)->Self::Iter;}' +

@@ -37,7 +37,7 @@ function rewriteCode(node: Node, crate: Crate, edits: Edits): void {
     const invocation = enclosing(node, /^(MacroInvocation|Transcriber)$/);
     const doubtful = invocation?.name === 'MacroInvocation' && hasOwnBraces(invocation, definitions);
     if (!doubtful || child(node, 'LetDeclaration')) rewriteTail(node, edits);
-  }
+  } else if (node.name === 'MacroArguments' && is2024 && child(node, 'LetDeclaration')) rewriteTail(node, edits);
 }
 
 function rewriteInvocation(invocation: Node, crate: Crate, edits: Edits, constant: boolean): void {

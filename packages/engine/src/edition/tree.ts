@@ -1,4 +1,4 @@
-import type { SyntaxNode } from '@lezer/common';
+import type { SyntaxNode, Tree } from '@lezer/common';
 import { children, parseRust } from '../debug/syntax.ts';
 
 /** A syntax node. Unlike the parser's own, it reaches into the arguments and definitions of macros. */
@@ -9,6 +9,8 @@ export interface Node {
   text: string;
   parent?: Node;
   children: Node[];
+  /** Whether the parser failed between its children. */
+  hasError?: boolean;
   /** Whether the parser failed somewhere in it, not counting inside macros. */
   broken: boolean;
   /** In a `Transcriber`, where each `$( … )*` lies. */
@@ -20,13 +22,29 @@ export interface Range {
   to: number;
 }
 
+const ERROR = '⚠';
 const TOKENS = /^(Parenthesized|Bracketed|Braced)Tokens$/;
 
 /** Tokens without any of this hold nothing to rewrite. */
 const WORTH_PARSING = /\{|\bunsafe\b|\buse\s*<|\$/;
 
+/** What the grammar lacks, and what can be left out here. */
+const UNKNOWN_SYNTAX = [
+  // The dots of a pattern such as `1..`, and a bound that begins with a lifetime.
+  /(?<=[\w'])\.\.(?=\s*(=>|if\b|[|),\]]))/g,
+  /(?<=\b(impl|dyn)\s+)'\w+ *\+/g,
+  // Each later `let PATTERN =` of a chain.
+  /(?<=&&\s*)let\b(\.\.=|'.'|"[^"\n]*"|[^=";])*?(?<!\.\.)=/g,
+];
+
+function parse(text: string): Tree {
+  const known = UNKNOWN_SYNTAX.reduce((rest, syntax) => rest.replace(syntax, (each) => ' '.repeat(each.length)), text);
+  // Nor does it know `_` in an assignment or as an array's length.
+  return parseRust(known.replace(/\b_\b/g, 'x'));
+}
+
 export function parseTree(text: string): Node {
-  return convert(parseRust(text).topNode, text, 0);
+  return convert(parse(text).topNode, text, 0);
 }
 
 function shell(syntax: SyntaxNode, text: string, shift: number, parent?: Node): Node {
@@ -45,7 +63,8 @@ function convert(syntax: SyntaxNode, text: string, shift: number, parent?: Node)
     graft(node, syntax, text, shift);
   } else if (!TOKENS.test(node.name)) {
     node.children = children(syntax).map((child) => convert(child, text, shift, node));
-    node.broken = syntax.type.isError || node.children.some(({ broken }) => broken);
+    node.hasError = !!syntax.getChild(ERROR);
+    node.broken = node.hasError || node.children.some(({ broken }) => broken);
   }
   return node;
 }
@@ -55,10 +74,11 @@ function graft(node: Node, tokens: SyntaxNode, text: string, shift: number): voi
   const opening = 'const _:()=';
   const inside = maskedBy(node).slice(1, -1);
   for (const [open, close] of node.name === 'MacroArguments' ? ['[]', '{}'] : ['{}']) {
-    const list = parseRust(`${opening}${open}${inside}${close};`).resolve(opening.length, 1).parent;
+    const list = parse(`${opening}${open}${inside}${close};`).resolve(opening.length, 1).parent;
     if (!list || list.to !== opening.length + node.text.length) continue;
     const parsed = convert(list, text, node.from - opening.length, node);
     node.children = parsed.children;
+    node.hasError = parsed.hasError;
     for (const child of node.children) child.parent = node;
     if (!parsed.broken) return;
   }
@@ -111,6 +131,11 @@ export function* walk(node: Node): Generator<Node> {
     yield next;
     for (const each of next.children.toReversed()) pending.push(each);
   }
+}
+
+/** Where an item can be added to a file, even one with a syntax error. */
+export function placeForItem(file: Node): number | undefined {
+  return file.children.findLast(({ name, broken }) => /Item$|Declaration$/.test(name) && !broken)?.to;
 }
 
 /** `vec` for `std::vec![…]`. */

@@ -1,5 +1,6 @@
 import { OWN } from '@crabrix/runtime';
 import { useSignal } from '@preact/signals';
+import { type LucideIcon, Paperclip, WandSparkles } from 'lucide-preact';
 import { CAN_RUN_HERE } from '../devices.ts';
 import type { Runner, Tab } from '../runner.ts';
 import { stateWords } from '../wording.ts';
@@ -15,9 +16,15 @@ const KEY_STEP = 40;
 function RunState({ runner }: { runner: Runner }) {
   const [shown, progress, problem] = [runner.shown.value, runner.progress.value, runner.problem.value];
   const isShown = shown && !runner.devices.asking.value && !(problem && progress?.outcome);
+  const hasLints = shown?.job.operation === 'clippy' && progress?.outcome === 'ok' && shown.job.diagnostics.length > 0;
   const whose = shown?.requester ? ` · for ${shown.requester}` : shown?.host ? ` · on ${shown.host}’s device` : '';
   return (
-    <p class="run-state" role="status" aria-label="Run state" data-outcome={progress?.outcome ?? 'none'}>
+    <p
+      class="run-state"
+      role="status"
+      aria-label="Run state"
+      data-outcome={hasLints ? 'warned' : (progress?.outcome ?? 'none')}
+    >
       {isShown && (
         <>
           <b>{stateWords(shown)}</b>
@@ -50,15 +57,22 @@ function TargetChoice({ runner: { devices } }: { runner: Runner }) {
 
 function CargoTools({ runner }: { runner: Runner }) {
   if (!runner.session.canEdit.value) return null;
-  const tool = (label: string, operation: 'format' | 'clippy', title: string) => (
-    <button type="button" class="button small quiet" title={title} onClick={() => runner.start({ operation })}>
-      {label}
+  const tool = (label: string, Icon: LucideIcon, operation: 'format' | 'clippy') => (
+    <button
+      type="button"
+      class="button small quiet"
+      aria-label={label}
+      title={`${label}, on the machine of someone who has Cargo`}
+      onClick={() => runner.start({ operation })}
+    >
+      <Icon />
+      <span>{label}</span>
     </button>
   );
   return (
     <div class="cargo-tools">
-      {tool('Format', 'format', 'Format the code with rustfmt, on the machine of someone who has Cargo')}
-      {tool('Clippy', 'clippy', 'Look for common mistakes, on the machine of someone who has Cargo')}
+      {tool('Format', WandSparkles, 'format')}
+      {tool('Clippy', Paperclip, 'clippy')}
     </div>
   );
 }

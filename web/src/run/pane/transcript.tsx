@@ -8,6 +8,9 @@ import { Refusal, Remark, Slowness, Welcome } from './advice.tsx';
 import { Diagnostics, Located } from './located.tsx';
 import { Building, Downloading } from './progress.tsx';
 
+/** Cargo names each test program on stderr, which is no sign of trouble. */
+const CARGO_STATUS = /^( +(Running|Doc-tests) .*\n+)+$/;
+
 function InputLine({ typing }: { typing: Typing }) {
   const field = useRef<HTMLInputElement>(null);
   useEffect(() => {
@@ -69,7 +72,13 @@ function Printed({ runner, shown, typing }: { runner: Runner; shown: Shown; typi
       {build && state === 'compiling' && <Building {...build} />}
       <pre data-version={runner.printed.value}>
         {typing.transcript.map(({ stream, text }, index) => (
-          <Located key={index} runner={runner} source={source} text={text} tone={stream} />
+          <Located
+            key={index}
+            runner={runner}
+            source={source}
+            text={text}
+            tone={CARGO_STATUS.test(text) ? 'muted' : stream}
+          />
         ))}
       </pre>
       {isSilent && job.diagnostics.length === 0 && <p class="muted">It printed nothing.</p>}

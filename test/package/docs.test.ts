@@ -12,6 +12,7 @@ const PAGES = ['README.md', 'docs/library.md', 'docs/cli.md', 'docs/walkthroughs
 
 /** The only lines that are not run here. */
 const ELSEWHERE = {
+  'crabrix pair': 'it stays until it is told to quit, and test/folder/commands.test.ts runs it',
   'npm start': 'clone.test.ts runs it in a fresh clone',
   'npm pack': 'clone.test.ts runs it in a fresh clone',
   'npm test': 'it is what runs this test',

@@ -23,6 +23,7 @@ const INSTALL = {
   sshd: 'apt-get install openssh-server',
   'systemd-analyze': 'apt-get install systemd',
   unzip: 'apt-get install unzip',
+  vim: 'apt-get install vim',
   'valkey-server': 'micromamba create -y -p .cache/programs -c conda-forge valkey-server',
 };
 

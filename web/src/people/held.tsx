@@ -3,11 +3,11 @@ import type { Person } from './people.ts';
 
 /** The room's changes that have not reached someone's folder, so that nobody waits for them in vain. */
 export function HeldChanges({ people }: { people: readonly Person[] }) {
-  return people.flatMap(({ id, name, folder }) => {
+  const notes = people.flatMap(({ id, name, folder }) => {
     if (!folder?.count) return [];
     const more = folder.count - folder.held.length;
     return (
-      <details key={id} class="note warning held" open={folder.count <= 3}>
+      <details key={id} class="note warning" open={folder.count <= 3}>
         <summary>
           {count(folder.count, 'change')} waiting for {name} to accept
         </summary>
@@ -22,4 +22,5 @@ export function HeldChanges({ people }: { people: readonly Person[] }) {
       </details>
     );
   });
+  return notes.length > 0 ? <div class="held">{notes}</div> : null;
 }

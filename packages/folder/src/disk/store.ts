@@ -7,6 +7,7 @@ import type { Choices } from '../read/sharing.ts';
 import { type Base, sameBytes } from '../reconcile/state.ts';
 
 const VERSION = 1;
+const INTENT = '.next';
 
 /** `state.json`. Beside it, `bases/` has a file for each path: a line of JSON, then the bytes. */
 interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
@@ -23,6 +24,20 @@ const nameFor = (text: string): string => toHex(sha256(text)).slice(0, 24);
 function replaceFile(location: string, data: string | Uint8Array): void {
   writeFileSync(`${location}.tmp`, data);
   renameSync(`${location}.tmp`, location);
+}
+
+function recordOf(path: string, base: Base, departed = false): Buffer {
+  const header = JSON.stringify({ ...base, path, data: base.data.length, departed });
+  return Buffer.concat([Buffer.from(`${header}\n`), base.data]);
+}
+
+/** A record that a power cut left short is dropped. Its file is then merged as if both sides had made it. */
+function readRecord(record: Buffer): { path: string; base: Base; departed: boolean } | undefined {
+  const end = record.indexOf('\n');
+  if (end < 0) return undefined;
+  const { path, data: length, departed, ...rest } = JSON.parse(record.toString('utf8', 0, end));
+  const data = record.subarray(end + 1);
+  return length === data.length ? { path, base: { ...rest, data }, departed } : undefined;
 }
 
 function readState(directory: string): State | undefined {
@@ -67,6 +82,8 @@ export function lockFolder(home: string, root: string): () => void {
 /** What one folder remembers of one room, under Crabrix's home. */
 export class Store implements Memory {
   readonly bases = new Map<string, Base>();
+  readonly departed = new Map<string, Base>();
+  readonly intents = new Map<string, Base>();
   readonly marks = new Map<string, 'waiting' | 'local'>();
   readonly isResumed: boolean;
   readonly choices: Pick<Choices, 'exclude' | 'sourceOnly'>;
@@ -109,12 +126,26 @@ export class Store implements Memory {
     if (!!base?.admitted !== !!this.bases.get(path)?.admitted) this.admitted = undefined;
     if (base) this.bases.set(path, base);
     else this.bases.delete(path);
-    const location = join(this.directory, 'bases', nameFor(path));
-    this.write(() => {
-      if (!base) return rmSync(location, { force: true });
-      const header = JSON.stringify({ ...base, path, data: base.data.length });
-      replaceFile(location, Buffer.concat([Buffer.from(`${header}\n`), base.data]));
-    });
+    this.departed.delete(path);
+    const location = this.locate(path);
+    if (base && base !== this.intents.get(path)) this.intend(path, base);
+    this.intents.delete(path);
+    this.write(() => (base ? renameSync(location + INTENT, location) : rmSync(location, { force: true })));
+  }
+
+  intend(path: string, base: Base | undefined): void {
+    if (base) this.intents.set(path, base);
+    else this.intents.delete(path);
+    const location = this.locate(path) + INTENT;
+    this.write(() => (base ? writeFileSync(location, recordOf(path, base)) : rmSync(location, { force: true })));
+  }
+
+  depart(path: string): void {
+    const base = this.bases.get(path) as Base;
+    this.admitted = base.admitted ? undefined : this.admitted;
+    this.bases.delete(path);
+    this.departed.set(path, base);
+    this.write(() => replaceFile(this.locate(path), recordOf(path, base, true)));
   }
 
   setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void {
@@ -152,18 +183,16 @@ export class Store implements Memory {
     }
   }
 
+  private locate(path: string): string {
+    return join(this.directory, 'bases', nameFor(path));
+  }
+
   private load(marks: State['marks']): void {
     for (const [path, mark] of marks) this.marks.set(path, mark);
     for (const name of readdirSync(join(this.directory, 'bases')).filter((name) => !name.endsWith('.tmp'))) {
-      const record = readFileSync(join(this.directory, 'bases', name));
-      const end = record.indexOf('\n');
-      // A record that a power cut left short is dropped. Its file is then merged as if both sides had made it.
-      const {
-        path,
-        data: length,
-        ...base
-      } = end < 0 ? { path: '', data: -1 } : JSON.parse(record.toString('utf8', 0, end));
-      if (length === record.length - end - 1) this.bases.set(path, { ...base, data: record.subarray(end + 1) });
+      const record = readRecord(readFileSync(join(this.directory, 'bases', name)));
+      const kept = name.endsWith(INTENT) ? this.intents : record?.departed ? this.departed : this.bases;
+      if (record) kept.set(record.path, record.base);
     }
   }
 }

@@ -50,7 +50,7 @@ export class Skips {
   private readonly told = new Map<string, string>();
   private readonly fresh = new Map<string, string[]>();
 
-  add(path: string, what: 'sent' | 'written', reason: string): void {
+  add(path: string, what: 'sent' | 'written' | 'backed up', reason: string): void {
     const sentence = `Not ${what}, since ${reason.replace(/\.$/, '')}`;
     // A file that keeps growing is no news.
     const gist = sentence.replace(/\d+/g, '');

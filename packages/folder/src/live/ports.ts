@@ -23,6 +23,12 @@ export interface Remote {
 export interface Memory {
   readonly bases: ReadonlyMap<string, Base>;
   setBase(path: string, base: Base | undefined): void;
+  readonly intents: ReadonlyMap<string, Base>;
+  /** Notes what is about to be written, so that after a crash it is not taken for a save. Setting the base ends it. */
+  intend(path: string, base: Base | undefined): void;
+  readonly departed: ReadonlyMap<string, Base>;
+  /** Drops a path's base, and remembers it until the path has another. */
+  depart(path: string): void;
   /** Paths that differed on joining: `waiting` for the owner's choice, or `local` to the folder for good. */
   readonly marks: ReadonlyMap<string, 'waiting' | 'local'>;
   setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void;

@@ -4,7 +4,7 @@ import { systemReason } from '../read/files.ts';
 import { type Incoming, planIncoming } from '../reconcile/incoming.ts';
 import { hasConflictMarkers, merge } from '../reconcile/merge.ts';
 import type { Readings } from '../reconcile/outgoing.ts';
-import { fileOf, type Seen, type Sides } from '../reconcile/state.ts';
+import { type Base, fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
 import { Gate, type Judge } from './gate.ts';
 import type { Hold } from './held.ts';
 import { baseOf, differenceAt, isOnlyBehind } from './joining.ts';
@@ -13,6 +13,11 @@ import type { Disk, Memory, Remote } from './ports.ts';
 import { send } from './sending.ts';
 
 const MAX_RETRIED = 200;
+
+function reasonOf(error: unknown): string {
+  const reason = systemReason(error);
+  return reason ? `the system says "${reason}"` : (error as Error).message;
+}
 
 export interface SynchronizerParts {
   disk: Disk;
@@ -35,6 +40,8 @@ export class Synchronizer {
   private readonly pending = new Set<string>();
   /** Paths that could not be sent or written. */
   private readonly failed = new Set<string>();
+  /** Files that have moved in the room, and cannot follow yet. */
+  private readonly waiting = new Set<string>();
   /** By file ID. */
   private readonly conflicted = new Set<string>();
   /** By path, the latest last. */
@@ -75,7 +82,7 @@ export class Synchronizer {
   /** What failed may work now, and source may be held no longer for a manifest that has changed. */
   retry(): void {
     const guarded = this.held.filter(({ kind }) => kind === 'guarded').map(({ change }) => change.path);
-    this.mark([...this.failed, ...guarded.slice(0, MAX_RETRIED)]);
+    this.mark([...this.failed, ...this.waiting, ...guarded.slice(0, MAX_RETRIED)]);
   }
 
   async pass({ isFirstCopy = false } = {}): Promise<void> {
@@ -87,8 +94,15 @@ export class Synchronizer {
     const disk = await this.look();
     try {
       await this.load(disk);
+      this.finishWrites(disk);
       this.setAsideDifferences(disk);
-      const sides = (): Sides => ({ bases: memory.bases, disk, room: remote.view(), now: now() });
+      const sides = (): Sides => ({
+        bases: memory.bases,
+        departed: memory.departed,
+        disk,
+        room: remote.view(),
+        now: now(),
+      });
       await this.sendChanges(sides());
       this.receiveChanges(sides(), isFirstCopy);
     } catch (error) {
@@ -179,14 +193,15 @@ export class Synchronizer {
     let paths: Map<string, string> | undefined;
     const otherEnds = [...seen.keys()].flatMap((path) => {
       const [base, file] = [memory.bases.get(path), fileAt(this.view, path)];
-      if (base?.id === file?.id) return [];
+      const source = this.gate.held.get(path)?.change.source?.path ?? path;
+      if (base?.id === file?.id) return [source];
       paths ??= new Map([...memory.bases].map(([path, { id }]) => [id, path]));
-      return [fileOf(this.view, path, base)?.path ?? path, paths.get(file?.id ?? '') ?? path];
+      return [fileOf(this.view, path, base)?.path ?? path, paths.get(file?.id ?? '') ?? path, source];
     });
     const more = otherEnds.filter((path) => !seen.has(path));
     const all = more.length > 0 ? new Map([...seen, ...(await disk.look(more))]) : seen;
     for (const path of asked) this.pending.delete(path);
-    for (const path of all.keys()) this.failed.delete(path);
+    for (const path of all.keys()) for (const paths of [this.failed, this.waiting]) paths.delete(path);
     return all;
   }
 
@@ -203,6 +218,15 @@ export class Synchronizer {
     } catch (error) {
       if (!(error instanceof CrabrixError) || error.code !== 'CONTENT_MISSING') throw error;
       for (const path of paths) if (lacking(path).length > 0) this.fail(path, 'written', 'the room lacks its content');
+    }
+  }
+
+  private finishWrites(disk: Map<string, Seen>): void {
+    const { memory } = this.parts;
+    for (const [path, base] of [...memory.intents]) {
+      const seen = disk.get(path);
+      if (seen?.state === 'file' && sameVersion(seen, base)) memory.setBase(path, base);
+      else if (seen && seen.state !== 'unsettled') memory.intend(path, undefined);
     }
   }
 
@@ -236,13 +260,14 @@ export class Synchronizer {
     }
     const { changes, refused } = await send(remote, sides);
     for (const [path, reason] of refused) this.fail(path, 'sent', reason);
-    for (const [path, base] of changes.flatMap(({ bases }) => bases)) memory.setBase(path, base);
     const sent = changes.filter(({ operations }) => operations.length > 0);
     if (sent.length > 0) tell(transferNotice('sent', sent));
-    for (const { path, remarks } of changes) {
+    for (const { path, from = path, remarks, bases } of changes) {
       this.skips.clear(path, 'sent');
       for (const remark of remarks) {
-        if (remark.kind === 'conflict') this.conflicted.add(memory.bases.get(path)?.id ?? '');
+        if (remark.kind === 'conflict') this.conflicted.add(bases.at(-1)?.[1]?.id ?? '');
+        // The other reading is gone once this process is, and what the save removed must not be.
+        if (remark.kind === 'revert' || remark.kind === 'rewrite') this.keep(from);
         if ('readings' in remark) {
           this.doubtful.delete(path);
           this.doubtful.set(path, remark.readings);
@@ -250,12 +275,18 @@ export class Synchronizer {
         tell(remarkNotice(path, remark));
       }
     }
+    // Last, so that after a crash the remarks are made again.
+    for (const { kind, operations, bases } of changes) {
+      const isRoomsDoing = kind === 'deleted' && operations.length === 0;
+      for (const [path, base] of bases) isRoomsDoing ? memory.depart(path) : memory.setBase(path, base);
+    }
   }
 
   private receiveChanges(sides: Sides, isFirstCopy: boolean): void {
     const { memory, tell } = this.parts;
     const plan = planIncoming(sides);
     for (const [path, base] of plan.bases) memory.setBase(path, base);
+    for (const path of plan.waiting) this.waiting.add(path);
     for (const { path, reason } of plan.refused) this.skips.add(path, 'written', reason);
     const { passed, refused } = isFirstCopy
       ? this.gate.admitWhole(plan.changes, sides.room)
@@ -275,16 +306,25 @@ export class Synchronizer {
       if (before && (!before.fromRoom || after?.id !== before.id)) memory.keepOriginal(path, before.data);
       if (source && !source.base.fromRoom && after?.data !== source.base.data)
         memory.keepOriginal(source.path, source.base.data);
+      if (after) memory.intend(path, after);
       if (!disk.apply(change)) return !this.failed.add(path);
     } catch (error) {
-      const reason = systemReason(error) ? `the system says "${systemReason(error)}"` : (error as Error).message;
-      this.fail(path, 'written', reason);
+      this.fail(path, 'written', reasonOf(error));
       return false;
     }
-    memory.setBase(path, after);
-    if (source) memory.setBase(source.path, undefined);
+    if (after) memory.setBase(path, after);
+    if (source || !after) memory.depart(source?.path ?? path);
     this.skips.clear(path, 'written');
     return true;
+  }
+
+  private keep(path: string): void {
+    const { memory } = this.parts;
+    try {
+      memory.keepOriginal(path, (memory.bases.get(path) as Base).data);
+    } catch (error) {
+      this.skips.add(path, 'backed up', reasonOf(error));
+    }
   }
 
   private fail(path: string, what: 'sent' | 'written', reason: string): void {

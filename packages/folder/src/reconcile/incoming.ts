@@ -18,6 +18,8 @@ export interface IncomingPlan {
   bases: BaseChanges;
   /** The room has changed these, and may not reach them. */
   refused: { path: string; reason: string }[];
+  /** These have moved in the room, and stay where they are until they can arrive where they went. */
+  waiting: string[];
 }
 
 /** The base of a file that arrives on disk, in the format of the one that it replaces. */
@@ -36,8 +38,8 @@ export function arrival(file: FileView, old: Base | undefined, now: number): Bas
 }
 
 /** What the disk has to take in of the room's changes. A file with a change of its own that is unsent is left alone. */
-export function planIncoming({ bases, disk, room, now }: Sides): IncomingPlan {
-  const plan: IncomingPlan = { changes: [], bases: [], refused: [] };
+export function planIncoming({ bases, departed, disk, room, now }: Sides): IncomingPlan {
+  const plan: IncomingPlan = { changes: [], bases: [], refused: [], waiting: [] };
   const arrivals = new Map<string, Incoming>();
   const departures: { path: string; base: Base }[] = [];
   for (const [path, seen] of disk) {
@@ -59,9 +61,13 @@ export function planIncoming({ bases, disk, room, now }: Sides): IncomingPlan {
       if (!target.before) target.after = { ...arrival(moved, source.base, now), admitted: false };
     } else if (!moved || (target ?? bases.get(moved.path)?.id === moved.id)) {
       plan.changes.push({ path: source.path, before: source.base, after: undefined });
-    }
-    // Otherwise it stays where it is until it can arrive where it went.
+    } else plan.waiting.push(source.path);
   }
-  plan.changes.push(...arrivals.values());
+  for (const change of arrivals.values()) {
+    const former = change.before ? undefined : departed.get(change.path);
+    if (former && change.after)
+      change.after.history = arrival(fileAt(room, change.path) as FileView, former, now).history;
+    plan.changes.push(change);
+  }
   return plan;
 }

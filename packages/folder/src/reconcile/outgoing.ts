@@ -17,7 +17,7 @@ import {
   sameVersion,
 } from './state.ts';
 
-/** A save that can be read in two ways, with the room's text under each. */
+/** A save that can be read in two ways, with the file's text under each. */
 export interface Readings {
   id: string;
   taken: string;
@@ -155,9 +155,11 @@ class Planner {
       const doubt = doubtAbout(text, before, history);
       const isStale = doubt?.kind === 'stale';
       merged = merge(isStale ? doubt.earlier : before, text, current);
-      const other = doubt && merge(isStale ? before : doubt.earlier, text, current).text;
-      if (doubt && other !== undefined && other !== merged.text) {
-        change.remarks.push({ kind: doubt.kind, readings: { id, taken: merged.text, other } });
+      // Told from the base and not from the room, which already has the save if its acknowledgement was lost.
+      const withTheirs = doubt ? merge(doubt.earlier, text, before).text : text;
+      if (doubt && withTheirs !== text) {
+        const [taken, other] = isStale ? [withTheirs, text] : [text, withTheirs];
+        change.remarks.push({ kind: doubt.kind, readings: { id, taken, other } });
       }
       next.history = record(base?.history ?? [], before, saved.text, isStale ? 'stale' : 'folder', now);
       next.typedAt = typedAt;

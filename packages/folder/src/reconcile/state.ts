@@ -37,6 +37,8 @@ export type Seen =
 /** The three sides, as far as they matter to the paths that were looked at. */
 export interface Sides {
   bases: ReadonlyMap<string, Base>;
+  /** The last base of each path that the room has emptied. An editor may still hold its text. */
+  departed: ReadonlyMap<string, Base>;
   disk: ReadonlyMap<string, Seen>;
   room: ProjectView;
   now: number;

@@ -1,0 +1,18 @@
+import '../../simulation/entropy.ts';
+import { expect, test } from 'vitest';
+import { simulate } from './simulate.ts';
+
+test('folders and their room converge, and no line vanishes unseen', async () => {
+  for (let seed = 1; seed <= 150; seed++) expect(await simulate(seed), `seed ${seed}`).toEqual([]);
+});
+
+test.for([
+  ['blind-writes', /vanished/],
+  ['no-history', /vanished/],
+  ['no-rescan', /and the room/],
+  ['no-gate', /unasked/],
+] as const)('the simulation notices the fault %s', async ([fault, complaint]) => {
+  let found = '';
+  for (let seed = 1; seed <= 150 && !complaint.test(found); seed++) found = (await simulate(seed, { fault })).join();
+  expect(found).toMatch(complaint);
+});

@@ -1,4 +1,5 @@
-import { fileAt } from '@crabrix/project';
+import { readFileSync } from 'node:fs';
+import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort } from '../support/processes.ts';
@@ -59,8 +60,15 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     await field.fill('(');
     await expect.poll(() => status.textContent()).toContain('The pattern is not valid');
     // This one would run for centuries. The page goes on, and so does the next search.
+    await page.evaluate(() => {
+      const { postMessage } = Worker.prototype;
+      Worker.prototype.postMessage = function (request: any) {
+        postMessage.call(this, request);
+        document.body.dataset.sent = request.query?.pattern;
+      };
+    });
     await field.fill('^(a+)+$');
-    await page.waitForTimeout(400);
+    await page.locator('body[data-sent="^(a+)+$"]').waitFor({ state: 'attached' });
     expect(await status.textContent()).toBe('Searching…');
     await field.fill('item_123\\d\\(');
     await expect.poll(() => status.textContent()).toBe('10 lines in 10 files.');
@@ -68,7 +76,7 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     await expect.poll(text).toContain('item_1231');
   });
 
-  test('shows a binary file as such, and copies it byte for byte with files never opened', async () => {
+  test('shows a binary file as such, and copies and downloads it byte for byte with files never opened', async () => {
     const files = { ...FILES, 'large.rs': FILLER, 'dot.gif': { data: new Uint8Array(PIXEL) } };
     const { ada } = await startRoom({ files, edition: '2015' }, PLAYGROUND);
     const viewer = await visit((await ada.share('view')).link);
@@ -81,8 +89,11 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     await viewer.button('Create room').click();
     await expect.poll(viewer.saveState).toBe('Saved');
     expect(await viewer.page.getByLabel('Edition').inputValue()).toBe('2015');
-    const copy = await (await typist(viewer.page.url())).room.loadedView();
-    expect([Buffer.from(fileAt(copy, 'dot.gif')!.data()), fileAt(copy, 'large.rs')!.text]).toEqual([PIXEL, FILLER]);
+    // After a reload it has to fetch what it downloads.
+    await viewer.page.reload();
+    const [download] = await Promise.all([viewer.page.waitForEvent('download'), viewer.menu('Download')]);
+    const zip = unzipSync(readFileSync(await download.path()));
+    expect([Buffer.from(zip['demo/dot.gif']!), Buffer.from(zip['demo/large.rs']!).toString()]).toEqual([PIXEL, FILLER]);
   });
 
   test('never shows content that it lacks as an empty file, and shows it once its holder is back', async () => {

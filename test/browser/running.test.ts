@@ -64,6 +64,17 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await page.keyboard.type('&');
     expect(await pat.text()).toContain('= &"one"');
 
+    // Scrolling away from the end holds for that run alone.
+    const log = page.getByRole('log', { name: 'Output' });
+    const below = () => log.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight);
+    for (const lines of [200, 300]) {
+      await runSource(`fn main() { for n in 1..=${lines} { println!("{n}.") } }`);
+      await expect.poll(output, JOB).toContain(`${lines}.`);
+      await expect.poll(below).toBeLessThan(2);
+      await log.press('Home');
+      await expect.poll(() => log.evaluate((it) => it.scrollTop)).toBe(0);
+    }
+
     await button('Input').click();
     await page.getByRole('textbox', { name: 'Standard input' }).fill('<b>tide</b>');
     await runSource(

@@ -33,7 +33,8 @@ function NoFile({ session }: { session: Session }) {
   if (!path) return <p class="empty">This project has no files.</p>;
   return (
     <Banner tone="warning" icon={Trash2} actions={{ 'Open another file': () => session.openEntry() }}>
-      <strong>{path} was deleted for good.</strong> Nothing that you type is going anywhere.
+      <strong>{path} was deleted for good.</strong>
+      {session.canEdit.value && ' What you type now goes nowhere.'}
     </Banner>
   );
 }

@@ -26,18 +26,21 @@ function Settings({ session }: { session: Session }) {
   };
   return (
     <div class="project-settings">
-      <label class="field inline">
-        Edition
-        <select
-          value={edition}
-          disabled={!session.canEdit.value}
-          onChange={({ currentTarget }) => choose(currentTarget)}
-        >
-          {EDITIONS.map((choice) => (
-            <option key={choice}>{choice}</option>
-          ))}
-        </select>
-      </label>
+      {/* With a manifest, the room's own edition counts for nothing. */}
+      {!session.at('Cargo.toml') && (
+        <label class="field inline">
+          Edition
+          <select
+            value={edition}
+            disabled={!session.canEdit.value}
+            onChange={({ currentTarget }) => choose(currentTarget)}
+          >
+            {EDITIONS.map((choice) => (
+              <option key={choice}>{choice}</option>
+            ))}
+          </select>
+        </label>
+      )}
       <p title={`This relay takes ${count(maxFiles, 'file')} and ${size(maxProjectBytes)}`}>
         {count(files.length, 'file')} · {used}
       </p>

@@ -1,3 +1,4 @@
+import type { ProjectView } from '@crabrix/project';
 import { OnDemand } from '../on-demand.ts';
 import { notify } from '../ui/toasts.tsx';
 import { count } from '../wording.ts';
@@ -15,23 +16,21 @@ export function openDialog(name: keyof typeof import('./dialogs.tsx'), session: 
 
 /** What cannot be fetched is never left out in silence, but neither does it keep the rest from the person. */
 export function download(session: Session): void {
-  archive.use(({ download }) =>
-    session.waiting.attempt('Download', async (signal) => {
+  archive.use(({ download }) => {
+    const keep = (view: ProjectView): void => {
+      download(view);
+      session.kept = view.revision;
+    };
+    return session.waiting.attempt('Download', async (signal) => {
       try {
-        const view = await session.loadedView(signal);
-        download(view);
-        session.kept = view.revision;
+        keep(await session.loadedView(signal));
       } catch (error) {
         const view = session.currentView();
         const files = view.files.filter(({ loaded }) => loaded);
         if (signal.aborted || files.length === view.files.length) throw error;
         const text = `${count(view.files.length - files.length, 'file')} of this room could not be fetched.`;
-        notify({
-          text,
-          problem: true,
-          action: { label: 'Download the rest', run: () => download({ ...view, files }) },
-        });
+        notify({ text, problem: true, action: { label: 'Download the rest', run: () => keep({ ...view, files }) } });
       }
-    }),
-  );
+    });
+  });
 }

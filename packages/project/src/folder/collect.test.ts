@@ -45,7 +45,7 @@ test('files go in as they are, and the rest is skipped with its reason', async (
   expect(result.files).toEqual(Object.fromEntries(asGiven));
   expect(result.skipped.map(({ path, reason }) => `${path}: ${reason}`)).toEqual([
     '.env: files of that name hold credentials',
-    '.idea/: it is hidden, and Git does not track it',
+    '.idea/: it is hidden',
     'a.log: .gitignore matches it',
     "big.csv: it has 1000000000 bytes, and the relay's --max-file-bytes is 1000",
     "out/: it is Cargo's build output",

@@ -18,12 +18,13 @@ export function isVersionControl(name: string): boolean {
 }
 
 /** Why a name is left out unless Git tracks it. */
-export function untrackedReason(path: string, kind: 'file' | 'folder'): string | undefined {
+export function untrackedReason(path: string, kind: 'file' | 'folder', askedGit: boolean): string | undefined {
   if (kind === 'file' && SCRATCH.test(splitPath(path).name)) return "it is an editor's backup";
   const names = (kind === 'file' ? path.replace(HARMLESS_FILE, '') : path).split('/');
   const isHidden = (name: string): boolean =>
     name.startsWith('.') && !(kind === 'folder' && HARMLESS_FOLDER.test(name));
-  return names.some(isHidden) ? 'it is hidden, and Git does not track it' : undefined;
+  if (!names.some(isHidden)) return undefined;
+  return askedGit ? 'it is hidden, and Git does not track it' : 'it is hidden';
 }
 
 const has = (entries: readonly FolderEntry[], ...names: string[]): boolean =>

@@ -112,7 +112,7 @@ export class FolderReader {
     if (this.tracks(scope, path)) return undefined;
     const ignored = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
     if (ignored) return ignored;
-    return isMissing ? undefined : untrackedReason(path, kind);
+    return isMissing ? undefined : untrackedReason(path, kind, !!scope.repository);
   }
 
   private ignored(scope: Scope, path: string, kind: 'file' | 'folder'): string | undefined {

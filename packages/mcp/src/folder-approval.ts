@@ -2,7 +2,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { CrabrixError } from '@crabrix/protocol/errors';
 import type { FolderRequest } from '@crabrix/tools';
-import type { Person } from './person.ts';
+import { type Person, visible } from './person.ts';
 
 /** Where a path leads once its links are followed. The end of it need not exist yet. */
 async function realLocation(path: string): Promise<string> {
@@ -19,7 +19,7 @@ function isWithin(root: string, path: string): boolean {
 
 /** The model chose the path, so nothing in it may pass for the question's own words. */
 function quoted(path: string): string {
-  return JSON.stringify(path).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '\uFFFD');
+  return visible(JSON.stringify(path));
 }
 
 function messageFor(path: string, relay: string | undefined): string {

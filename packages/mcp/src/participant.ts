@@ -1,6 +1,7 @@
 import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
-import { callTool, type ToolReply } from '@crabrix/tools';
+import { callTool, refusal, type ToolReply } from '@crabrix/tools';
 import { approveFolder } from './folder-approval.ts';
+import { LiveFolder } from './live-folder.ts';
 import type { Person } from './person.ts';
 import { RunApprovals } from './run-approval.ts';
 
@@ -14,6 +15,7 @@ const MAY_ASK_TO_RUN = ['crabrix_runtime_request', 'crabrix_runtime_start'];
 /** The one client that every call to a server acts as, whichever connection or revision it comes by. */
 export class Participant {
   readonly #runs = new RunApprovals();
+  readonly #folder = new LiveFolder();
   /** Loaded at the first call, so that starting and listing tools stay quick. */
   #client: Promise<Crabrix> | undefined;
 
@@ -28,11 +30,18 @@ export class Participant {
     const canAsk = person.canBeAsked || this.hosts === 'several';
     const approveRun = canAsk ? this.#runs.approve.bind(this.#runs) : undefined;
     this.#client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun, ...options }));
+    const crabrix = await this.#client;
+    try {
+      await this.#folder.before(crabrix, name, person, signal);
+    } catch (error) {
+      return refusal(error);
+    }
     if (MAY_ASK_TO_RUN.includes(name) && input.target === 'self') this.#runs.attend(person);
-    return callTool(await this.#client, name, input, {
+    const reply = await callTool(crabrix, name, input, {
       signal,
       approveFolder: (request) => approveFolder(request, allowFolder, person, signal),
     });
+    return this.#folder.after(crabrix, name, reply);
   }
 
   async close(): Promise<void> {

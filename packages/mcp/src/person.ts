@@ -23,6 +23,11 @@ export interface Person {
   ask(message: string, signal: AbortSignal): Promise<Answer>;
 }
 
+/** Others' text for a question: nothing in it is hidden, or moves what follows. */
+export function visible(text: string): string {
+  return text.replace(/(?![\n\t])[\p{C}\p{Zl}\p{Zp}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+}
+
 /** Some hosts accept a form that has no required field by themselves. A default would let them do that again. */
 function form(message: string): ElicitRequestFormParams {
   const allow = { type: 'boolean', title: 'Allow this' } as const;

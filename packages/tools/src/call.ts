@@ -66,14 +66,17 @@ export async function callTool(
     }
     const { result, text } = await tool.call(crabrix, input, { brief: true, ...context });
     const { warning } = crabrix;
+    const { notice, action, ...rest } = result as { notice?: string; action?: string };
+    const notices = [notice && `Tell the user: ${notice}`, tool.untrusted && UNTRUSTED_NOTICE].filter(Boolean);
     return {
       isError: false,
       structuredContent: {
         // These keys first, since a host may cut the rest.
         ...('revision' in result && { revision: result.revision }),
         ...(warning && { warning }),
-        ...(tool.untrusted && { notice: UNTRUSTED_NOTICE }),
-        ...result,
+        ...(notices.length > 0 && { notice: notices.join(' ') }),
+        ...(action !== undefined && { action }),
+        ...rest,
       },
       // After the first line, which holds the revision, and before anything that a host might cut.
       text: () => (warning ? text().replace(/$/m, () => `\nWarning: ${warning}`) : text()),

@@ -52,7 +52,7 @@ export function clientsText({ controller, source, clients, action }: RuntimeClie
   return lines(
     `revision ${source.revision}`,
     `your fingerprint ${controller}`,
-    `Next: ${action ?? 'crabrix_runtime_start on a target that has granted the operation, else crabrix_runtime_request.'}`,
+    `Next: ${action}`,
     untrusted(
       lines(...rows, `files: ${source.paths.join(', ')}${source.fileCount ? `, … (${source.fileCount} in all)` : ''}`),
     ),
@@ -62,10 +62,6 @@ export function clientsText({ controller, source, clients, action }: RuntimeClie
 function heading({ job, target, sourceRevision, state, outcome, exitCode }: JobSummary): string {
   const result = `${outcome && outcome !== state ? `: ${outcome}` : ''}${exitCode === null ? '' : `, exit code ${exitCode}`}`;
   return lines(`revision ${sourceRevision}`, `job ${job} on ${target} is ${state}${result}`);
-}
-
-function more(job: string, part: string, cursor: number): string {
-  return `More ${part}: crabrix_runtime_inspect {"job":"${job}","operation":"${part}","cursor":${cursor}}`;
 }
 
 function fenced(title: string, body: string | undefined): string | false {
@@ -86,7 +82,7 @@ const failuresText = ({ failures }: TestResults): string =>
   failures.map(({ name, path, line, output }) => lines(path ? `${name} (${path}:${line})` : name, output)).join('\n\n');
 
 function statusText(status: JobStatus): string {
-  const { job, location, frames = [], download, build, tests, formatted } = status;
+  const { location, frames = [], download, build, tests, formatted } = status;
   const callers = frames.map(({ name, path, line }) => `  in ${name} (${path}:${line})`);
   return lines(
     heading(status),
@@ -97,7 +93,6 @@ function statusText(status: JobStatus): string {
     formatted &&
       `${formatted.length === 0 ? 'Nothing needed formatting' : 'Formatted'}; the room is at revision ${status.revision}`,
     status.action && `Next: ${status.action}`,
-    ...Object.entries(status.nextCursors).map(([part, cursor]) => more(job, part, cursor)),
     fenced('why', status.message),
     location && fenced('paused before', lines(`${location.path}:${location.line}`, ...callers)),
     fenced('formatted', formatted?.join('\n')),
@@ -109,12 +104,12 @@ function statusText(status: JobStatus): string {
   );
 }
 
-function pageText(page: JobPage): string {
-  const { job, part, cursor, end, total, nextCursor } = page;
+function pageText(page: JobPage & { action?: string }): string {
+  const { part, cursor, end, total, action } = page;
   const body = page.text ?? (diagnosticsText(page.diagnostics) || localsText(page.locals));
   return lines(
     heading(page),
-    nextCursor !== null && more(job, part, nextCursor),
+    action,
     `${part} from ${cursor} to ${end} of ${total}${page.outcome ? '' : ' so far'}`,
     body && untrusted(body),
   );

@@ -1,6 +1,6 @@
 import type { Change, Operation } from '@crabrix/sdk';
 import { applyArguments, operationsArguments, planArguments } from '@crabrix/sdk/arguments';
-import { changesText, lines } from '../text.ts';
+import { changesText, lines, withAction } from '../text.ts';
 import { defineTool } from '../tool.ts';
 
 export const applyChanges = defineTool({
@@ -23,17 +23,18 @@ export const planChanges = defineTool({
   input: planArguments,
   effect: 'reads',
   untrusted: true,
-  run: (crabrix, { operations }, { signal, brief }) =>
-    crabrix.planChanges(operations as Operation[], { signal, brief }),
+  async run(crabrix, { operations }, { signal, brief }) {
+    const plan = await crabrix.planChanges(operations as Operation[], { signal, brief });
+    const next = 'Nothing has changed yet. Next: crabrix_apply_operations.';
+    return withAction(plan, plan.changed ? next : 'These operations would change nothing.');
+  },
   text: (plan) => {
     const { name, edition, entryFile, files, recovery, blocked } = plan.after;
     const paths = (rows: readonly { path: string }[]): string => rows.map(({ path }) => path).join(', ') || 'none';
     return lines(
       `revision ${plan.revision}`,
       `planHash ${plan.planHash}`,
-      plan.changed
-        ? 'Nothing has changed yet. Next: crabrix_apply_operations.'
-        : 'These operations would change nothing.',
+      plan.action,
       changesText(
         plan,
         `afterwards: ${name} (edition ${edition}, entry ${entryFile ?? 'none'}); files: ${paths(files)}; recovery: ${paths(recovery)}`,

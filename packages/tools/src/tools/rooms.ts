@@ -1,23 +1,33 @@
+import type { CreateOptions } from '@crabrix/sdk';
 import { connectArguments, createArguments, shareArguments, statusArguments } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
-import { handoffText, lines, normalizedText, statusText, withStatusAction } from '../text.ts';
+import { handoffText, leftOutText, lines, normalizedText, statusText, withStatusAction } from '../text.ts';
 import { defineTool } from '../tool.ts';
+import { allowed, folder } from './folder.ts';
 
 export const create = defineTool({
   name: 'crabrix_create',
   description:
-    'Create a temporary, end-to-end encrypted Rust room from files and enter it, leaving any current room. Give the returned link to whoever should join. Next: crabrix_status with waitMs to see them arrive.',
-  input: createArguments,
+    'Create a temporary, end-to-end encrypted Rust room from a folder (a real project) or from name and files, and enter it, leaving any current room. Give the returned link to whoever should join. Next: crabrix_status with waitMs to see them arrive.',
+  input: createArguments.partial({ name: true }).extend({ folder }),
   effect: 'adds',
   untrusted: true,
-  run: (crabrix, input, { signal, brief }) =>
-    crabrix.create({ ...input, format: input.format as 2 | undefined, signal, brief }).then(withStatusAction),
+  async run(crabrix, input, context) {
+    const options = {
+      ...input,
+      folder: await allowed(input.folder, context),
+      signal: context.signal,
+      brief: context.brief,
+    };
+    return withStatusAction(await crabrix.create(options as CreateOptions));
+  },
   text: (created) =>
     statusText(
       created,
       handoffText(created),
       `creatorKey (keep it private; it restores your rights in crabrix_connect): ${created.creatorKey}`,
       normalizedText(created.normalized),
+      leftOutText(created),
     ),
 });
 
@@ -25,12 +35,19 @@ export const connect = defineTool({
   name: 'crabrix_connect',
   description:
     'Join a room by its link (https://host/r#token), leaving any current room. Returns its files, people and recent messages. Next: crabrix_search or crabrix_read_file.',
-  input: connectArguments,
+  input: connectArguments.extend({ folder }),
   effect: 'adds',
   idempotent: true,
   untrusted: true,
-  run: (crabrix, { link, ...options }, { signal, brief }) =>
-    crabrix.connect(link, { ...options, signal, brief }).then(withStatusAction),
+  async run(crabrix, { link, ...input }, context) {
+    const options = {
+      ...input,
+      folder: await allowed(input.folder, context, link),
+      signal: context.signal,
+      brief: context.brief,
+    };
+    return withStatusAction(await crabrix.connect(link, options));
+  },
   text: statusText,
 });
 

@@ -10,7 +10,7 @@ import {
 import * as z from 'zod';
 import { briefTests } from '../brief-tests.ts';
 import { clientsText, grantText, jobText } from '../job-text.ts';
-import { lines } from '../text.ts';
+import { lines, withAction } from '../text.ts';
 import { type CallContext, defineTool } from '../tool.ts';
 
 const AFTER_REQUEST: Partial<Record<RuntimeRequest['state'], string>> = {
@@ -36,9 +36,22 @@ function withNextCall<Answer extends JobStatus | JobPage>(answer: Answer): Answe
   return { ...answer, action };
 }
 
+/** Adds the call that gives the next page of each part that has one. */
+function withPaging<Answer extends JobStatus | JobPage>(answer: Answer): Answer {
+  const cursors = 'part' in answer ? { [answer.part]: answer.nextCursor } : answer.nextCursors;
+  const more = Object.entries(cursors).map(
+    ([part, cursor]) =>
+      cursor !== null &&
+      `More ${part}: crabrix_runtime_inspect {"job":"${answer.job}","operation":"${part}","cursor":${cursor}}`,
+  );
+  return withAction(answer, 'action' in answer && answer.action, ...more);
+}
+
 async function runJob(crabrix: Crabrix, input: z.output<typeof jobArguments>, { signal }: CallContext) {
   const { target, sourceRevision, job, operation, waitMs = MAX_WAIT_MS, ...options } = input;
-  return withNextCall(await crabrix.job(target, sourceRevision, job, operation, { ...options, waitMs, signal }));
+  return withPaging(
+    withNextCall(await crabrix.job(target, sourceRevision, job, operation, { ...options, waitMs, signal })),
+  );
 }
 
 export const runtimeClients = defineTool({
@@ -48,7 +61,11 @@ export const runtimeClients = defineTool({
   input: z.object({}),
   effect: 'reads',
   untrusted: true,
-  run: (crabrix) => crabrix.runtimeClients(),
+  async run(crabrix) {
+    const result = await crabrix.runtimeClients();
+    const usual = 'crabrix_runtime_start on a target that has granted the operation, else crabrix_runtime_request.';
+    return withAction(result, result.action ?? usual);
+  },
   text: clientsText,
 });
 
@@ -78,7 +95,7 @@ export const runtimeStart = defineTool({
   effect: 'adds',
   untrusted: true,
   run: async (crabrix, { target, operation, sourceRevision, waitMs = MAX_WAIT_MS, ...options }, { signal }) =>
-    withNextCall(await crabrix.start(target, operation, sourceRevision, { ...options, waitMs, signal })),
+    withPaging(withNextCall(await crabrix.start(target, operation, sourceRevision, { ...options, waitMs, signal }))),
   text: jobText,
 });
 

@@ -47,6 +47,18 @@ test.for<[string, Turn[], RegExp]>([
   expect(JSON.stringify([heard, log, asked.map(({ messages }) => messages)])).not.toContain(KEY.slice(0, 12));
 });
 
+test('after failures the roles still alternate, and every turn of a reasoning model has its reasoning', async () => {
+  const { ask, asked } = await roomWithAgent([refuses(400), calls('status', {}), refuses(400), says('Fine.')]);
+  for (const word of ['one', 'two', 'three']) await ask(`@agent ${word}`);
+  expect(asked.at(-1)!.messages.slice(1)).toMatchObject([
+    { role: 'user', content: expect.stringMatching(/one\n\[That request is over.*two$/s) },
+    { role: 'assistant', reasoning_content: 'I need status.' },
+    { role: 'tool' },
+    { role: 'assistant', reasoning_content: '' },
+    { role: 'user' },
+  ]);
+});
+
 test('a provider that never answers ends in a plain message', async () => {
   const { ask } = await roomWithAgent(thrice(hangs), { timeout: 0.05 });
   expect(await ask('@agent hello')).toMatch(/did not answer in time/);

@@ -70,7 +70,7 @@ export class Session {
   /** Sends the conversation so far. Diffs are not kept, so an edit shows as its result. */
   replay(): void {
     const { editor, record } = this;
-    for (const { request, steps } of record.exchanges) {
+    for (const { request, steps, interruption } of record.exchanges) {
       editor.say(request, 'user_message');
       for (const { reasoning, text, calls } of steps) {
         if (reasoning) editor.say(reasoning, 'agent_thought');
@@ -81,6 +81,7 @@ export class Session {
           editor.update({ sessionUpdate: 'tool_call', ...call, status, content: [resultContent(result)] });
         }
       }
+      if (interruption) editor.say(interruption);
     }
   }
 

@@ -24,6 +24,8 @@ export interface Ending {
   kind: 'answered' | 'stopped' | 'steps' | 'tokens' | 'failed';
   text: string;
   detail?: string;
+  /** The start of an answer that was cut off. */
+  unfinished?: string;
 }
 
 const STOPPED: Ending = { kind: 'stopped', text: 'Stopped. Edits that were already made stay.' };
@@ -69,7 +71,8 @@ async function work(model: Model, task: Task, current: Exchange): Promise<Ending
       if (!said.text.trim()) return { kind: 'failed', text: 'The model gave no answer.' };
       current.steps.push({ ...said, calls: [] });
       if (isWhole) return { kind: 'answered', text: said.text };
-      return { kind: 'tokens', text: "The model's answer reached a limit on its length before it was finished." };
+      const text = "The model's answer reached a limit on its length before it was finished.";
+      return { kind: 'tokens', text, unfinished: said.text };
     }
     const { done, isMalformed } = await runCalls(calls, task);
     current.steps.push({ ...said, calls: done });
@@ -96,8 +99,7 @@ export async function answer(model: Model, task: Task): Promise<Ending> {
     const text = `My allowance of ${maxTokens} tokens does not cover another step. My owner can restart me with a higher --max-tokens.`;
     return { kind: 'tokens', text };
   });
-  // Chat templates want the model to have had the last word before the next request.
-  if (current.steps.at(-1)?.calls.length !== 0) current.steps.push({ text: ending.text, calls: [] });
+  if (current.steps.at(-1)?.calls.length !== 0) current.interruption = ending.text;
   task.history.push(current);
   return ending;
 }

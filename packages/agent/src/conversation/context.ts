@@ -25,8 +25,25 @@ function stepMessages({ text, reasoning, calls }: Step): Message[] {
   ];
 }
 
-function exchangeMessages({ request, steps }: Exchange): Message[] {
-  return [{ role: 'user', content: request }, ...steps.flatMap(stepMessages)];
+/**
+ * Chat templates want the model to have the last word before the next request, and DeepSeek wants reasoning with each
+ * of its turns or none. So a turn is added only in the form of a real one.
+ */
+function exchangeMessages({ request, steps, interruption }: Exchange): Message[] {
+  const last = steps.at(-1);
+  if (interruption && !last) return [{ role: 'user', content: `${request}\n[That request is over: ${interruption}]` }];
+  const closing = interruption ? [{ text: interruption, reasoning: last?.reasoning && '', calls: [] }] : [];
+  return [{ role: 'user', content: request }, ...[...steps, ...closing].flatMap(stepMessages)];
+}
+
+/** A request that the model never saw through goes with the next, since some templates refuse two in a row. */
+function alternating(messages: Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const follows = message.role === 'user' && joined.at(-1)?.role === 'user';
+    joined.push(follows ? { role: 'user', content: `${joined.pop()?.content}\n\n${message.content}` } : message);
+  }
+  return joined;
 }
 
 /** The last of `groups` that fit together, each whole. */
@@ -62,7 +79,7 @@ function clipToFit(step: Step, budget: number): Message[] | undefined {
 export function fitContext(earlier: readonly Exchange[], current: Exchange, budget: number): Message[] | undefined {
   const whole = exchangeMessages(current);
   const spare = budget - estimateTokens(whole);
-  if (spare >= 0) return [...newest(earlier.map(exchangeMessages), spare).flat(), ...whole];
+  if (spare >= 0) return alternating([...newest(earlier.map(exchangeMessages), spare).flat(), ...whole]);
 
   const request: Message = { role: 'user', content: current.request };
   const left = budget - estimateTokens([request]);

@@ -8,7 +8,12 @@ const step = z.object({
   ),
 });
 
-export const exchangeShape = z.object({ request: z.string(), steps: z.array(step) });
+export const exchangeShape = z.object({
+  request: z.string(),
+  steps: z.array(step),
+  /** Why it ended without an answer. */
+  interruption: z.string().optional(),
+});
 
 /** One turn of the model, with the result of every tool that it called. */
 export type Step = z.output<typeof step>;

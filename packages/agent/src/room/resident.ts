@@ -77,7 +77,7 @@ export class Resident {
       if (this.#room.connectionState.name === 'closed') break;
       this.#working = new AbortController();
       this.options.log(withoutSecrets(`${request.by}: ${request.text}`));
-      const { text, kind, detail } = await this.#answer(request, this.#working.signal).catch(
+      const { text, kind, detail, unfinished } = await this.#answer(request, this.#working.signal).catch(
         (error): Ending => ({
           kind: 'failed',
           text: 'Something went wrong in me.',
@@ -87,8 +87,7 @@ export class Resident {
       const { spentTokens, settings } = this.model;
       const how = kind === 'answered' ? 'Answered.' : `${text}${detail ? ` (${detail})` : ''}`;
       this.options.log(`  ${how} ${spentTokens} of ${settings.maxTokens} tokens used.`);
-      const unfinished = kind === 'tokens' && this.#history.at(-1)?.steps.at(-1)?.text;
-      if (unfinished && unfinished !== text) await this.#say(unfinished);
+      if (unfinished) await this.#say(unfinished);
       await this.#say(text);
       this.#history.splice(0, this.#history.length - KEPT_EXCHANGES);
     }

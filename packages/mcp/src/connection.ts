@@ -1,6 +1,7 @@
 import type { Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { type McpOptions, Participant } from './participant.ts';
+import type { McpOptions } from './options.ts';
+import { Participant } from './participant.ts';
 import { serverFor } from './server.ts';
 
 /** What a host needs of a server, stated here so that users need no types of the MCP SDK. */

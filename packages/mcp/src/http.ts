@@ -8,7 +8,8 @@ import {
   isLegacyRequest,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import { type McpOptions, Participant } from './participant.ts';
+import type { McpOptions } from './options.ts';
+import { Participant } from './participant.ts';
 import { serverFor } from './server.ts';
 
 const PATH = '/mcp';

@@ -1,2 +1,2 @@
 export { createMcpServer, type McpServer } from './connection.ts';
-export type { McpOptions } from './participant.ts';
+export type { McpOptions } from './options.ts';

@@ -1,14 +1,10 @@
-import type { Crabrix, CrabrixOptions } from '@crabrix/sdk';
+import type { Crabrix } from '@crabrix/sdk';
 import { callTool, refusal, type ToolReply } from '@crabrix/tools';
 import { approveFolder } from './folder-approval.ts';
 import { LiveFolder } from './live-folder.ts';
+import type { McpOptions } from './options.ts';
 import type { Person } from './person.ts';
 import { RunApprovals } from './run-approval.ts';
-
-export interface McpOptions extends CrabrixOptions {
-  /** Standing approval for the tools' `folder` argument, at or below these folders. */
-  allowFolder?: string[];
-}
 
 const MAY_ASK_TO_RUN = ['crabrix_runtime_request', 'crabrix_runtime_start'];
 

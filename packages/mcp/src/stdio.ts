@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { createMcpServer } from './connection.ts';
-import type { McpOptions } from './participant.ts';
+import type { McpOptions } from './options.ts';
 
 /** Serves MCP on this process's stdio until the host goes away, then leaves the room so that the process exits. */
 export async function serveStdio(options: McpOptions): Promise<void> {

@@ -1,0 +1,6 @@
+import type { CrabrixOptions } from '@crabrix/sdk';
+
+export interface McpOptions extends CrabrixOptions {
+  /** Standing approval for the tools' `folder` argument, at or below these folders. */
+  allowFolder?: string[];
+}

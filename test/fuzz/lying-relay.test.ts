@@ -1,11 +1,13 @@
 import '../simulation/entropy.ts';
 import {
+  BLOB_PIECE_BYTES,
   type Bytes,
   CrabrixError,
   concat,
   DEFAULT_LIMITS,
   decode,
   encode,
+  equalBytes,
   platform,
   type RelayFrame,
   relayFrame,
@@ -141,6 +143,81 @@ describe('no client hangs, throws or shows text that no editor wrote, when the r
     };
     await eachSeed(15, async (seed) => expectNothingLeft(await workThrough(seed, () => lie)));
   });
+});
+
+describe('content', () => {
+  /** Too large to be fetched on entering. The two files have one length, and the first has two blobs of one length. */
+  async function startWithContent(seed: number) {
+    const scene = await startScene({ seed });
+    const { world, time, ada, links } = scene;
+    const truth = { 'a.bin': world.dice.bytes(2 * BLOB_PIECE_BYTES), 'b.bin': world.dice.bytes(2 * BLOB_PIECE_BYTES) };
+    await time.finish(ada.room.operate(Object.entries(truth).map(([path, data]) => ({ kind: 'create', path, data }))));
+    const viewer = await time.finish(world.machine('Vi').join(links.view));
+    const files = () => viewer.view().files.filter(({ path }) => path in truth);
+    const areTrue = () => files().map((file) => file.loaded && equalBytes(file.data(), truth[file.path]));
+    return { ...scene, viewer, files, areTrue };
+  }
+
+  test.each<[string, (dice: Dice, packets: Bytes[], seen: Bytes[]) => Bytes[]]>([
+    ['withholds it', (_dice, packets) => packets.map(() => new Uint8Array())],
+    ['damages it', (dice, packets) => packets.map((packet) => concat(packet, dice.bytes(1)))],
+    [
+      "swaps a file's blobs with each other, or with another file's",
+      (dice, packets, seen) =>
+        packets.map((packet) => dice.pick(seen.filter((other) => !equalBytes(other, packet))) ?? new Uint8Array()),
+    ],
+    ['answers with nothing', () => []],
+  ])('is never wrong, and is asked for again, when the relay %s', (_what, lie) => {
+    useCrypto('cheap');
+    return eachSeed(2, async (seed) => {
+      const { world, time, viewer, files, areTrue, failure } = await startWithContent(seed);
+      const { store } = world.relay!;
+      const [getBlobs, seen] = [store.getBlobs.bind(store), [] as Bytes[]];
+      const spy = vi.spyOn(store, 'getBlobs').mockImplementation(async (...given) => {
+        const packets = (await getBlobs(...given)) as Bytes[];
+        seen.push(...packets);
+        return lie(world.dice, packets, seen);
+      });
+      expect(await failure(viewer.load(files()))).toBeInstanceOf(CrabrixError);
+      expect(files().map(({ loaded }) => loaded)).toEqual([false, false]);
+      spy.mockRestore();
+      await time.finish(viewer.load(files()));
+      expect(areTrue()).toEqual([true, true]);
+    });
+  });
+
+  test('is never wrong when the relay drops, repeats or reorders the pieces of a frame', () => {
+    useCrypto('cheap');
+    return eachSeed(10, async (seed) => {
+      const { world, time, viewer, files, areTrue } = await startWithContent(seed);
+      const [{ dice }, held] = [world, [] as Bytes[]];
+      let lies = 3;
+      world.machines.at(-1)!.tap = (frame, direction) => {
+        if (direction === 'up' || lies === 0 || !dice.chance(0.3))
+          return [frame, ...(direction === 'up' ? [] : held.splice(0))];
+        lies--;
+        return dice.pick([() => [], () => [frame, frame], () => held.splice(0, held.length, frame)])();
+      };
+      await time.finish(viewer.load(files()), 600_000);
+      expect(areTrue()).toEqual([true, true]);
+    });
+  });
+});
+
+test('a relay cannot make up a question, a lock or a signed end', async () => {
+  const { down } = await recordFrames();
+  const { time, ada } = await startScene();
+  const forged = down.filter((data) => ['order', 'question'].includes(decode(relayFrame, data)!.type));
+  const ended = encode(relayFrame, { type: 'refusal', status: 410, reason: 'ended', head: 0 });
+  for (const frame of [...forged, ended]) ada.machine.wire.lanes.down.push(frame);
+  await time.pass(10_000);
+  // It can close the door on a client, which then has no end to show to any other relay.
+  expect([forged.length > 2, ada.room.door.locked, ada.room.activity.events, ada.machine.wires.length]).toEqual([
+    true,
+    false,
+    [],
+    1,
+  ]);
 });
 
 test('a relay cannot pass off another room under a link’s ID', async () => {

@@ -1,17 +1,22 @@
 import '../simulation/entropy.ts';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type Bytes,
   CrabrixError,
   clientFrame,
+  creatorKeys,
   DocumentPackets,
   decode,
   encode,
   formatLink,
   NO_EPOCH,
   newRoom,
+  type Order,
+  openOrder,
   parseLink,
   relayFrame,
   Sealer,
+  signOrder,
 } from '@crabrix/protocol';
 import { expect, test } from 'vitest';
 import { Dice } from '../simulation/dice.ts';
@@ -23,19 +28,21 @@ expectSilence();
 const same = (a: Uint8Array, b: Uint8Array) => Buffer.compare(a, b) === 0;
 
 test.each([
-  ['up', clientFrame],
-  ['down', relayFrame],
+  ['up', clientFrame, ['put', 'get', 'lacks', 'drop', 'piece', 'order', 'ask', 'end']],
+  ['down', relayFrame, ['stored', 'blobs', 'lacking', 'progress', 'order', 'question', 'asked']],
 ] as const)(
   'a damaged frame going %s is refused, or reads as a frame that can be written again',
-  async (direction, layout: any) => {
+  async (direction, layout: any, covered) => {
     const frames = (await recordFrames())[direction];
+    const types = frames.map((frame) => decode<any>(layout, frame).type);
+    expect(types).toEqual(expect.arrayContaining([...covered]));
     let accepted = 0;
     await eachSeed(5000, (seed) => {
       const dice = new Dice(seed);
       const frame = decode(layout, mutate(dice, dice.pick(frames)));
       if (!frame || (frame as any).type === 'greeting') return;
       accepted++;
-      expect(decode(layout, encode(layout, frame))).toEqual(frame);
+      expect(isDeepStrictEqual(decode(layout, encode(layout, frame)), frame)).toBe(true);
     });
     expect(accepted).toBeGreaterThan(100);
   },
@@ -80,7 +87,7 @@ test('a damaged link is refused without being repeated, or still holds the same 
 });
 
 test('no damaged packet opens, of any kind', async () => {
-  const { link, keys } = await newRoom('https://relay.example', Date.UTC(2030, 0));
+  const { link, keys, header, creatorKey } = await newRoom('https://relay.example', Date.UTC(2030, 0));
   const packets = await DocumentPackets.for(link.roomId, keys);
   await packets.trust(keys.editor!.signer.publicKey);
   const at = { epoch: NO_EPOCH, number: 7 };
@@ -92,10 +99,20 @@ test('no damaged packet opens, of any kind', async () => {
     const vouching = await packets.sealUpdate({ author, commit: false, update: body });
     kinds.push([update, async (packet) => (await packets.openUpdates([packet, vouching]))[0]]);
     kinds.push([await packets.sealSnapshot(body, at), (packet) => packets.openSnapshot(packet, at)]);
-    for (const kind of ['presence', 'signal'] as const) {
+    for (const kind of ['presence', 'signal', 'blob', 'question'] as const) {
       const sealer = await Sealer.for(kind, link.roomId, keys.contentKey);
       kinds.push([await sealer.seal(body), (packet) => sealer.open(packet)]);
     }
+  }
+  const orders: Order[] = [
+    { type: 'end' },
+    { type: 'door', serial: 9, locked: true, admitted: [NO_EPOCH], removed: [] },
+  ];
+  for (const order of orders) {
+    kinds.push([
+      await signOrder(order, link.roomId, await creatorKeys(creatorKey)),
+      (packet) => openOrder(packet, header),
+    ]);
   }
   for (const [packet, open] of kinds) expect(await open(packet)).toBeDefined();
   await eachSeed(1500, async (seed) => {

@@ -1,11 +1,12 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { systemClock } from '@crabrix/protocol';
 import type { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { expect, onTestFinished, test } from 'vitest';
+import { Dice } from '../simulation/dice.ts';
 import { freePort } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom, typist } from '../support/rooms.ts';
+import { gatedTypist } from './gate.ts';
 import { rawRoom } from './raw.ts';
 import { end, fromDoc, get, metric, raw, relayProcess, selfSigned, startNginx, startValkey } from './servers.ts';
 
@@ -58,31 +59,34 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
       racing = false;
     };
     onTestFinished(stop);
-    const commit = async (agent: Crabrix, who: number) => {
-      for (let count = 0; racing; count++) {
-        const marker = `<c${who}.${count}>`;
-        const changes = [{ path: 'main.rs', edits: [{ oldText: 'END', newText: `${marker}\nEND` }] }];
-        try {
-          // One agent's commits are exact, and the other's are merged.
-          await agent.apply({ expectedRevision: (await agent.status()).revision, changes, merge: who === 1 });
-          certain.push(marker);
-          progress[who]!++;
-        } catch (error: any) {
-          if (error.code === 'OUTCOME_UNKNOWN') doubtful.push(marker);
-          else if (!error.retryable) throw error;
-        }
-        await pause(Math.random() * 40);
+    const commit = async (who: number, count: number) => {
+      const [agent, marker] = [agents[who]!, `<c${who}.${count}>`];
+      const changes = [{ path: 'main.rs', edits: [{ oldText: 'END', newText: `${marker}\nEND` }] }];
+      try {
+        // One agent's commits are exact, and the other's are merged.
+        await agent.apply({ expectedRevision: (await agent.status()).revision, changes, merge: who === 1 });
+        certain.push(marker);
+        progress[who]!++;
+      } catch (error: any) {
+        if (error.code === 'OUTCOME_UNKNOWN') doubtful.push(marker);
+        else if (!error.retryable) throw error;
       }
     };
-    const type = async (person: (typeof typists)[number], who: number) => {
-      for (let count = 0; racing; count++) {
-        certain.push(`<t${who}.${count}>`);
-        person.type('typed.rs', 0, certain.at(-1)!);
-        if (person.room.connectionState.name === 'connected') progress[who]!++;
-        await pause(Math.random() * 120);
-      }
+    const type = (who: number, count: number) => {
+      const person = typists[who - 2]!;
+      certain.push(`<t${who}.${count}>`);
+      person.type('typed.rs', 0, certain.at(-1)!);
+      if (person.room.connectionState.name === 'connected') progress[who]!++;
     };
-    const race = Promise.all([...agents.map(commit), ...typists.map((person, index) => type(person, index + 2))]);
+    // In each round some of the four act at once. A commit is always among them, and sets the pace.
+    const dice = new Dice(1);
+    const race = (async () => {
+      for (let count = 0; racing; count++) {
+        const commits = dice.pick([[0], [1], [0, 1]]).map((who) => commit(who, count));
+        for (const who of [2, 3]) if (dice.chance(0.5)) type(who, count);
+        await Promise.all([...commits, new Promise(setImmediate)]);
+      }
+    })();
     const everyoneGetsOn = async () => {
       const before = [...progress];
       const advanced = () => progress.every((count, who) => count >= before[who]! + 5);
@@ -141,7 +145,7 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     ada.close();
     let skipped = 0;
     const clock = { ...systemClock, now: () => Date.now() + skipped };
-    const { room, type } = await typist(link, { environment: { dial, clock, random: Math.random } });
+    const { room, type } = await typist(link, { environment: { dial, clock, random: () => 0 } });
     await valkey.command('SAVE');
     await valkey.kill();
     await expect
@@ -181,7 +185,7 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     const lossy: typeof dial = (url, listener) =>
       dial(url, { ...listener, message: (data) => deaf || listener.message(data) });
     const { room, file } = await typist(link, {
-      environment: { dial: lossy, clock: systemClock, random: Math.random },
+      environment: { dial: lossy, clock: systemClock, random: () => 0 },
     });
     deaf = true;
     await prepend(ada, '// unheard\n');
@@ -200,25 +204,17 @@ describeWith('valkey-server', 'a relay with a store', (valkeyServer) => {
     const { ada, link } = await startRoom({}, { store: valkey.url });
     ada.close();
     await valkey.command('SAVE');
-    let away = false;
-    const gated: typeof dial = (url, listener) => {
-      if (!away) return dial(url, listener);
-      queueMicrotask(() => listener.closed(undefined));
-      return { send() {}, close() {} };
-    };
-    const { room, type, file } = await typist(link, {
-      environment: { dial: gated, clock: systemClock, random: Math.random },
-    });
+    const { room, type, file, gate } = await gatedTypist(link);
     type('main.rs', 0, '// only here\n');
     await expect.poll(() => room.saveState).toBe('saved');
-    away = true;
+    gate(false);
     await valkey.kill();
     await valkey.start();
     const bo = newClient();
     await expect.poll(() => bo.connect(link)).toBeTruthy();
     // Under the old epoch this would take the number of the lost update.
     await prepend(bo, '// meanwhile\n');
-    away = false;
+    gate(true);
     await expect.poll(() => textOf(bo, 'main.rs')).toContain('// only here');
     await expect.poll(() => file('util.rs').text).toContain('// meanwhile');
   });

@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { NO_EPOCH } from '@crabrix/protocol';
-import { createRelay, type RelayLogEntry, type RelayOptions } from '@crabrix/relay';
-import { describe, expect, test } from 'vitest';
+import { createRelay, MemoryStore, type RelayLogEntry, type RelayOptions } from '@crabrix/relay';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom, typist } from '../support/rooms.ts';
@@ -153,6 +153,21 @@ describeWith('openssl', 'TLS', () => {
     expect(await tcp(relay.port).closed).toBe('');
     expect(await client.append()).toBe('ack');
   });
+});
+
+test("a fault in the relay's own code is a 500, and the log says where but not what was sent", async () => {
+  const log: any[] = [];
+  const { url } = await startRelay({ log: (entry) => log.push(entry) });
+  const client = raw(url);
+  await client.create(rawRoom());
+  const faulty = vi.spyOn(MemoryStore.prototype, 'append').mockImplementation(async function faultyAppend() {
+    throw new TypeError('Canary\n    at Canary');
+  });
+  onTestFinished(() => faulty.mockRestore());
+  expect(await client.append()).toBe('500 internal');
+  const at = expect.stringContaining('faultyAppend');
+  expect(log).toContainEqual(expect.objectContaining({ event: 'failed', part: 'session', code: 'TypeError', at }));
+  expect(JSON.stringify(log)).not.toContain('Canary');
 });
 
 test("only the token's holders create rooms, and a permit restores its own room and no other", async () => {

@@ -55,7 +55,10 @@ test('no source, path, name, message or key crosses the wire', async () => {
   await viewer.ask('CanaryQuestion');
   const operations = [{ kind: 'delete' as const, file: { path: 'canary.bin' } }];
   const [{ id }] = (await room.operate(operations)).after.recovery as any;
-  await room.operate([{ kind: 'purge', id }]);
+  await room.operate([
+    { kind: 'purge', id },
+    { kind: 'create', path: 'canarysmall.bin', data: binary.subarray(0, 5000) },
+  ]);
   await ada.remove(room.presence.self.id);
   await ada.endRoom();
 

@@ -57,6 +57,8 @@ export function relayLimits(changes: Partial<RelayLimits> = {}): RelayLimits {
     const fault = limitFault(name, limits[name]);
     if (fault) throw invalid(`The limit ${name} must be ${fault}.`);
   }
+  // Sockets must have space for two whole logs, which a low memory limit would otherwise not bound.
+  if (!changes.maxLogBytes) limits.maxLogBytes = Math.min(limits.maxLogBytes, Math.ceil(limits.maxMemoryBytes / 10));
   if (limits.minLifetimeMinutes > limits.maxLifetimeMinutes) {
     throw invalid('The shortest lifetime of a room is longer than the longest.');
   }

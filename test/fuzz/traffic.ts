@@ -19,7 +19,9 @@ export async function recordFrames() {
   await time.finish(bo.room.signals.send(ada.room.presence.self.id, new Uint8Array(9)));
   const data = world.dice.bytes(40_000);
   await time.finish(ada.room.operate([{ kind: 'create', path: 'large.bin', data }]));
-  const { after } = await time.finish(ada.room.operate([{ kind: 'create', path: 'small.bin', data: data.slice(0, 5000) }]));
+  const { after } = await time.finish(
+    ada.room.operate([{ kind: 'create', path: 'small.bin', data: data.slice(0, 5000) }]),
+  );
   await time.finish(bo.room.operate([{ kind: 'create', path: 'theirs.bin', data: data.slice(0, 5000) }]));
   await time.pass(100);
   await time.finish(ada.room.loadedView());

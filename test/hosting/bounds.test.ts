@@ -109,6 +109,13 @@ test('pieces count as the frame that they make, and an unfinished one is held ag
   await expect.poll(() => relay.read('buffered_bytes')).toBe(0);
 });
 
+test('a low memory limit also bounds the largest frame', async () => {
+  const client = raw((await startRelay({ limits: { maxMemoryBytes: 20 * MIB } })).url);
+  await client.next('greeting');
+  await client.write(frameHeader(3 * MIB));
+  expect(await client.outcome()).toBe('413 too-large');
+});
+
 test('a socket that only shows the end of a room makes way at its address', async () => {
   const { url } = await startRelay({ limits: { maxSocketsPerAddress: 1 } });
   const [room, witness] = [rawRoom(), raw(url)];

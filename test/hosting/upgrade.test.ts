@@ -36,7 +36,10 @@ describeWith('valkey-server', 'a room that 0.1.0 left in Redis', (valkeyServer) 
       const { link } = await upgrade(hasRestarted);
       const [viewer, editor] = [await joined(link(left.viewToken)), await joined(link(left.editToken))];
       for (const client of [viewer, editor]) {
-        expect(await client.snapshot({ includeRecoveryText: true })).toMatchObject({ ...left.snapshot, revision: expect.any(String) });
+        expect(await client.snapshot({ includeRecoveryText: true })).toMatchObject({
+          ...left.snapshot,
+          revision: expect.any(String),
+        });
         expect((await client.status()).events.filter(({ kind }) => kind === 'message')).toEqual(left.messages);
       }
       expect(await editor.applyOperations(left.lastCall as never)).toMatchObject({ alreadyApplied: true });

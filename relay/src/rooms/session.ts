@@ -112,7 +112,8 @@ export class Session {
   }
 
   private joinDeadline(): Cancel {
-    return this.relay.clock.after(this.relay.limits.maxJoinSeconds * 1000, () => this.refuse('first-frame'));
+    const { clock, limits } = this.relay;
+    return clock.after(limits.maxJoinSeconds * 1000, () => (this.isWitness ? this.end() : this.refuse('first-frame')));
   }
 
   private receivePiece(piece: Piece): void {

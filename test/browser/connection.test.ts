@@ -21,6 +21,7 @@ describeWith('chromium', "the page's connection", (executablePath) => {
         (frame) => wire.passes(decode(relayFrame, new Uint8Array(frame as Buffer))?.type) && socket.send(frame),
       );
     });
+    await pat.page.clock.install();
     await pat.page.goto(room.link);
     await expect.poll(pat.saveState).toBe('Saved');
     return { ...room, pat, wire };
@@ -42,6 +43,29 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     wire.passes = () => true;
     await expect.poll(pat.saveState).toBe('Saved');
     await expect.poll(async () => (await ada.read('main.rs')).text).toBe(`${FILES['main.rs']}// kept`);
+  });
+
+  test.each([
+    ['reached the relay', (type?: string) => type === 'sent'],
+    ['was lost too', () => false],
+  ])('a message whose answer was lost in a long outage arrives once, if it %s', async (_how, passes) => {
+    const { ada, pat, wire } = await overWire();
+    const heard = async () => (await ada.status()).events.filter((event) => 'text' in event);
+    let sent = false;
+    wire.passes = (type) => {
+      sent ||= type === 'sent';
+      return passes(type);
+    };
+    await pat.page.getByRole('textbox', { name: 'Message' }).fill('Once');
+    await pat.page.keyboard.press('Enter');
+    await expect.poll(() => sent).toBe(true);
+    for (let step = 0; step < 12; step++) await pat.page.clock.fastForward(5000);
+    expect([await pat.saveState(), await pat.activity()]).toEqual(['Offline', ['Not sent yet CancelOnce']]);
+    wire.passes = () => true;
+    await pat.page.clock.fastForward(5000);
+    await expect.poll(pat.saveState).toBe('Saved');
+    expect(await pat.page.locator('.message p').allTextContents()).toEqual(['Once']);
+    expect(await heard()).toHaveLength(1);
   });
 
   test('an update dropped on the way is fetched again', async () => {

@@ -213,7 +213,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
       'restored main.rs',
       'deleted main.rs',
       'made spare.rs the entry',
-      'deleted for good main.rs',
+      'deleted main.rs for good',
       'set the edition to 2024',
       'renamed the room to “Tools”',
     ]);

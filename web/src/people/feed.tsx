@@ -15,7 +15,7 @@ const VERBS: Record<ViewChange['kind'], string> = {
   moved: 'renamed',
   deleted: 'deleted',
   restored: 'restored',
-  purged: 'deleted for good',
+  purged: 'deleted',
 };
 
 function FileName({ session, change: { id, kind, path, from } }: { session: Session; change: ViewChange }) {
@@ -38,7 +38,13 @@ function Changes({ session, changes }: { session: Session; changes: ViewChange[]
     const alike = changes.filter((change) => change.kind === kind);
     const named = () =>
       alike.map((change, at) => [at > 0 && ', ', <FileName key={change.id} session={session} change={change} />]);
-    return [index > 0 && '; ', VERBS[kind], ' ', alike.length > NAMED ? count(alike.length, 'file') : named()];
+    return [
+      index > 0 && '; ',
+      VERBS[kind],
+      ' ',
+      alike.length > NAMED ? count(alike.length, 'file') : named(),
+      kind === 'purged' && ' for good',
+    ];
   });
 }
 

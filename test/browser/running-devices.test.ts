@@ -1,15 +1,17 @@
-import { expect, test } from 'vitest';
+import { createNativeEngine } from '@crabrix/engine/node';
+import { expect, onTestFinished, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
-import { ENDLESS, HELLO, WAIT } from '../support/hosts.ts';
+import { ENDLESS, HELLO, hosting, WAIT } from '../support/hosts.ts';
+import { scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
 import { audit } from './audit.ts';
 import { JOB, LOADING, runPane, WITH_ENGINE } from './run-pane.ts';
 
-describeWith('chromium', 'where the page runs code', (executablePath) => {
+describeWith(['chromium', 'bwrap', 'rustc'], 'where the page runs code', (executablePath) => {
   const visit = useChromium(executablePath);
 
-  test('a stalled download can be tried again, another’s job is named and stays in view, and a slow run says so', async () => {
+  test('a stalled download can be tried again, another’s job is named and stays in view, and a slow run offers a faster device', async () => {
     let stalls = true;
     const toolchain: typeof WITH_ENGINE.toolchain = (request, response, ...rest) => {
       if (!stalls || request.url!.endsWith('/status')) return WITH_ENGINE.toolchain(request, response, ...rest);
@@ -31,10 +33,17 @@ describeWith('chromium', 'where the page runs code', (executablePath) => {
     await expect.poll(output, LOADING).toBe('started\n');
     await page.clock.fastForward(5000);
     await page.getByText(/interprets Rust.*crabrix runner/).waitFor();
+    const engine = await createNativeEngine({ home: scratchFolder() });
+    onTestFinished(() => engine.close());
+    const cy = await hosting(link, engine, { name: 'Cy' });
+    await button('Run on Cy’s device').click();
+    await cy.approve();
+    await expect.poll(state, JOB).toBe('Running… · on Cy’s device');
     await button('Stop').click();
-    await expect.poll(state).toBe('Stopped');
+    await expect.poll(state).toMatch(/^Stopped/);
+    await page.getByLabel('Run on').selectOption('self');
 
-    const target = (await ada.runtimeClients()).clients[0]!.fingerprint;
+    const target = (await ada.runtimeClients()).clients.find(({ name }) => name === 'Pat')!.fingerprint;
     await ada.requestRuntime(target, ['run']);
     await button('Allow').click();
     await ada.requestRuntime(target, ['run'], WAIT);
@@ -65,6 +74,7 @@ describeWith('chromium', 'where the page runs code', (executablePath) => {
 
     const cy = await visit(link, { name: 'Cy' });
     const { approval } = runPane(cy);
+    await bo.button('Run on Cy’s device').waitFor();
     await bo.button('Run on Cy’s device').click();
     // Taking back one's own request is not pestering.
     for (let round = 0; round < 4; round++) {

@@ -76,11 +76,11 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
     expect(await output()).toBe('24\n');
   }, 480_000);
 
-  test('on a phone a double tap runs once, an error can be read whole, and a debug run ends with its result', async () => {
+  test('on a phone a double tap runs once, a debug run shows its result, a prompt takes a line, and an error reads whole', async () => {
     const { link } = await startRoom({ files: { 'main.rs': COUNTING } }, WITH_ENGINE);
     const pat = await visit(link, PHONE);
     const { page, button } = pat;
-    const { state, replaceCode } = runPane(pat);
+    const { state, output, replaceCode } = runPane(pat);
     const pane = (name: string) => page.getByRole('navigation', { name: 'Panes' }).getByText(name).tap();
 
     await button('Run').tap({ trial: true });
@@ -102,6 +102,16 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
     await expect.poll(state, JOB).toBe('Paused at main.rs:2');
     await button('Continue').tap();
     await page.getByRole('log', { name: 'Output' }).getByText('6').waitFor(JOB);
+
+    await pane('Code');
+    await replaceCode('fn main() { eprint!("Name: "); for line in std::io::stdin().lines() { println!("{line:?}") } }');
+    await button('Run').tap();
+    await expect.poll(output, JOB).toBe('Name: ');
+    await page.getByRole('textbox', { name: 'Input for the program' }).fill('Zoë');
+    await page.keyboard.press('Enter');
+    await expect.poll(output, JOB).toBe('Name: Zoë\nOk("Zoë")\n');
+    await button('End input').tap();
+    await expect.poll(state, JOB).toBe('Finished');
 
     await pane('Code');
     await replaceCode('fn main() {\n    let _total = [1.5].iter().sum::<String>()\n}\n');

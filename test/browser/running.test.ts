@@ -37,6 +37,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await button('src/cart.rs').click();
     await page.locator('.cm-lineNumbers').getByText('12', { exact: true }).click();
     await pat.type('\n', 'start');
+    await expect.poll(state).toBe('Tests passed before the last edit');
     await button('src/main.rs').click();
     await button('Debug').click();
     await expect.poll(state, JOB).toBe('Paused at cart.rs:13');

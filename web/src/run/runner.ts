@@ -15,7 +15,7 @@ import type { Editor } from '../editor/editor.ts';
 import { HOME } from '../relay.ts';
 import type { Session } from '../room/session.ts';
 import { notify, report } from '../ui/toasts.tsx';
-import { Checker } from './checker.ts';
+import { Checker, differs } from './checker.ts';
 import { Choices, mayReadInput } from './choices.ts';
 import { CAN_RUN_HERE, Devices } from './devices.ts';
 import { type Place, placeNow } from './marks/mapping.ts';
@@ -149,6 +149,12 @@ export class Runner {
   step(mode: 'into' | 'over' | 'out' | 'continue'): void {
     const { job, wish } = this.shown.value ?? {};
     if (job?.progress.pause && wish) (mode === 'continue' ? job.continue() : job.step(mode)).catch(report);
+  }
+
+  /** Whatever draws this is drawn again as the project changes. */
+  hasChangedSince(source: ProjectView): boolean {
+    // The session's view may be older than the source of a job that has just started.
+    return differs(source, this.session.view.value) && differs(source, this.session.currentView());
   }
 
   /** Opens a place that a job named, wherever edits have moved it since. */

@@ -1,9 +1,7 @@
-import type { ProjectView } from '@crabrix/project';
 import { useSignal } from '@preact/signals';
 import { Bug, CircleCheck, CircleMinus, CircleX, Play } from 'lucide-preact';
 import { AskAboutError } from '../../agent/slots.tsx';
 import { IconButton } from '../../ui/icon-button.tsx';
-import { differs } from '../checker.ts';
 import type { Runner } from '../runner.ts';
 import type { TestRow } from '../test-results.ts';
 import { Remark, Slowness } from './advice.tsx';
@@ -47,11 +45,8 @@ function Row({ runner, test, isStale }: { runner: Runner; test: TestRow; isStale
 export function TestList({ runner }: { runner: Runner }) {
   const [rows, shown, progress] = [runner.tests.rows.value, runner.shown.value, runner.progress.value];
   const filter = useSignal('');
-  // The session's view may be older than the source of a job that has just started.
-  const [, now] = [runner.session.view.value, runner.session.currentView()];
-  const stale = new Set<ProjectView>(
-    [...new Set(rows.map(({ source }) => source))].filter((then) => differs(then, now)),
-  );
+  const sources = [...new Set(rows.map(({ source }) => source))];
+  const stale = new Set(sources.filter((source) => runner.hasChangedSince(source)));
   const groups = STATUSES.map((status) => rows.filter((row) => row.status === status));
   const counts = STATUSES.flatMap((status, index) =>
     groups[index]?.length ? `${groups[index].length} ${status}` : [],

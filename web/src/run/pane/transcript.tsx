@@ -35,7 +35,7 @@ function InputLine({ typing }: { typing: Typing }) {
       <input
         ref={field}
         aria-label="Input for the program"
-        placeholder="Type a line and press Enter"
+        placeholder="Type a line"
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}

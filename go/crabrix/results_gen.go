@@ -235,6 +235,9 @@ type Blocker struct {
 // Snapshot is the project at one revision.
 type Snapshot struct {
 	Listing
+	// The relay is away or did not answer within a second, so others may have
+	// saved changes that this lacks.
+	Stale    bool     `json:"stale,omitempty"`
 	Revision string   `json:"revision"`
 	Format   int      `json:"format"`
 	Document Document `json:"document"`
@@ -252,6 +255,9 @@ type Document struct {
 
 // SearchResult is a page of the lines that match.
 type SearchResult struct {
+	// The relay is away or did not answer within a second, so others may have
+	// saved changes that this lacks.
+	Stale    bool   `json:"stale,omitempty"`
 	Revision string `json:"revision"`
 	// At most 100 lines, in the order of paths.
 	Matches []SearchMatch `json:"matches"`
@@ -282,6 +288,9 @@ type LineRange struct {
 // FileText is a file's text, or the lines of it that were asked for.
 type FileText struct {
 	LineRange
+	// The relay is away or did not answer within a second, so others may have
+	// saved changes that this lacks.
+	Stale      bool   `json:"stale,omitempty"`
 	Revision   string `json:"revision"`
 	ID         string `json:"id"`
 	Path       string `json:"path"`
@@ -320,6 +329,9 @@ type FileChange struct {
 
 // Plan is what operations would do.
 type Plan struct {
+	// The relay is away or did not answer within a second, so others may have
+	// saved changes that this lacks.
+	Stale    bool         `json:"stale,omitempty"`
 	Revision string       `json:"revision"`
 	Changed  bool         `json:"changed"`
 	Files    []FileChange `json:"files"`
@@ -502,6 +514,8 @@ type JobStatus struct {
 	// For each part that has more than its first page: the cursor with which
 	// inspect gives the next.
 	NextCursors map[Part]int `json:"nextCursors"`
+	// On self: why the wasm engine stands in for the native one.
+	Fallback string `json:"fallback,omitempty"`
 	// Set while the job takes input.
 	Interactive bool `json:"interactive,omitempty"`
 	// For a job that runs tests.

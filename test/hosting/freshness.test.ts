@@ -32,9 +32,12 @@ test('on a stalled link a read says that it may be out of date, and stops saying
   expect(await bo.status()).toMatchObject({ name: 'Demo', connected: false });
   expect(bo.warning).toContain('may be out of date');
   expect(await bo.status({ waitMs: 1 })).toMatchObject({ connected: false });
+  expect(await Promise.all([bo.read('main.rs'), bo.snapshot(), bo.search('main')])).toMatchObject(
+    Array(3).fill({ stale: true }),
+  );
   proxy.stall(false);
   await expect.poll(() => bo.status()).toMatchObject({ revision, connected: true });
-  expect(bo.warning).toBeUndefined();
+  await expect.poll(async () => [(await bo.read('main.rs')).stale, bo.warning]).toEqual([undefined, undefined]);
 });
 
 describeWith('valkey-server', 'through a second relay that is far from the store', (valkeyServer) => {

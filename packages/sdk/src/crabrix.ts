@@ -413,10 +413,14 @@ export class Crabrix {
   }
 
   /** Runs a read once this client has what others have just saved. */
-  #refreshed<T>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
+  #refreshed<T extends object>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
     const read = this.#switched.then(async () => {
       await this.#lastSession().room.refresh();
-      return task(this.#lastSession());
+      const session = this.#lastSession();
+      const isStale = session.room.mayBeStale && !session.hasEnded;
+      const result = await task(session);
+      // A status says so by `connected`.
+      return isStale && !('connected' in result) ? { ...result, stale: true } : result;
     });
     this.#reads = Promise.allSettled([this.#reads, read]).then(() => {});
     return read;

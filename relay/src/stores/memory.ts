@@ -84,8 +84,7 @@ export class MemoryStore extends RoomStore {
   private holds(check: Check<unknown>, room: Room | undefined, step: Transaction<unknown>): boolean {
     if ('field' in check) return String(this.lookUp(check.field, room, step) ?? '') === check.is;
     let sum = 0;
-    for (const [field, weight] of Object.entries(check.sum))
-      sum += weight * Number(this.lookUp(field, room, step) ?? 0);
+    for (const field in check.sum) sum += (check.sum[field] as number) * Number(this.lookUp(field, room, step) ?? 0);
     return sum <= check.atMost;
   }
 

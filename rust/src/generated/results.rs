@@ -268,6 +268,9 @@ pub struct Blocker {
 #[non_exhaustive]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
+    /// The relay is away or did not answer within a second, so others may have saved changes that this lacks.
+    #[serde(default)]
+    pub stale: bool,
     pub files: Vec<File>,
     pub recovery: Vec<RecoveryFile>,
     /// Why the project cannot run, if it cannot.
@@ -296,6 +299,9 @@ pub struct Document {
 #[non_exhaustive]
 #[serde(rename_all = "camelCase")]
 pub struct SearchResult {
+    /// The relay is away or did not answer within a second, so others may have saved changes that this lacks.
+    #[serde(default)]
+    pub stale: bool,
     pub revision: String,
     /// At most 100 lines, in the order of paths.
     pub matches: Vec<SearchMatch>,
@@ -326,6 +332,9 @@ pub struct SearchMatch {
 #[non_exhaustive]
 #[serde(rename_all = "camelCase")]
 pub struct FileText {
+    /// The relay is away or did not answer within a second, so others may have saved changes that this lacks.
+    #[serde(default)]
+    pub stale: bool,
     pub revision: String,
     pub id: String,
     pub path: String,
@@ -371,6 +380,9 @@ pub struct FileChange {
 #[non_exhaustive]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
+    /// The relay is away or did not answer within a second, so others may have saved changes that this lacks.
+    #[serde(default)]
+    pub stale: bool,
     pub revision: String,
     pub changed: bool,
     pub files: Vec<FileChange>,
@@ -591,6 +603,8 @@ pub struct JobStatus {
     pub diagnostics: Vec<Diagnostic>,
     /// For each part that has more than its first page: the `cursor` with which `inspect` gives the next.
     pub next_cursors: BTreeMap<Part, usize>,
+    /// On `self`: why the wasm engine stands in for the native one.
+    pub fallback: Option<String>,
     /// Set while the job takes `input`.
     #[serde(default)]
     pub interactive: bool,

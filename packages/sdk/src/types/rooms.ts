@@ -104,7 +104,12 @@ export interface SearchMatch {
   after?: string[];
 }
 
-export interface SearchResult {
+export interface Freshness {
+  /** The relay is away or did not answer within a second, so others may have saved changes that this lacks. */
+  stale?: true;
+}
+
+export interface SearchResult extends Freshness {
   revision: string;
   /** At most 100 lines, in the order of paths. */
   matches: SearchMatch[];
@@ -244,7 +249,7 @@ export interface Created extends Status, Handoff {
   normalized: string[];
 }
 
-export interface Snapshot extends Listing {
+export interface Snapshot extends Listing, Freshness {
   revision: string;
   format: 2;
   document: { name: string; entryFile: string | null; edition: Edition; files: Record<string, string> };
@@ -267,7 +272,7 @@ export interface ReadOptions extends LineRange, CallOptions {
   numbered?: boolean;
 }
 
-export interface FileText {
+export interface FileText extends Freshness {
   revision: string;
   id: string;
   path: string;
@@ -308,7 +313,7 @@ export interface Applied {
   diff?: string;
 }
 
-export interface Plan extends Omit<Applied, 'diff'> {
+export interface Plan extends Omit<Applied, 'diff'>, Freshness {
   planHash: string;
   /** The project as it would be. A brief plan lists only the files that it changes. */
   after: Draft['after'];

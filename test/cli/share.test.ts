@@ -158,6 +158,27 @@ test('save writes the same files from a link given as an argument, on stdin or i
   expect([first, second, third].map(readTree)).toEqual([files, files, files]);
 });
 
+test('save names the content that a restored room lacks, and writes nothing', async () => {
+  const port = await freePort();
+  const { relay, ada, link } = await startRoom(
+    { files: { 'main.rs': MAIN, 'big.txt': 'x'.repeat(200_000) } },
+    { port },
+  );
+  const restorer = newClient({ prefetch: false });
+  await restorer.connect(link);
+  ada.close();
+  await relay.close();
+  const restarted = await startRelay({ port });
+  await expect.poll(async () => (await restarted.usage()).rooms).toBe(1);
+  const folder = join(scratchFolder(), 'copy');
+  const { status, stderr } = await crabrix(['save', link, folder]);
+  expect([status, stderr, existsSync(folder)]).toEqual([
+    2,
+    expect.stringMatching(/^CONTENT_MISSING: .*"big.txt"/m),
+    false,
+  ]);
+});
+
 test('save refuses a folder that has files, and changes nothing in it', async () => {
   const { link } = await startRoom();
   const folder = tree({ 'main.rs': 'mine' });

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readTree } from '../support/commands.ts';
+import { crabrix, readTree } from '../support/commands.ts';
 import { scratchFolder } from '../support/processes.ts';
-import { joined, startRelay } from '../support/rooms.ts';
+import { failure, joined, startRelay } from '../support/rooms.ts';
 import { CRATE, folderWith, LIB, MANIFEST, put, textIn, WorkFolder } from './pairs.ts';
 import { startCommand } from './terminal.ts';
 
@@ -78,6 +78,23 @@ test('an answer counts only for a diff that was shown', async () => {
   pair.types('r build.rs');
   await pair.hears('Rejected build.rs');
   expect(await textIn(guest, 'build.rs')).toBeUndefined();
+});
+
+test("pair's terminal locks the room and removes a guest", async () => {
+  const { pair, room, guest } = await pairing('--no-run');
+  await pair.hears('"Bo" joined.');
+  pair.types('remove Nobody');
+  await pair.hears('Nobody here has that name');
+  pair.types('remove bo');
+  await pair.hears('Removed "Bo"');
+  await expect.poll(() => guest.status().catch(({ code }) => code)).toBe('ACCESS_DENIED');
+  expect(await failure(joined(room.link))).toMatchObject({ details: { reason: 'locked' } });
+  const save = (CRABRIX_CREATOR_KEY?: string) =>
+    crabrix(['save', room.link, scratchFolder()], { env: { CRABRIX_CREATOR_KEY } });
+  expect([(await save()).status, (await save(room.creatorKey)).status]).toEqual([2, 0]);
+  pair.types('unlock');
+  await pair.hears('Unlocked');
+  await joined(room.link);
 });
 
 test('with no input, pair keeps running, holds what is held and denies requests', async () => {

@@ -1,4 +1,5 @@
 import { chmodSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { basename } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readTree } from '../support/commands.ts';
 import { typist } from '../support/rooms.ts';
@@ -194,6 +195,26 @@ test('all source that is compiled into a build script or a procedural macro is h
   await offer({ 'macros/src/planted.rs': EVIL });
   expect(Object.keys(await held())).toEqual(expect.arrayContaining(['app/tools/util/mod.rs', 'macros/src/planted.rs']));
   expect([folder.has('app/src/other.rs'), folder.has('app/tools/util')]).toEqual([true, false]);
+});
+
+test('a build dependency is held however its path is written', async () => {
+  const names = ['absolute', 'around', 'linked'];
+  const start = folderWith(
+    Object.fromEntries(
+      names.flatMap((name) => [
+        [`${name}/Cargo.toml`, manifest(name)],
+        [`${name}/src/lib.rs`, ''],
+      ]),
+    ),
+  );
+  symlinkSync('linked', start.at('link'));
+  const paths = [start.at('absolute'), `../${basename(start.path)}/around`, 'link'];
+  const dependencies = names.map((name, index) => `${name} = { path = '${paths[index]}' }\n`).join('');
+  start.write({ ...CRATE, 'Cargo.toml': `${MANIFEST}[build-dependencies]\n${dependencies}` });
+  const { offer, held } = await startPair(start);
+  const sources = names.map((name) => `${name}/src/lib.rs`);
+  await offer(each([...sources, 'src/lib.rs'], EVIL));
+  expect(Object.keys(await held())).toEqual(sources);
 });
 
 test("a member that is shared alone is held if its workspace's build needs it", async () => {

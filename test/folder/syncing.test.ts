@@ -115,7 +115,7 @@ test('a save that equals an earlier version is a revert, which everyone hears of
   await save({ [FILE]: LIB });
   expect([await textIn(guest, FILE), folder.told('revert').length]).toEqual([LIB, 1]);
   await expect
-    .poll(async () => (await guest.status()).events.at(-1))
+    .poll(async () => (await guest.status()).events.find(({ kind }) => kind === 'message'))
     .toMatchObject({ text: expect.stringMatching(/undid/) });
   await host.rereadSave(FILE);
   expect(folder.read(FILE)).toBe(`${LIB}// theirs\n`);

@@ -56,6 +56,10 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private readonly queue = new SerialQueue();
   private readonly passes = new Schedule(() => void this.turn(() => this.pass()).catch(() => {}));
   private readonly rescans = new Schedule(() => void this.turn(() => this.rescan()).catch(() => {}));
+  /** So that the next change from the room does not have to wait for the guard to read the manifests. */
+  private readonly warmUps = new Schedule(
+    () => void this.turn(async () => this.guard?.judge(this.room.view())).catch(() => {}),
+  );
   private readonly subscriptions: Cancel[] = [];
   private guard: Guard | undefined;
   private isFirstCopy: boolean;
@@ -121,8 +125,6 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     await this.sync().catch((error) => {
       if (!(error.cause instanceof GitIsBusy)) throw error;
     });
-    // The first change from the room should not have to wait for this.
-    this.guard?.judge(room.view());
   }
 
   get isOpen(): boolean {
@@ -196,7 +198,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
 
   /** Takes a doubtful save the other way, and gives its path. */
   reread(path?: string): Promise<string | undefined> {
-    return this.turn(() => this.synchronizer.reread(path));
+    return this.patiently(() => this.synchronizer.reread(path));
   }
 
   /** The folder stays as it is. */
@@ -204,8 +206,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     if (this.stopped) return;
     this.stopped = cause;
     for (const cancel of this.subscriptions) cancel();
-    this.passes.stop();
-    this.rescans.stop();
+    for (const schedule of [this.passes, this.rescans, this.warmUps]) schedule.stop();
     this.disk.close();
     if (cause.code === 'ROOM_EXPIRED') this.store.forget();
     this.claim.release();
@@ -215,7 +216,9 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private async pass(): Promise<void> {
     const { connectionState } = this.room;
     if (connectionState.name === 'reconnecting') throw connectionState.cause;
+    const { paths } = this.disk.scanner;
     await this.synchronizer.pass({ isFirstCopy: this.isFirstCopy });
+    if (paths !== this.disk.scanner.paths) this.warmUps.within(TYPING_MS);
     this.isFirstCopy = false;
     if (this.pause?.told) this.tell('resumed', 'Syncing again.');
     this.pause = undefined;

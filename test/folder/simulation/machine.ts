@@ -35,7 +35,7 @@ export class Machine implements Disk, Memory, Remote {
   readonly intents = new Map<string, Base>();
   readonly marks = new Map();
   readonly notices: FolderNotice[] = [];
-  /** The latest that was kept of each path. */
+  /** All that was kept of each path, since it was last cleared. */
   readonly originals = new Map<string, string>();
   /** Paths whose events have arrived. */
   readonly events = new Set<string>();
@@ -147,6 +147,6 @@ export class Machine implements Disk, Memory, Remote {
   setMarks() {}
 
   keepOriginal(path: string, data: Uint8Array) {
-    this.originals.set(path, Buffer.from(data).toString());
+    this.originals.set(path, (this.originals.get(path) ?? '') + Buffer.from(data).toString());
   }
 }

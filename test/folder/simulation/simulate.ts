@@ -168,6 +168,7 @@ class Simulation implements Surroundings {
     if (!machine.isOnline) return;
     if (!this.mishap(0.2)) machine.catchUp();
     let hasCrashed = false;
+    machine.originals.clear();
     await work().catch((error) => {
       this.trace(`  ${machine.name} fails: ${error.code ?? 'crash'}`);
       hasCrashed = error instanceof Crash;
@@ -206,15 +207,12 @@ class Simulation implements Surroundings {
         `  ${machine.name} hears: ${notice.message} ${notice.kind === 'sent' ? JSON.stringify(this.room.texts) : ''}`,
       );
       if (notice.kind !== 'revert' && notice.kind !== 'rewrite') continue;
-      const before = new Set(everything());
       await machine.synchronizer.reread(notice.paths[0]);
       if (this.dice.chance(0.5)) continue;
-      this.forgive(
-        everything()
-          .filter((mark) => !before.has(mark))
-          .join(''),
-      );
+      const restored = everything();
       await machine.synchronizer.reread(notice.paths[0]);
+      const left = new Set(everything());
+      this.forgive(restored.filter((mark) => !left.has(mark)).join(''));
     }
     this.isCalm = wasCalm;
   }

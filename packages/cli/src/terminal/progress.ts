@@ -15,7 +15,7 @@ export function showProgress(crabrix: Crabrix): () => void {
   let isDrawn = false;
   const unsubscribe = crabrix.on('progress', ({ direction, done, total }) => {
     nextAt ??= Date.now() + (stderr.isTTY ? QUIET_MS : LINE_MS);
-    if (Date.now() < nextAt) return;
+    if (Date.now() < nextAt || done === total) return;
     nextAt = Date.now() + (stderr.isTTY ? REDRAW_MS : LINE_MS);
     const line = `${direction === 'up' ? 'Sending' : 'Fetching'} ${megabytes(done)} of ${megabytes(total)} MB`;
     isDrawn = stderr.isTTY;

@@ -1,10 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isManifest } from '@crabrix/project/cargo';
 import { FolderReader, maxNames } from '@crabrix/project/folder';
 import type { Limits } from '@crabrix/protocol';
 import type { DiskTree } from '../guard/guard.ts';
 import { entriesOf } from '../read/entries.ts';
-import { pathFrom, readSettings, signatureOf, statOf } from '../read/files.ts';
+import { pathFrom, readSettings, signatureOf } from '../read/files.ts';
 import { workspaceAbove } from '../read/read-folder.ts';
 import type { Scanner } from './scanner.ts';
 
@@ -28,8 +29,25 @@ export async function diskTree(root: string, scanner: Scanner, limits: Limits): 
       if (listed?.own !== own) listed = { own, all: [...outer, ...own.map((path) => prefix + path)] };
       return listed.all;
     },
-    read: (path) => readSettings(realLocation(path)),
+    read(path) {
+      const text = readSettings(realLocation(path));
+      if (!isManifest(path)) return text;
+      // A path that is absolute, or goes through a link or a folder outside, may still lead into the tree.
+      const folder = resolve(top, path, '..');
+      const direct = (written: string): string =>
+        JSON.stringify(pathFrom(folder, realLocation(resolve(folder, written))) || '.');
+      return text.replace(/(?<=\bpath["']?[ \t]*=[ \t]*)(["'])(.+?)\1/g, (whole, _quote, written) =>
+        written.endsWith('.rs') ? whole : direct(written),
+      );
+    },
     real: (path) => pathFrom(top, realLocation(path)),
-    stamp: (path) => (existsSync(resolve(top, path)) ? signatureOf(statOf(realLocation(path))) : undefined),
+    stamp(path) {
+      try {
+        return signatureOf(statSync(`${top}/${path}`, { throwIfNoEntry: false }));
+      } catch {
+        // A file stands where a folder would have to, or the name is none that a file can have.
+        return undefined;
+      }
+    },
   };
 }

@@ -1,4 +1,5 @@
 import { quote } from '@crabrix/project';
+import { systemReason } from '../read/files.ts';
 import type { Outgoing, Remark } from '../reconcile/outgoing.ts';
 
 /** Something that happened between a folder and its room. */
@@ -18,6 +19,12 @@ const MAX_NAMED = 5;
 export function named(items: readonly string[]): string {
   const more = items.length - MAX_NAMED;
   return items.slice(0, MAX_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** Why a write failed, as a clause. */
+export function reasonOf(error: unknown): string {
+  const reason = systemReason(error);
+  return reason ? `the system says "${reason}"` : (error as Error).message;
 }
 
 export function transferNotice(

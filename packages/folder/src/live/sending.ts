@@ -46,11 +46,13 @@ function draftFor(sides: Sides, { limits }: Remote): Sent & { draft: Draft | und
 }
 
 /** Puts the disk's changes into the room as one commit. What the room refuses is left out, and the rest goes on. */
-export async function send(remote: Remote, sides: Sides): Promise<Sent> {
+export async function send(remote: Remote, sides: Sides, planned: (changes: Outgoing[]) => void): Promise<Sent> {
   let [view, sent] = [sides.room, draftFor(sides, remote)];
+  planned(sent.changes);
   if (!sent.draft?.changed) return sent;
   const draft = (room: ProjectView): Draft => {
     if (room !== view) [view, sent] = [room, draftFor({ ...sides, room }, remote)];
+    planned(sent.changes);
     return sent.draft ?? draftOperations(room, [], { limits: remote.limits });
   };
   try {

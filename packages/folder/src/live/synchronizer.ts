@@ -1,23 +1,17 @@
-import { changedFiles, draftOperations, fileAt, fileById, type ProjectView } from '@crabrix/project';
+import { changedFiles, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { systemReason } from '../read/files.ts';
 import { type Incoming, planIncoming } from '../reconcile/incoming.ts';
-import { hasConflictMarkers, merge } from '../reconcile/merge.ts';
-import type { Readings } from '../reconcile/outgoing.ts';
-import { type Base, fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
+import { hasConflictMarkers } from '../reconcile/merge.ts';
+import { fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
+import { Doubts } from './doubts.ts';
 import { Gate, type Judge } from './gate.ts';
 import type { Hold } from './held.ts';
 import { baseOf, differenceAt, isOnlyBehind } from './joining.ts';
-import { type FolderNotice, remarkNotice, Skips, transferNotice } from './notices.ts';
+import { type FolderNotice, reasonOf, remarkNotice, Skips, transferNotice } from './notices.ts';
 import type { Disk, Memory, Remote } from './ports.ts';
 import { send } from './sending.ts';
 
 const MAX_RETRIED = 200;
-
-function reasonOf(error: unknown): string {
-  const reason = systemReason(error);
-  return reason ? `the system says "${reason}"` : (error as Error).message;
-}
 
 export interface SynchronizerParts {
   disk: Disk;
@@ -44,12 +38,12 @@ export class Synchronizer {
   private readonly waiting = new Set<string>();
   /** By file ID. */
   private readonly conflicted = new Set<string>();
-  /** By path, the latest last. */
-  private readonly doubtful = new Map<string, Readings>();
+  private readonly doubts: Doubts;
   private view: ProjectView;
 
   constructor(private readonly parts: SynchronizerParts) {
     this.gate = new Gate(parts.judge, parts.acceptAll);
+    this.doubts = new Doubts(parts, this.skips);
     this.view = parts.remote.view();
     this.mark([...parts.memory.bases.keys(), ...parts.memory.marks.keys(), ...this.view.files.map(({ path }) => path)]);
   }
@@ -162,20 +156,13 @@ export class Synchronizer {
   }
 
   /** Takes a doubtful save the other way: that of `path`, or the latest. Gives its path, if there is one. */
-  async reread(path = [...this.doubtful.keys()].at(-1)): Promise<string | undefined> {
-    const readings = path === undefined ? undefined : this.doubtful.get(path);
-    const { remote } = this.parts;
-    if (!readings || fileById(remote.view(), readings.id)?.deleted !== false) return undefined;
-    const { id, taken, other } = readings;
-    const draft = (view: ProjectView) => {
-      const { text, conflicts } = merge(taken, other, fileById(view, id)?.text ?? '');
-      if (conflicts > 0) this.conflicted.add(id);
-      return draftOperations(view, [{ kind: 'write', file: { id }, text }], { limits: remote.limits });
-    };
-    await remote.commit({ merge: true, draft });
-    this.doubtful.set(path as string, { id, taken: other, other: taken });
+  async reread(path?: string): Promise<string | undefined> {
+    // The save may have been announced and not yet sent.
     await this.pass();
-    return path;
+    const done = await this.doubts.reread(path);
+    if (done) this.conflicted.add(done.id);
+    await this.pass();
+    return done?.path;
   }
 
   private async current(hashes: readonly string[]): Promise<Hold[]> {
@@ -258,20 +245,14 @@ export class Synchronizer {
       const isNews = seen.state === 'unshared' && (!seen.expected || memory.bases.has(path));
       if (isNews) this.skips.add(path, 'sent', seen.reason);
     }
-    const { changes, refused } = await send(remote, sides);
+    const { changes, refused } = await send(remote, sides, (planned) => this.doubts.announce(planned));
     for (const [path, reason] of refused) this.fail(path, 'sent', reason);
     const sent = changes.filter(({ operations }) => operations.length > 0);
     if (sent.length > 0) tell(transferNotice('sent', sent));
-    for (const { path, from = path, remarks, bases } of changes) {
+    for (const { path, remarks, bases } of changes) {
       this.skips.clear(path, 'sent');
-      for (const remark of remarks) {
+      for (const remark of remarks.filter((remark) => !('readings' in remark))) {
         if (remark.kind === 'conflict') this.conflicted.add(bases.at(-1)?.[1]?.id ?? '');
-        // The other reading is gone once this process is, and what the save removed must not be.
-        if (remark.kind === 'revert' || remark.kind === 'rewrite') this.keep(from);
-        if ('readings' in remark) {
-          this.doubtful.delete(path);
-          this.doubtful.set(path, remark.readings);
-        }
         tell(remarkNotice(path, remark));
       }
     }
@@ -316,15 +297,6 @@ export class Synchronizer {
     if (source || !after) memory.depart(source?.path ?? path);
     this.skips.clear(path, 'written');
     return true;
-  }
-
-  private keep(path: string): void {
-    const { memory } = this.parts;
-    try {
-      memory.keepOriginal(path, (memory.bases.get(path) as Base).data);
-    } catch (error) {
-      this.skips.add(path, 'backed up', reasonOf(error));
-    }
   }
 
   private fail(path: string, what: 'sent' | 'written', reason: string): void {

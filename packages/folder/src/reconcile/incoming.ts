@@ -1,6 +1,15 @@
-import { decodeText, type FileView, fileAt, fileById } from '@crabrix/project';
+import { type FileView, fileAt, fileById } from '@crabrix/project';
 import { record } from './history.ts';
-import { type Base, type BaseChanges, formattedLike, isInStep, type Sides, sameText, sameVersion } from './state.ts';
+import {
+  type Base,
+  type BaseChanges,
+  decoded,
+  formattedLike,
+  isInStep,
+  type Sides,
+  sameText,
+  sameVersion,
+} from './state.ts';
 
 /** One change in the room that the disk lacks. */
 export interface Incoming {
@@ -24,7 +33,7 @@ export interface IncomingPlan {
 
 /** The base of a file that arrives on disk, in the format of the one that it replaces. */
 export function arrival(file: FileView, old: Base | undefined, now: number): Base {
-  const before = old && !file.binary ? decodeText(old.data) : undefined;
+  const before = old && !file.binary ? decoded(old.data) : undefined;
   const keepsFormat = old && before && (before.text.includes('\n') || before.bom);
   const unchanged = old && sameText(file, old.data) ? old.data : undefined;
   return {

@@ -9,6 +9,11 @@ const MAX_PAIRS = 2500;
 const linesOf = (data: Bytes): Set<string> =>
   new Set(splitLines(decodeText(data)?.text ?? '').filter((line) => /\w/.test(line)));
 
+export function areRelated(a: Bytes, b: Bytes): boolean {
+  const [before, after] = [linesOf(a), linesOf(b)];
+  return before.size === 0 || [...before].some((line) => after.has(line));
+}
+
 /** From each vanished path to the new one that has the same content or, as Git has it, half of its lines. */
 export function findMoves(gone: Files, born: Files): Map<string, string> {
   const moves = new Map<string, string>();

@@ -1,13 +1,14 @@
-import { type ByteOperation, decodeText, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
+import { type ByteOperation, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import { record } from './history.ts';
 import { merge, mergeUnrelated } from './merge.ts';
-import { findMoves } from './moves.ts';
+import { areRelated, findMoves } from './moves.ts';
 import { type Doubt, doubtAbout, spareTyping } from './reading.ts';
 import {
   type Base,
   type BaseChanges,
   type DiskFile,
+  decoded,
   fileOf,
   formattedLike,
   isInStep,
@@ -94,7 +95,7 @@ class Planner {
 
   save(path: string, saved: DiskFile, from = path): Outgoing {
     const { room, bases } = this.sides;
-    const base = bases.get(from);
+    let base = bases.get(from);
     const { data, executable, byGit } = saved;
     const next: Base = {
       id: '',
@@ -113,6 +114,9 @@ class Planner {
       byGit,
     };
     let file = fileOf(room, from, base);
+    // Wholly new text, at a path that the room's file has left, is a new file.
+    if (from === path && base && file && file.path !== path && !areRelated(base.data, data))
+      [base, file] = [undefined, fileAt(room, path)];
     // The file at this path may be on its way elsewhere.
     if (file && (this.deleted.has(file.id) || (from === path && file.id !== base?.id && this.moving.has(file.id))))
       file = undefined;
@@ -142,7 +146,7 @@ class Planner {
 
   /** False when a side is binary. */
   private mergeText(change: Outgoing, file: FileView, base: Base | undefined, next: Base): boolean {
-    const [saved, old] = [decodeText(next.data), base && decodeText(base.data)];
+    const [saved, old] = [decoded(next.data), base && decoded(base.data)];
     if (!saved || file.binary) return false;
     const { id } = file;
     const current = this.texts.get(id) ?? file.text;

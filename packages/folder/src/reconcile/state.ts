@@ -53,9 +53,18 @@ export function sameVersion(a: Version | undefined, b: Version | undefined): boo
   return a && b ? a.executable === b.executable && sameBytes(a.data, b.data) : a === b;
 }
 
+const texts = new WeakMap<Bytes, ReturnType<typeof decodeText>>();
+
+/** A pass needs the text of the same bytes several times, and the next pass needs it again. */
+export function decoded(data: Bytes): ReturnType<typeof decodeText> {
+  if (!texts.has(data)) texts.set(data, decodeText(data));
+  return texts.get(data);
+}
+
 /** Line ends and the byte order mark are each machine's own affair. */
 export function sameText(file: FileView, data: Bytes): boolean {
-  return sameBytes(file.data(), data) || (!file.binary && decodeText(data)?.text === file.text);
+  if (file.bytes === data.length && sameBytes(file.data(), data)) return true;
+  return !file.binary && decoded(data)?.text === file.text;
 }
 
 export function isInStep(file: FileView, version: Version): boolean {
@@ -64,7 +73,7 @@ export function isInStep(file: FileView, version: Version): boolean {
 
 /** A text with the line ends and byte order mark of a file, or undefined when that file is binary. */
 export function formattedLike(text: string, file: Bytes): Bytes | undefined {
-  const format = decodeText(file);
+  const format = decoded(file);
   return format && encodeText(text, format, format.mixed ? file : undefined);
 }
 

@@ -1,0 +1,54 @@
+import { draftOperations, fileById, type ProjectView } from '@crabrix/project';
+import { merge } from '../reconcile/merge.ts';
+import type { Outgoing, Readings } from '../reconcile/outgoing.ts';
+import { type FolderNotice, reasonOf, remarkNotice, type Skips } from './notices.ts';
+import type { Memory, Remote } from './ports.ts';
+
+/** Saves that can be read in two ways. */
+export class Doubts {
+  /** By path, the latest last. */
+  private readonly readings = new Map<string, Readings>();
+  /** The saves that have been told of, by the base that they start from, since sending may take several attempts. */
+  private readonly told = new WeakMap<object, string>();
+
+  constructor(
+    private readonly parts: { remote: Remote; memory: Memory; tell(notice: FolderNotice): void },
+    private readonly skips: Skips,
+  ) {}
+
+  /** Call it before the changes are sent: a commit can land and never be acknowledged. */
+  announce(changes: readonly Outgoing[]): void {
+    const { memory, tell } = this.parts;
+    for (const { path, from = path, remarks } of changes) {
+      const [remark, base] = [remarks.find((remark) => 'readings' in remark), memory.bases.get(from)];
+      if (!remark || !base) continue;
+      const { taken } = remark.readings;
+      if (this.told.get(base) === taken && this.readings.get(path)?.taken === taken) continue;
+      this.told.set(base, taken);
+      this.readings.delete(path);
+      this.readings.set(path, remark.readings);
+      try {
+        // The other reading is gone once this process is, and what the save removes must not be.
+        if (remark.kind !== 'stale') memory.keepOriginal(from, base.data);
+      } catch (error) {
+        this.skips.add(from, 'backed up', reasonOf(error));
+      }
+      tell(remarkNotice(path, remark));
+    }
+  }
+
+  /** Changes the room to the other reading of a path's save, or of the latest. Undefined if there is none. */
+  async reread(path = [...this.readings.keys()].at(-1)): Promise<{ path: string; id: string } | undefined> {
+    const { remote } = this.parts;
+    const readings = this.readings.get(path ?? '');
+    if (!path || !readings || fileById(remote.view(), readings.id)?.deleted !== false) return undefined;
+    const { id, taken, other } = readings;
+    const draft = (view: ProjectView) => {
+      const { text } = merge(taken, other, fileById(view, id)?.text ?? '');
+      return draftOperations(view, [{ kind: 'write', file: { id }, text }], { limits: remote.limits });
+    };
+    await remote.commit({ merge: true, draft });
+    this.readings.set(path, { id, taken: other, other: taken });
+    return { path, id };
+  }
+}

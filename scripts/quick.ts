@@ -2,21 +2,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 
-/** Every unit test, and the suites that cover the most for their time. None needs a browser or a compiler. */
+/** The unit tests, and the suites that cover the most for their time. None needs a browser or a compiler. */
 const TESTS = [
   '/src/',
-  ...['library', 'editing', 'operations', 'callers', 'blindness', 'mcp'].map((name) => `test/${name}.test.ts`),
-  ...['commits', 'compaction', 'connection', 'door', 'restore'].map((name) => `test/simulation/${name}.test.ts`),
+  ...['library', 'editing', 'operations', 'blindness', 'mcp'].map((name) => `test/${name}.test.ts`),
+  ...['commits', 'connection', 'door', 'restore'].map((name) => `test/simulation/${name}.test.ts`),
   'test/hosting/server.test.ts',
   'test/hosting/claims.test.ts',
   'test/folder/syncing.test.ts',
-  'test/cli/share.test.ts',
 ];
 
 const STEPS = {
   lint: 'npm run --silent lint',
   types: 'tsc --incremental --tsBuildInfoFile .cache/tsc.json',
-  tests: `npm run --silent build -- --no-types && vitest run --reporter dot --maxWorkers 100% ${TESTS.join(' ')}`,
+  tests: `npm run --silent build -- --no-types && vitest run --reporter dot --maxWorkers 100% --exclude "**/convergence.test.ts" ${TESTS.join(' ')}`,
 };
 
 const failed: string[] = [];

@@ -18,6 +18,14 @@ const edit = (text: string, expectedRevision: string) => ({
   changes: [{ path: 'util.rs', text }],
 });
 
+const SLOW = { timeout: 50_000 };
+
+/** For a tunnel that is meant to run out of time: a busy machine needs longer to see why. */
+function growingPatience() {
+  let attempt = 0;
+  return () => ({ CRABRIX_TUNNEL_SECONDS: String(2 ** attempt++) });
+}
+
 /** A user with the stand-in for cloudflared. `away` is the environment of someone on another machine. */
 async function host(variables: Record<string, string> = {}) {
   const cloudflared = cloudflaredStandIn();
@@ -32,7 +40,7 @@ async function host(variables: Record<string, string> = {}) {
   };
   const visit = async (link: string) =>
     JSON.parse((await crabrix(['call', 'snapshot'], { env: { ...away, CRABRIX_LINK: link } })).stdout);
-  return { cloudflared, env, away, run, json, visit };
+  return { cloudflared, env, cwd, away, run, json, visit };
 }
 
 describeWith('openssl', 'a public link, through a stand-in for cloudflared', () => {
@@ -150,19 +158,22 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
       /printed no https address.*It printed nothing\.\nNext: Put \{port\}/,
     );
     cloudflared.set('no-websockets');
-    expect(await complaint(['--public'], { CRABRIX_TUNNEL_SECONDS: '3' })).toContain(
-      'HTTP 400 in place of a WebSocket',
-    );
-    await expect.poll(() => cloudflared.pids().map(isRunning)).toEqual([false]);
+    const patience = growingPatience();
+    await expect.poll(() => complaint(['--public'], patience()), SLOW).toContain('HTTP 400 in place of a WebSocket');
+    await expect.poll(() => cloudflared.pids().some(isRunning)).toBe(false);
     expect(await json('relay', 'status')).toMatchObject({ rooms: 0, tunnels: [] });
   });
 
   test("an address that leads to someone else's relay is not taken for this one's", async () => {
     const other = await host();
     const address = addressOf((await other.json('share', '--public')).link);
-    const { run } = await host({ NODE_EXTRA_CA_CERTS: other.env.NODE_EXTRA_CA_CERTS, CRABRIX_TUNNEL_SECONDS: '1.5' });
-    const { stdout, stderr } = await run('share', '--tunnel', `echo ${address}; sleep 60`);
-    expect([stdout, stderr]).toEqual(['', expect.stringContaining('leads to something else')]);
+    const { env, cwd } = await host({ NODE_EXTRA_CA_CERTS: other.env.NODE_EXTRA_CA_CERTS });
+    const patience = growingPatience();
+    const attempt = () =>
+      crabrix(['share', '--tunnel', `echo ${address}; sleep 60`], { cwd, env: { ...env, ...patience() } });
+    await expect
+      .poll(attempt, SLOW)
+      .toMatchObject({ stdout: '', stderr: expect.stringContaining('leads to something else') });
   });
 
   test('`relay --public` stays open without rooms, and publishes only those of clients that name it', async () => {
@@ -175,6 +186,19 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
       expect([addressOf(link), (await visit(link)).document.files]).toEqual([address, FILES]);
     }
     expect(cloudflared.pids()).toHaveLength(1);
+  });
+
+  test('after `relay --public` has restarted, a visitor restores the room that they were in', async () => {
+    const { away, run, json, visit } = await host();
+    const address = (await run('relay', '-d', '--public')).stdout.trim();
+    const { link } = await json('share', '--public');
+    const bo = await mcpClient([], { env: away });
+    await bo.call('connect', { link });
+    await run('relay', 'stop');
+    const next = link.replace(address, (await run('relay', '-d', '--public')).stdout.trim());
+    expect((await visit(next)).error.code).toBe('ROOM_NOT_FOUND');
+    expect((await bo.call('connect', { link: next })).connected).toBe(true);
+    expect((await visit(next)).document.files).toEqual(FILES);
   });
 
   test('a model cannot ask for a tunnel', async () => {

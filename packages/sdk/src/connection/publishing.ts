@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { reachOf } from '@crabrix/protocol';
+import { type Link, reachOf } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import type { CrabrixOptions } from '../types/rooms.ts';
 import { relayFile, type TunnelLaunch } from './control.ts';
@@ -23,6 +23,13 @@ export function firstUseNotice(): string | undefined {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return undefined;
   }
   return FIRST_USE_NOTICE;
+}
+
+/** The same link on loopback, if this machine has published its room. */
+export async function nearestLink(link: Link): Promise<Link> {
+  const published = await PublicAddress.find(link, new AbortController().signal);
+  published?.close();
+  return published?.localLink ?? link;
 }
 
 /** Publishes a new room if the options ask for that or name a public relay. A room that cannot be is ended. */

@@ -15,11 +15,23 @@ const NO_BUDGETS = { maxRoomsPerAddress: UNLIMITED, maxBytesPerAddress: UNLIMITE
 /** For `crabrix relay -d`. Its settings come over IPC, which keeps secrets out of the process list. */
 async function runAsTold(): Promise<void> {
   const [settings] = await once(process, 'message');
-  const report: StartReport = await runRelay(settings).then(
+  const starting = runRelay(settings);
+  const report: StartReport = await starting.then(
     ({ url, port }) => ({ url, port }),
     (error) => ({ error: CrabrixError.from(error).toJSON() }),
   );
-  process.send?.(report, () => {});
+  // Whoever asked has given up while the tunnel opened, and would not know that it is open.
+  process.send?.(
+    report,
+    (unheard: Error | null) =>
+      void (
+        unheard &&
+        starting.then(
+          (relay) => relay.close(),
+          () => {},
+        )
+      ),
+  );
 }
 
 /** For `create` with no relay configured. It exits a while after its last room is gone. */

@@ -6,6 +6,7 @@ import { joinRoom, type Room } from '@crabrix/room';
 import { type Engine, type Host, parseFingerprint, Runtime } from '@crabrix/runtime';
 import { environment } from '@crabrix/sdk/environment';
 import { openEngine } from '@crabrix/sdk/machine';
+import { nearestLink } from '@crabrix/sdk/public';
 import { readLink } from '../../terminal/input.ts';
 import { narrate, say } from './log.ts';
 import type { EngineOptions } from './options.ts';
@@ -76,7 +77,10 @@ export async function serve(argument: string | undefined, options: RunnerOptions
   }
   const engine = await openEngine(options);
   try {
-    const room = await joinRoom(link, { environment, presence: { name: options.name, kind: 'person' } });
+    const room = await joinRoom(await nearestLink(link), {
+      environment,
+      presence: { name: options.name, kind: 'person' },
+    });
     const host = await offer(room, engine, allowed);
     // A failure shows as the engine's readiness, and the next job tries again.
     engine.prepare().catch(() => {});

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { REQUEST_MS } from '@crabrix/runtime/limits';
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -64,6 +63,8 @@ export function personByRetry({ mcpReq }: ServerContext, interrupt: (result: Inp
     canBeAsked: showsForms(envelope[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined),
     answersLater: false,
     async ask(message) {
+      // Not imported, since loading it would slow every start.
+      const { createHash } = process.getBuiltinModule('node:crypto');
       // An answer counts only for the very words that were shown.
       const key = createHash('sha256').update(message).digest('hex').slice(0, 32);
       const response = inputResponse(mcpReq.inputResponses, key);

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { ADAPTATIONS } from '../../packages/engine/src/crates/adaptations.ts';
+import { ADAPTATIONS, BORROWED } from '../../packages/engine/src/crates/adaptations.ts';
 import { packCrates } from '../../packages/engine/src/crates/pack.ts';
 import { publishedCrates } from './published.ts';
 
-const published = publishedCrates();
+const published = publishedCrates().filter(({ name }) => name !== BORROWED);
 const unread = published.filter(({ name, hasBuildScript }) => hasBuildScript && !ADAPTATIONS[name]);
 if (unread.length > 0)
   throw new Error(`Read the build scripts of ${unread.map(({ name }) => name)}, and add them to adaptations.ts.`);

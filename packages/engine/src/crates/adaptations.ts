@@ -1,5 +1,3 @@
-import type { Pin } from './set.ts';
-
 /** What a crate needs in order to compile here: mostly what its build script would print for Rust 1.78. */
 export interface Adaptation {
   cfgs?: string[];
@@ -8,28 +6,34 @@ export interface Adaptation {
 }
 
 /** Serde's crates name a module after their version, so that each works only with its own derive macro. */
-function privateModule({ version }: Pin): [name: string, source: string] {
+function privateModule(version: string): [name: string, source: string] {
   const name = `__private${version.split('.')[2]}`;
   return [name, `#[doc(hidden)] pub mod ${name} { pub use crate::private::*; }`];
 }
 
 /** Every crate of the set that has a build script is here. `npm run crates` checks that. */
-export const ADAPTATIONS: Record<string, (pin: Pin) => Adaptation> = {
+export const ADAPTATIONS: Record<string, (version: string) => Adaptation> = {
   anyhow: () => ({ cfgs: ['anyhow_no_core_error', 'anyhow_no_clippy_format_args'] }),
   chacha20: () => ({ cfgs: ['chacha20_backend="soft"'] }),
   // Only chacha20 would use it, to choose among backends.
   cpufeatures: () => ({ generated: { 'feature_cfg.rs': '' } }),
   getrandom: () => ({}),
-  libc: () => ({}),
   'num-traits': () => ({ cfgs: ['has_total_cmp'] }),
-  serde(pin) {
-    const [name, source] = privateModule(pin);
+  serde(version) {
+    const [name, source] = privateModule(version);
     return { generated: { 'private.rs': `${source} use serde_core::${name} as serde_core_private;` } };
   },
-  serde_core: (pin) => ({ cfgs: ['no_core_error'], generated: { 'private.rs': privateModule(pin)[1] } }),
-  serde_json: (pin) => ({ cfgs: ['fast_arithmetic="64"'], generated: { 'private.rs': privateModule(pin)[1] } }),
+  serde_core: (version) => ({ cfgs: ['no_core_error'], generated: { 'private.rs': privateModule(version)[1] } }),
+  serde_json: (version) => ({ cfgs: ['fast_arithmetic="64"'], generated: { 'private.rs': privateModule(version)[1] } }),
   zmij: () => ({ cfgs: ['zmij_no_select_unpredictable'] }),
 };
+
+/** Crates get the standard library's own copy of this, since compiling it takes longer than all the rest of rand. */
+export const BORROWED = 'libc';
+
+/** What the crates use of newer Rust. Turning on all that a project gets would cost each `no_std` crate a second try. */
+export const FEATURES = ['diagnostic_namespace'];
+export const FEATURES_2024 = [...FEATURES, 'error_in_core', 'if_let_guard', 'inline_const', 'lint_reasons', 'min_exhaustive_patterns', 'slice_ptr_len', 'raw_ref_op'];
 
 /** Asking the processor for its features takes assembly, which the interpreter cannot run. */
 export function withoutDetection(source: string): string {

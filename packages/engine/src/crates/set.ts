@@ -1,5 +1,6 @@
 import { MANIFEST, type Package, readWorkspace } from '@crabrix/project/cargo';
 import { type Members, readArchive } from '../toolchain/archive.ts';
+import { BORROWED } from './adaptations.ts';
 import pins from './pins.json' with { type: 'json' };
 
 export interface Pin {
@@ -32,8 +33,11 @@ export function folderOf({ name, version }: Pick<Pin, 'name' | 'version'>): stri
 }
 
 export interface PinnedCrate {
+  pin: Pin;
   package: Package;
   files: Members;
+  /** Whether it needs the `BORROWED` crate, which is not among its dependencies here. */
+  borrows: boolean;
 }
 
 export class CrateSet {
@@ -54,7 +58,9 @@ export class CrateSet {
     const read = (path: string) => new TextDecoder().decode(files.get(path));
     const [found] = readWorkspace({ paths: files.keys(), read }, { folder })?.defaultMembers ?? [];
     if (!found) throw new Error(`The crates that were downloaded lack ${folder}/${MANIFEST}.`);
-    const crate = { package: found, files };
+    const dependencies = found.dependencies.filter(({ name }) => name !== BORROWED);
+    const borrows = found.dependencies.some(({ name, kind }) => name === BORROWED && kind === 'normal');
+    const crate = { pin, package: { ...found, dependencies }, files, borrows };
     this.#crates.set(pin, crate);
     return crate;
   }

@@ -1,7 +1,7 @@
 import { libraryOf, type Target, type Workspace } from '@crabrix/project/cargo';
 import { type DebugBuild, type Driver, type Observer, unsupported } from '../../backend.ts';
 import type { CargoConfig } from '../../cargo/config.ts';
-import { ADAPTATIONS } from '../../crates/adaptations.ts';
+import { ADAPTATIONS, BORROWED, FEATURES, FEATURES_2024 } from '../../crates/adaptations.ts';
 import { DEBUG_CRATE } from '../../debug/crate.ts';
 import { sourceArgument } from '../../rustc-arguments.ts';
 import { profileArguments } from '../arguments.ts';
@@ -145,15 +145,15 @@ export class Build {
     if (!pinned)
       return libraries.local({ file, compilation: this.compilation(crate), controls, onCompile }, sources, observer);
 
-    const { cfgs = [], generated = {} } = ADAPTATIONS[owner.name]?.(pinned.pin) ?? {};
+    const { cfgs = [], generated = {} } = ADAPTATIONS[owner.name]?.(owner.version) ?? {};
     const { path: root, edition } = crate.target;
     const common = this.#common(crate);
     const out = `${owner.folder}/out`;
     const compilation = {
       goal: 'library' as const,
-      args: [...common.args, '--cap-lints=allow', ...['miri', ...cfgs].map((cfg) => `--cfg=${cfg}`)],
+      args: [...common.args, '--cap-lints=allow', ...(pinned.borrows ? [`--extern=${BORROWED}`] : []), ...['miri', ...cfgs].map((cfg) => `--cfg=${cfg}`)],
       env: environment({ ...cargoVariables(owner, crate.target), OUT_DIR: `/${out}` }),
-      features: edition === '2024' ? stabilisedFeatures(edition) : ['diagnostic_namespace'],
+      features: [...(edition === '2024' ? FEATURES_2024 : FEATURES), ...(pinned.borrows ? ['rustc_private'] : [])],
       libraries: common.libraries,
       files: pinned.files,
       sources: Object.fromEntries(Object.entries(generated).map(([name, text]) => [`${out}/${name}`, text])),

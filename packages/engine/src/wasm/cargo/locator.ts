@@ -1,12 +1,11 @@
 import { type Dependency, isOutside, isTable, type Package, type Workspace } from '@crabrix/project/cargo';
-import type { CrateSet, Pin } from '../../crates/set.ts';
+import type { CrateSet, PinnedCrate } from '../../crates/set.ts';
 import { allows, isRequirement, type Lock, type Match, matchPin, pinnedVersions } from '../../crates/versions.ts';
-import type { Members } from '../../toolchain/archive.ts';
 
 export interface Located {
   package: Package;
   /** For a crate of the set. */
-  pinned?: { pin: Pin; files: Members };
+  pinned?: PinnedCrate;
   match?: Match;
 }
 
@@ -56,7 +55,7 @@ export class Locator {
       return versions.length > 0 ? `${name} ${requirement} (it has ${versions.join(', ')})` : name;
     }
     const crate = (await this.#crates()).open(match.pin);
-    return { package: crate.package, pinned: { pin: match.pin, files: crate.files }, match };
+    return { package: crate.package, pinned: crate, match };
   }
 
   #isPatched(name: string): boolean {

@@ -7,8 +7,10 @@ import { createRelay, type Relay } from '@crabrix/relay';
 import { type BrowserContext, chromium, type Page } from 'playwright-core';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { provideCrates } from '../crates/mirror.ts';
 import { ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
+import { CASES, readCase } from './cargo/projects.ts';
 
 declare const engine: any;
 declare const perform: any;
@@ -24,12 +26,13 @@ describeWith('chromium', 'the wasm engine in a browser', (executablePath) => {
 
   /** The first download is wrong, and marked as one to keep for ever. */
   const toolchain: RequestListener = (req, res) => {
-    if (req.url!.endsWith('.bin') && ++downloads === 1)
+    if (req.url!.includes('/rust-') && ++downloads === 1)
       res.writeHead(200, { 'cache-control': 'max-age=9999' }).end('junk');
     else handler(req, res);
   };
 
   beforeAll(async () => {
+    await provideCrates(CACHE);
     const playground = join(folder, 'page');
     await build({ root: join(ROOT, 'test/engine/page'), logLevel: 'error', build: { outDir: playground } });
     relay = await createRelay({ port: 0, playground, toolchain });
@@ -47,7 +50,7 @@ describeWith('chromium', 'the wasm engine in a browser', (executablePath) => {
     rmSync(folder, { recursive: true, force: true });
   });
 
-  const run = (source: string, options = {}) =>
+  const run = (source: string | Record<string, string>, options = {}) =>
     page.evaluate<any, any>(([source, options]) => perform(engine, source, options), [source, options]);
 
   test('it loads with progress, past a corrupt download', async () => {
@@ -83,11 +86,39 @@ describeWith('chromium', 'the wasm engine in a browser', (executablePath) => {
     expect(await run('fn main() {}')).toMatchObject({ outcome: 'ok' });
   });
 
-  test('a later visit needs no download', async () => {
+  test.each(CASES)("it gives Cargo's answer for %s: %s", async (name, operation, answer) => {
+    expect(await run(readCase(name), { operation, entryFile: null })).toMatchObject(answer);
+  });
+
+  const rollDice = () =>
+    page.evaluate(async (files) => {
+      const builds = new Set<string>();
+      const onEvent = (job: any, event: any) => {
+        if (event.kind === 'build') builds.add(event.build.step);
+        if (event.kind === 'stdout' && event.text.includes('sides?')) job.input('6\n', false);
+      };
+      return {
+        ...(await perform(engine, files, { entryFile: null, interactive: true, onEvent })),
+        builds: [...builds],
+      };
+    }, readCase('dice'));
+  const ROLLED = { outcome: 'ok', stdout: 'How many sides?\nin range: true\n' };
+
+  test('a program with a crate shows progress and takes typed input, and the relay is not told which crate', async () => {
+    const requests: string[] = [];
+    context.on('request', (request) => requests.push(request.url()));
+    expect(await rollDice()).toMatchObject({ ...ROLLED, builds: ['fetching', 'compiling'] });
+    expect(requests.filter((url) => url.includes('/toolchain/'))).toEqual([
+      expect.stringMatching(/\/crates-\w{16}\.bin$/),
+    ]);
+  }, 240_000);
+
+  test('a later visit needs no download, and compiles no crate again', async () => {
     const requests: string[] = [];
     context.on('request', (request) => requests.push(request.url()));
     await page.reload();
     expect(await run('fn main() { print!("again") }')).toMatchObject({ stdout: 'again' });
+    expect(await rollDice()).toMatchObject({ ...ROLLED, builds: [] });
     expect(requests.filter((url) => url.includes('/toolchain/'))).toEqual([]);
   });
 

@@ -1,40 +1,23 @@
 import { expect, test } from 'vitest';
-import { describeCargo, inRoom, manifest, program, readCase } from './projects.ts';
+import { describeWasm } from '../wasm/engine.ts';
+import {
+  CASES,
+  type CargoSubject,
+  counts,
+  describeCargo,
+  inRoom,
+  library,
+  manifest,
+  program,
+  readCase,
+} from './projects.ts';
 
 const TEST = { operation: 'test' } as const;
-const counts = (passed: number, failed: number, ignored = 0) => ({ passed, failed, ignored });
-const library = (source: string, more = '') => ({ 'Cargo.toml': manifest(more), 'src/lib.rs': source });
 
-describeCargo("Cargo's answers", ({ run, create }) => {
-  test.each([
-    ['leap-year', 'test', { outcome: 'failed', counts: counts(0, 1, 1) }],
-    ['doc-test', 'test', { outcome: 'failed', counts: counts(0, 1), tests: [{ path: 'src/lib.rs', line: 1 }] }],
-    ['default-feature', 'test', { outcome: 'failed', counts: counts(1, 1) }],
-    ['broken-bin', 'check', { outcome: 'compile-error', diagnostics: [{ path: 'src/lib.rs', code: 'E0308' }] }],
-    ['lib-and-bin', 'run', { outcome: 'ok', stdout: '7\n', stderr: '' }],
-    ['lib-and-bin', 'test', { outcome: 'failed', counts: { failed: 1 } }],
-    ['workspace', 'run', { outcome: 'ok', stdout: '120\n' }],
-    ['workspace', 'test', { outcome: 'ok', counts: counts(1, 0) }],
-    ['pkg-version', 'run', { stdout: 'tool 0.3.1\n' }],
-    ['src-target', 'run', { stdout: '64\n' }],
-    ['if-let-2024', 'run', { stdout: '1\n' }],
-    ['tail-2024', 'run', { stdout: '4\n' }],
-  ] as const)('%s: %s', async (name, operation, answer) => {
+function onEitherEngine({ run }: Pick<CargoSubject, 'run'>): void {
+  test.each(CASES)('%s: %s', async (name, operation, answer) => {
     expect(await run(readCase(name), { operation, ...inRoom(name) })).toMatchObject(answer);
   });
-
-  test('a program with a crate from the registry shows progress, and takes what is typed at its prompt', async () => {
-    const steps = new Set<string>();
-    const job = await run(readCase('dice'), {
-      interactive: true,
-      onEvent(running, event) {
-        if (event.kind === 'build' && event.build.done > 0) steps.add(event.build.step);
-        if (event.kind === 'stdout' && event.text.includes('sides?')) running.input('6\n', false);
-      },
-    });
-    expect(job).toMatchObject({ outcome: 'ok', stdout: 'How many sides?\nin range: true\n', stderr: '' });
-    expect([...steps]).toEqual(['fetching', 'compiling']);
-  }, 180_000);
 
   test('every target is tested after one fails, and each failure has its place', async () => {
     const files = {
@@ -111,16 +94,6 @@ describeCargo("Cargo's answers", ({ run, create }) => {
     });
   });
 
-  test("a manifest's mistake and a build script's failure are diagnostics", async () => {
-    const broken = await run({ ...program(''), 'Cargo.toml': '[package]\nname = "demo"\nversion = 1\n' });
-    expect(broken).toMatchObject({ outcome: 'compile-error', diagnostics: [{ path: 'Cargo.toml', line: 3 }] });
-    const script = await run({ ...program(''), 'build.rs': 'fn main() { panic!("no libfoo") }' });
-    expect(script).toMatchObject({
-      outcome: 'compile-error',
-      diagnostics: [{ rendered: expect.stringContaining('no libfoo') }],
-    });
-  });
-
   test("the env table and --cfg flags of a project's settings apply, and any other setting makes a pass incomplete", async () => {
     const settings = `[env]\nWORD = "hi"\n[alias]\nt = "test"\n[target.'cfg(windows)']\nlinker = "x"\n[target.'cfg(unix)']\nrustflags = ["--cfg", "loud"]\n`;
     const files = program('print!("{} {}", env!("WORD"), cfg!(loud))');
@@ -130,27 +103,6 @@ describeCargo("Cargo's answers", ({ run, create }) => {
       outcome: 'incomplete',
       stdout: 'hi true',
       message: expect.stringContaining('runner'),
-    });
-  });
-
-  test.each([
-    ['with', (source: string) => ({ 'Cargo.toml': manifest(), 'src/main.rs': source })],
-    ['without', (source: string) => ({ 'src/main.rs': source })],
-  ])('clippy and format work %s a manifest', async (_, project) => {
-    const start = (operation: 'clippy' | 'format', source: string) =>
-      run(project(source), { operation, entryFile: 'src/main.rs' });
-    const source = 'fn main(){return;}';
-    expect(await start('clippy', source)).toMatchObject({
-      outcome: 'ok',
-      diagnostics: [{ code: 'clippy::needless_return', path: 'src/main.rs' }],
-    });
-    expect(await start('format', source)).toMatchObject({
-      outcome: 'ok',
-      formatted: { 'src/main.rs': 'fn main() {\n    return;\n}\n' },
-    });
-    expect(await start('format', 'fn main() {')).toMatchObject({
-      outcome: 'compile-error',
-      diagnostics: [{ path: 'src/main.rs' }],
     });
   });
 
@@ -186,6 +138,56 @@ describeCargo("Cargo's answers", ({ run, create }) => {
       outcome: 'failed',
       counts: counts(0, 1),
       pauses: [{ locals: [{ name: 'n', value: '1' }] }],
+    });
+  });
+}
+
+describeWasm("Cargo's answers (wasm)", onEitherEngine);
+
+describeCargo("Cargo's answers (native)", ({ run, create }) => {
+  onEitherEngine({ run });
+
+  test('a program with a crate from the registry shows progress, and takes what is typed at its prompt', async () => {
+    const steps = new Set<string>();
+    const job = await run(readCase('dice'), {
+      interactive: true,
+      onEvent(running, event) {
+        if (event.kind === 'build' && event.build.done > 0) steps.add(event.build.step);
+        if (event.kind === 'stdout' && event.text.includes('sides?')) running.input('6\n', false);
+      },
+    });
+    expect(job).toMatchObject({ outcome: 'ok', stdout: 'How many sides?\nin range: true\n', stderr: '' });
+    expect([...steps]).toEqual(['fetching', 'compiling']);
+  }, 180_000);
+
+  test("a manifest's mistake and a build script's failure are diagnostics", async () => {
+    const broken = await run({ ...program(''), 'Cargo.toml': '[package]\nname = "demo"\nversion = 1\n' });
+    expect(broken).toMatchObject({ outcome: 'compile-error', diagnostics: [{ path: 'Cargo.toml', line: 3 }] });
+    const script = await run({ ...program(''), 'build.rs': 'fn main() { panic!("no libfoo") }' });
+    expect(script).toMatchObject({
+      outcome: 'compile-error',
+      diagnostics: [{ rendered: expect.stringContaining('no libfoo') }],
+    });
+  });
+
+  test.each([
+    ['with', (source: string) => ({ 'Cargo.toml': manifest(), 'src/main.rs': source })],
+    ['without', (source: string) => ({ 'src/main.rs': source })],
+  ])('clippy and format work %s a manifest', async (_, project) => {
+    const start = (operation: 'clippy' | 'format', source: string) =>
+      run(project(source), { operation, entryFile: 'src/main.rs' });
+    const source = 'fn main(){return;}';
+    expect(await start('clippy', source)).toMatchObject({
+      outcome: 'ok',
+      diagnostics: [{ code: 'clippy::needless_return', path: 'src/main.rs' }],
+    });
+    expect(await start('format', source)).toMatchObject({
+      outcome: 'ok',
+      formatted: { 'src/main.rs': 'fn main() {\n    return;\n}\n' },
+    });
+    expect(await start('format', 'fn main() {')).toMatchObject({
+      outcome: 'compile-error',
+      diagnostics: [{ path: 'src/main.rs' }],
     });
   });
 

@@ -63,3 +63,23 @@ export function describeCargo(title: string, body: (subject: CargoSubject) => vo
     });
   });
 }
+
+export const counts = (passed: number, failed: number, ignored = 0) => ({ passed, failed, ignored });
+
+export const library = (source: string, more = '') => ({ 'Cargo.toml': manifest(more), 'src/lib.rs': source });
+
+/** What Cargo gives for each of `cases/` but `dice`, which needs typing. */
+export const CASES = [
+  ['leap-year', 'test', { outcome: 'failed', counts: counts(0, 1, 1) }],
+  ['doc-test', 'test', { outcome: 'failed', counts: counts(0, 1), tests: [{ path: 'src/lib.rs', line: 1 }] }],
+  ['default-feature', 'test', { outcome: 'failed', counts: counts(1, 1) }],
+  ['broken-bin', 'check', { outcome: 'compile-error', diagnostics: [{ path: 'src/lib.rs', code: 'E0308' }] }],
+  ['lib-and-bin', 'run', { outcome: 'ok', stdout: '7\n', stderr: '' }],
+  ['lib-and-bin', 'test', { outcome: 'failed', counts: { failed: 1 } }],
+  ['workspace', 'run', { outcome: 'ok', stdout: '120\n' }],
+  ['workspace', 'test', { outcome: 'ok', counts: counts(1, 0) }],
+  ['pkg-version', 'run', { stdout: 'tool 0.3.1\n' }],
+  ['src-target', 'run', { stdout: '64\n' }],
+  ['if-let-2024', 'run', { stdout: '1\n' }],
+  ['tail-2024', 'run', { stdout: '4\n' }],
+] as const;

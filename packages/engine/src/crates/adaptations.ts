@@ -31,10 +31,6 @@ export const ADAPTATIONS: Record<string, (version: string) => Adaptation> = {
 /** Crates get the standard library's own copy of this, since compiling it takes longer than all the rest of rand. */
 export const BORROWED = 'libc';
 
-/** What the crates use of newer Rust. Turning on all that a project gets would cost each `no_std` crate a second try. */
-export const FEATURES = ['diagnostic_namespace'];
-export const FEATURES_2024 = [...FEATURES, 'error_in_core', 'if_let_guard', 'inline_const', 'lint_reasons', 'min_exhaustive_patterns', 'slice_ptr_len', 'raw_ref_op'];
-
 /** Asking the processor for its features takes assembly, which the interpreter cannot run. */
 export function withoutDetection(source: string): string {
   return source.replace(/std::(?:arch::)?is_x86_feature_detected!\("[\w.]+"\)/g, 'false');

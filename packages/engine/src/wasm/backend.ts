@@ -9,6 +9,7 @@ import { performCargo } from './cargo/job.ts';
 import { Libraries } from './cargo/libraries.ts';
 import { Compiler, DEBUG_LIBRARY } from './compiler.ts';
 import { launch } from './controls.ts';
+import { READS_ARGUMENTS } from './facades.ts';
 import { explainAge, stabilisedFeatures } from './features.ts';
 import { Sources } from './sources.ts';
 import type { TaskWorker } from './task.ts';
@@ -21,6 +22,9 @@ export interface Device {
   loadCrates: CrateSource;
   store: LibraryStore;
 }
+
+/** Between jobs. Each holds over 100 MB. */
+const KEPT_WORKERS = 2;
 
 export class WasmBackend implements Backend {
   readonly explain = explainAge;
@@ -53,18 +57,19 @@ export class WasmBackend implements Backend {
           sources: debug?.sources,
           rewrite: { root, edition, paths },
           checked: !debug && sources.hasUnsafe(paths),
+          readsArguments: sources.mention(READS_ARGUMENTS, paths),
           program: { args, stdin },
           texts,
         },
         controls,
         observer,
       );
-      return (await compiling.finally(() => this.#workers.trim(1))).result;
+      return (await compiling.finally(() => this.#workers.trim(KEPT_WORKERS))).result;
     });
   }
 
   cargo(driver: Driver): Promise<JobResult> {
-    return performCargo(driver, this.#compiler, this.#libraries).finally(() => this.#workers.trim(1));
+    return performCargo(driver, this.#compiler, this.#libraries).finally(() => this.#workers.trim(KEPT_WORKERS));
   }
 
   forget(): void {

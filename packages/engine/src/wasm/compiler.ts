@@ -9,6 +9,7 @@ import { metadataLibrary } from '../toolchain/archive.ts';
 import { share, type Toolchain } from '../toolchain/bundle.ts';
 import { engineCommand, featureArguments, UNWIND_CRATE } from './arguments.ts';
 import type { Controls } from './controls.ts';
+import { ARGUMENTS_FILE, STD_FACADE, TEST_FACADE } from './facades.ts';
 import { SYSTEM_FOLDER, type Task } from './task.ts';
 import { Verdict } from './verdict.ts';
 import type { WorkerPool } from './workers.ts';
@@ -30,6 +31,8 @@ export interface Compilation extends Pick<Task, 'goal' | 'args' | 'files' | 'sou
   libraries?: Library[];
   /** Whether to catch undefined behaviour, which is several times slower. */
   checked?: boolean;
+  /** Whether its code may call `env::args`. */
+  readsArguments?: boolean;
   program?: { args?: string[]; stdin?: string };
   /** The project's text files, in which a fault is placed. */
   texts?: Record<string, string>;
@@ -66,7 +69,7 @@ export class Compiler {
   }
 
   async prepare(signal: AbortSignal): Promise<void> {
-    await this.#supportLibrary(UNWIND_CRATE, signal);
+    await this.#compileSupport(UNWIND_CRATE, signal);
   }
 
   async compile(compilation: Compilation, controls: Controls, observer: Observer): Promise<Compiled> {
@@ -84,11 +87,20 @@ export class Compiler {
   }
 
   async #perform(compilation: Compilation, { signal, debug, input }: Controls, observer: Observer): Promise<Compiled> {
-    const { goal, features = [], env = [], checked = false, texts = {}, program, ...crate } = compilation;
+    const { goal, features = [], env = [], checked = false, texts = {}, program, readsArguments, ...crate } = compilation;
     const isProgram = goal === 'run' || goal === 'check';
-    const unwind = isProgram ? [await this.#supportLibrary(UNWIND_CRATE, signal)] : [];
-    const debugging = debug ? [await this.#supportLibrary(DEBUG_CRATE, signal)] : [];
-    const libraries = [...(crate.libraries ?? []), ...unwind, ...debugging];
+    const programArgs = program?.args ?? [];
+    const externs = [
+      ...(isProgram ? [['force', UNWIND_CRATE] as const] : []),
+      ...(readsArguments ? [['noprelude', STD_FACADE] as const] : []),
+      ...(crate.args.includes('--test') && programArgs.length > 0 ? [['noprelude', TEST_FACADE] as const] : []),
+    ];
+    for (const support of [...externs.map(([, each]) => each), ...(debug ? [DEBUG_CRATE] : [])]) {
+      await this.#compileSupport(support, signal);
+    }
+    // A library may link to a support crate that this one does not name.
+    const libraries = [...(crate.libraries ?? []), ...this.#support.values()];
+    const commandLine = new TextEncoder().encode([crate.args[0], ...programArgs].join('\0'));
     const engine = engineCommand(goal, checked);
     const task: Task = {
       ...crate,
@@ -98,14 +110,14 @@ export class Compiler {
       args: [
         ...crate.args,
         ...featureArguments(features),
-        ...unwind.map(({ file }) => `--extern=force:${UNWIND_CRATE.name}=${SYSTEM_FOLDER}/${file}`),
+        ...externs.map(([option, { name }]) => `--extern=${option}:${name}=${SYSTEM_FOLDER}/lib${name}.rlib`),
         ...engine.args,
       ],
       env: [...env, ...engine.env],
-      libraries: new Map(libraries.map(({ file, bytes }) => [file, bytes])),
+      libraries: new Map(libraries.map(({ file, bytes }) => [file, bytes])).set(ARGUMENTS_FILE, commandLine),
       ...(goal === 'run' && {
         rewritten: Object.assign({}, ...libraries.map(({ rewritten }) => rewritten)),
-        program: { args: program?.args ?? [], stdin: program?.stdin ?? '', mailbox: input?.mailbox },
+        program: { stdin: program?.stdin ?? '', mailbox: input?.mailbox },
         debug,
       }),
     };
@@ -118,10 +130,9 @@ export class Compiler {
     return { result, read: ending.read, rewritten: ending.rewritten, archive };
   }
 
-  async #supportLibrary(crate: SupportCrate, signal: AbortSignal): Promise<Library> {
-    const known = this.#support.get(crate);
-    if (known) return known;
-    const args = [...supportArguments(crate), '--cfg=miri'];
+  async #compileSupport(crate: SupportCrate, signal: AbortSignal): Promise<void> {
+    if (this.#support.has(crate)) return;
+    const args = [...supportArguments(crate), '--cfg=miri', '-Cmetadata=crabrix'];
     const sources = { [`${crate.name}.rs`]: crate.source };
     const { result, archive } = await this.#perform(
       { goal: 'library', args, files: new Map(), sources },
@@ -129,8 +140,6 @@ export class Compiler {
       DEAF,
     );
     if (!archive) throw new Error(`The wasm engine could not start on this device. ${result.message ?? ''}`.trim());
-    const library = { file: `lib${crate.name}.rlib`, bytes: share(archive) };
-    this.#support.set(crate, library);
-    return library;
+    this.#support.set(crate, { file: `lib${crate.name}.rlib`, bytes: share(archive) });
   }
 }

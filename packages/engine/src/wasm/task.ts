@@ -29,7 +29,7 @@ export interface Task {
   rewritten?: Record<string, string>;
   /** Refuses `#![feature]`, as stable Rust does. */
   stable?: boolean;
-  program?: { args: string[]; stdin: string; mailbox?: Mailbox };
+  program?: { stdin: string; mailbox?: Mailbox };
   debug?: {
     breakpoints: Uint8Array<SharedArrayBuffer>;
     /** Zero while the program waits for an action. */

@@ -17,7 +17,7 @@ export class Manifest {
 
   constructor(
     readonly path: string,
-    text: string,
+    private readonly text: string,
     private readonly problems: ManifestProblem[],
   ) {
     this.folder = resolvePath(path, '..');
@@ -30,8 +30,11 @@ export class Manifest {
     }
   }
 
+  /** The parser keeps no places, so the line is the first that begins with the name that the message quotes. */
   refuse(message: string): undefined {
-    this.problems.push({ path: this.path, message });
+    const name = /`([\w-]+)`/.exec(message)?.[1];
+    const line = name && this.text.split('\n').findIndex((each) => /^\s*([\w-]*)/.exec(each)?.[1] === name) + 1;
+    this.problems.push({ path: this.path, ...(line && { line }), message });
   }
 
   string(table: Table, key: string): string | undefined {

@@ -1,12 +1,13 @@
 import { libraryOf, type Target, type Workspace } from '@crabrix/project/cargo';
 import { type DebugBuild, type Driver, type Observer, unsupported } from '../../backend.ts';
 import type { CargoConfig } from '../../cargo/config.ts';
-import { ADAPTATIONS, BORROWED, FEATURES, FEATURES_2024 } from '../../crates/adaptations.ts';
+import { ADAPTATIONS, BORROWED } from '../../crates/adaptations.ts';
 import { DEBUG_CRATE } from '../../debug/crate.ts';
 import { sourceArgument } from '../../rustc-arguments.ts';
 import { profileArguments } from '../arguments.ts';
 import { type Compiler, DEAF, DEBUG_LIBRARY, digest } from '../compiler.ts';
 import type { Controls } from '../controls.ts';
+import { READS_ARGUMENTS } from '../facades.ts';
 import { stabilisedFeatures } from '../features.ts';
 import type { Sources } from '../sources.ts';
 import { SYSTEM_FOLDER } from '../task.ts';
@@ -134,6 +135,7 @@ export class Build {
       rewrite: { root: target.path, edition: target.edition, paths },
       // The debugger's own reads of locals would break the aliasing rules for the program's raw pointers.
       checked: !this.#debug && sources.hasUnsafe([...paths, ...this.readFor(crate)]),
+      readsArguments: sources.mention(READS_ARGUMENTS, paths),
       texts: sources.texts,
     };
   }
@@ -151,9 +153,14 @@ export class Build {
     const out = `${owner.folder}/out`;
     const compilation = {
       goal: 'library' as const,
-      args: [...common.args, '--cap-lints=allow', ...(pinned.borrows ? [`--extern=${BORROWED}`] : []), ...['miri', ...cfgs].map((cfg) => `--cfg=${cfg}`)],
+      args: [
+        ...common.args,
+        '--cap-lints=allow',
+        ...(pinned.borrows ? [`--extern=${BORROWED}`] : []),
+        ...['miri', ...cfgs].map((cfg) => `--cfg=${cfg}`),
+      ],
       env: environment({ ...cargoVariables(owner, crate.target), OUT_DIR: `/${out}` }),
-      features: [...(edition === '2024' ? FEATURES_2024 : FEATURES), ...(pinned.borrows ? ['rustc_private'] : [])],
+      features: [...(edition === '2024' ? stabilisedFeatures(edition) : ['diagnostic_namespace']), ...(pinned.borrows ? ['rustc_private'] : [])],
       libraries: common.libraries,
       files: pinned.files,
       sources: Object.fromEntries(Object.entries(generated).map(([name, text]) => [`${out}/${name}`, text])),

@@ -26,7 +26,7 @@ export async function performCargo(driver: Driver, compiler: Compiler, libraries
   const workspace = workspaceOf(driver);
   const refuse = (problems: typeof workspace.problems): JobResult => {
     for (const { path, line = 1, message } of problems) driver.note(plainDiagnostic('error', message, { path, line }));
-    return COMPILE_ERROR;
+    return { ...COMPILE_ERROR, message: `Cargo would refuse ${problems[0]?.path}: ${problems[0]?.message}.` };
   };
   if (workspace.problems.length > 0) return refuse(workspace.problems);
   const config = readConfig(texts, PLATFORM);

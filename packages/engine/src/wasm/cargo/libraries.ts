@@ -141,8 +141,8 @@ export class Libraries {
   }
 }
 
-function keyOf({ compilation: { args, env, features, checked, libraries } }: LibraryOrder): string {
-  return digest([args, env, features, checked, libraries.map(({ fingerprint }) => fingerprint)]);
+function keyOf({ compilation: { args, env, features, checked, readsArguments, libraries } }: LibraryOrder): string {
+  return digest([args, env, features, checked, libraries.map(({ fingerprint }) => fingerprint), ...(readsArguments ? ['arguments'] : [])]);
 }
 
 async function checksum(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {

@@ -1,3 +1,4 @@
+import type { JobResult } from '@crabrix/runtime';
 import { type Observer, unsupported } from '../../backend.ts';
 import { type RustcDiagnostic, wording } from '../../diagnostics.ts';
 import type { Compilation, Compiled } from '../compiler.ts';
@@ -24,6 +25,16 @@ export interface Run {
   args?: string[];
   /** Called as the program starts. */
   announce?(observer: Observer): void;
+  hear?(stdout: string): void;
+}
+
+export type TestRun = Required<Pick<Run, 'args' | 'announce'>>;
+
+/** Records a test or a target that did not run, and why. */
+export type LeaveOut = (what: string, result: JobResult, lacks?: string[]) => void;
+
+export function isBeyondEngine({ outcome }: JobResult): boolean {
+  return outcome === 'unsupported' || outcome === 'engine-error';
 }
 
 /** Compiles and runs the crates of a job whose libraries are built. */
@@ -48,8 +59,14 @@ export class Runner {
         observer.running();
         run?.announce?.(observer);
       };
+      const decoder = new TextDecoder();
+      const output: Observer['output'] = (stream, bytes) => {
+        if (stream === 'stdout') run?.hear?.(decoder.decode(bytes, { stream: true }));
+        observer.output(stream, bytes);
+      };
       performed = await this.perform(crate, { ...this.build.compilation(crate), ...program }, controls, {
         ...observer,
+        output,
         running,
       });
       return performed.result;

@@ -3,7 +3,9 @@ import { exited, type Observer } from '../../backend.ts';
 import { harnessArguments } from '../../libtest.ts';
 import { runDocTests } from '../doctests/run.ts';
 import { type Crate, USE_CARGO } from './build.ts';
-import { inWords, type Run, type Runner } from './runner.ts';
+import { inWords, isBeyondEngine, type LeaveOut, type Performed, type Runner, type TestRun } from './runner.ts';
+
+const MAX_STARTS = 12;
 
 /** Names a test program to the job, and to whoever reads its output, as Cargo does. */
 export function announcer({ context: { driver } }: Runner, { target, role }: Crate): (observer: Observer) => void {
@@ -19,19 +21,17 @@ export async function testAll(runner: Runner, crates: Crate[]): Promise<JobResul
   const { driver } = runner.context;
   /** What was left out, by why. */
   const omitted = new Map<string, string[]>();
-  const omit = (what: string, { message = '' }: JobResult, lacks?: string[]) => {
+  const omit: LeaveOut = (what, { message = '' }, lacks) => {
     const why = lacks ? `The wasm engine lacks ${inWords(lacks)}.` : message.replace(/\.?$/, '.');
     omitted.set(why, [...(omitted.get(why) ?? []), what]);
   };
   let failure: JobResult | undefined;
   for (const crate of crates) {
-    const run: Required<Run> = { args: harnessArguments(driver.request), announce: announcer(runner, crate) };
-    const { result, lacks } =
-      crate.role === 'doctest'
-        ? { result: await runDocTests(runner, crate, run, omit), lacks: undefined }
-        : await runner.step(crate, crate.role === 'test' ? run : undefined);
+    const run = { args: harnessArguments(driver.request), announce: announcer(runner, crate) };
+    const perform = { plain: () => runner.step(crate), test: runTests, doctest: runDocTests }[crate.role];
+    const { result, lacks } = await perform(runner, crate, run, omit);
     if (result.outcome === 'compile-error' || result.outcome === 'stopped') return result;
-    if (result.outcome === 'unsupported' || result.outcome === 'engine-error') omit(crate.target.path, result, lacks);
+    if (isBeyondEngine(result)) omit(crate.target.path, result, lacks);
     else if (result.outcome !== 'ok') failure ??= result;
   }
   const sentences = [...omitted].map(([why, what]) => `Left out: ${inWords(what)}. ${why}`);
@@ -40,4 +40,32 @@ export async function testAll(runner: Runner, crates: Crate[]): Promise<JobResul
   if (!failure) return exited(0);
   const message = [failure.message ?? [], sentences].flat().join(' ');
   return message ? { ...failure, message } : failure;
+}
+
+/** The interpreter ends a whole program at a call that it lacks, so the tests after that one get a new start. */
+async function runTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveOut): Promise<Performed> {
+  // Only whole names can be skipped safely, and `--exact` would change what a filter means.
+  const canResume = crate.target.harness && run.args.every((arg) => /^--(include-)?ignored$/.test(arg));
+  const begun: string[] = [];
+  let hasFailed = false;
+  for (let starts = 1; ; starts++) {
+    let stdout = '';
+    const hear = (text: string) => {
+      stdout += text;
+    };
+    const skips = begun.length > 0 ? ['--exact', ...begun.flatMap((name) => ['--skip', name])] : [];
+    const performed = await runner.step(crate, { ...run, args: [...run.args, ...skips], hear });
+    const lines = [...stdout.matchAll(/^test (\S+) (?:- should panic )?\.\.\. (.*)/gm)];
+    const [, culprit, status] = lines.at(-1) ?? [];
+    hasFailed ||= lines.some(([, , each]) => each === 'FAILED');
+    const isCut = isBeyondEngine(performed.result);
+    if (isCut && culprit && status === '' && canResume && starts < MAX_STARTS) {
+      omit(culprit, performed.result);
+      begun.push(...lines.map(([, name]) => name as string));
+      continue;
+    }
+    if (!hasFailed || !(isCut || performed.result.outcome === 'ok')) return performed;
+    if (isCut) omit(`the rest of ${crate.target.path}`, performed.result);
+    return { read: [], result: exited(101) };
+  }
 }

@@ -12,8 +12,6 @@ export interface Documentation {
 interface Fragment {
   lines: string[];
   offset: number;
-  /** The number of lines at its start that are not in `lines`. */
-  skipped: number;
   isComment: boolean;
 }
 
@@ -56,11 +54,11 @@ function attributeFragment([name, sign, value]: Token[]): Fragment | undefined {
   const lines = stringValue(value.text)
     .replace(/\r?\n$/, '')
     .split(/\r?\n/);
-  return { lines, offset: value.from, skipped: 0, isComment: false };
+  return { lines, offset: value.from, isComment: false };
 }
 
 function commentFragment({ text, from }: Token): Fragment {
-  if (text[1] === '/') return { lines: [text.slice(3)], offset: from, skipped: 0, isComment: true };
+  if (text[1] === '/') return { lines: [text.slice(3)], offset: from, isComment: true };
   const lines = text.slice(3, -2).split('\n');
   const skipped = /^[\s*]*$/.test(lines[0] ?? '') ? 1 : 0;
   if (/^[\s*]*$/.test(lines.at(-1) ?? '')) lines.pop();
@@ -68,7 +66,6 @@ function commentFragment({ text, from }: Token): Fragment {
   return {
     lines: lines.slice(skipped).map((line) => (starred ? line.replace(/^\s*\*/, '') : line)),
     offset: from,
-    skipped,
     isComment: true,
   };
 }
@@ -83,8 +80,8 @@ function join(fragments: Fragment[], path: (string | undefined)[]): Documentatio
   return {
     item: path.filter(Boolean).join('::'),
     lines: lines.map((line) => line.slice(indent)),
-    origins: fragments.flatMap(({ lines, offset, skipped }) =>
-      lines.map((_, index) => ({ offset, below: skipped + index })),
+    origins: fragments.flatMap(({ lines, offset }) =>
+      lines.map((_, index) => ({ offset, below: index })),
     ),
   };
 }

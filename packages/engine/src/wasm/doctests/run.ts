@@ -1,35 +1,31 @@
 import type { JobResult } from '@crabrix/runtime';
 import { COMPILED, exited, type Observer, unsupported } from '../../backend.ts';
 import type { Crate } from '../cargo/build.ts';
-import type { Performed, Run, Runner } from '../cargo/runner.ts';
+import { isBeyondEngine, type LeaveOut, type Performed, type Runner, type TestRun } from '../cargo/runner.ts';
 import { step } from '../cargo/step.ts';
 import { DEAF } from '../compiler.ts';
+import { READS_ARGUMENTS } from '../facades.ts';
 import { explainAge } from '../features.ts';
 import { type Example, findExamples } from './examples.ts';
 import { choose, nameOf, Report } from './harness.ts';
 import { type Conventions, exampleProgram, readConventions } from './program.ts';
 
 const MAX_OUTPUT = 16 * 1024;
+const NOTHING: Performed = { result: COMPILED, read: [] };
 const DOCUMENTED = /\/[/*]!|\/\/\/|\/\*\*|\bdoc\b/;
 
-type LeaveOut = (what: string, result: JobResult, lacks?: string[]) => void;
-
 /** Runs each example in a library's documentation as a program of its own, as rustdoc does. */
-export async function runDocTests(
-  runner: Runner,
-  crate: Crate,
-  run: Required<Run>,
-  omit: LeaveOut,
-): Promise<JobResult> {
+export async function runDocTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveOut): Promise<Performed> {
   const { context } = runner;
   const { compileMs, runMs } = context.compiler.limits;
-  if (!context.sources.mention(DOCUMENTED, context.sources.reach(crate.target.path))) return COMPILED;
-  const { expanded, result, read } = await expand(runner, crate);
-  if (result.outcome !== 'ok') return result;
+  if (!context.sources.mention(DOCUMENTED, context.sources.reach(crate.target.path))) return NOTHING;
+  const { expanded, ...expansion } = await expand(runner, crate);
+  const { read } = expansion;
+  if (expansion.result.outcome !== 'ok') return expansion;
   const files = Object.fromEntries(read.map((path) => [path, context.sources.texts[path] ?? '']));
   const all = findExamples(expanded, crate.target.path, files);
   const examples = choose(all, run.args);
-  if (all.length === 0) return COMPILED;
+  if (all.length === 0) return NOTHING;
   const conventions = readConventions(expanded, crate.target.name);
 
   const work = async ({ signal }: { signal: AbortSignal }, observer: Observer): Promise<JobResult> => {
@@ -46,8 +42,7 @@ export async function runDocTests(
         conventions,
         AbortSignal.any([signal, late]),
       );
-      if (result.outcome === 'unsupported' || result.outcome === 'engine-error')
-        return omit(nameOf(example), result, lacks);
+      if (isBeyondEngine(result)) return omit(nameOf(example), result, lacks);
       const complaint = judge(example, result);
       report.add(example, complaint ? 'FAILED' : 'ok', `${output}\n${complaint}`);
     };
@@ -60,7 +55,7 @@ export async function runDocTests(
     }
     return exited(report.end(all.length - examples.length) ? 0 : 101);
   };
-  return step(context, work, { runMs: (compileMs + runMs) * (examples.length + 1) });
+  return { read, result: await step(context, work, { runMs: (compileMs + runMs) * (examples.length + 1) }) };
 }
 
 /** The library with its modules, macros and `cfg`s expanded as for rustdoc. */
@@ -114,6 +109,7 @@ async function attempt(
       args: [...compilation.args, ...(testHarness ? ['--test'] : [])],
       // It takes the place of its own file, so that panics and errors name the right line.
       sources: { [path]: source },
+      readsArguments: READS_ARGUMENTS.test(source),
       rewrite: { root: path, edition, paths: [path] },
     },
     { signal },

@@ -36,7 +36,7 @@ class Process {
 
   constructor(task: Task, report: (report: Report) => void) {
     const translation = new Translation(task, report);
-    const { args = [], stdin = '', mailbox } = task.program ?? {};
+    const { stdin = '', mailbox } = task.program ?? {};
     const typed = () => {
       if (!mailbox) return new Uint8Array();
       translation.report({ kind: 'reading' });
@@ -55,8 +55,7 @@ class Process {
       this.#files.project,
       this.#files.system,
     ];
-    const command = ['miri', ...translation.args, ...(args.length > 0 ? ['--', ...args] : [])];
-    this.#wasi = new WASI(command, task.env, descriptors, { debug: false });
+    this.#wasi = new WASI(['miri', ...translation.args], task.env, descriptors, { debug: false });
   }
 
   run(): void {

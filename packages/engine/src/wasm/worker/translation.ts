@@ -2,6 +2,7 @@ import { CompilerOutput } from '../../diagnostics.ts';
 import { rewriteCrate } from '../../edition/index.ts';
 import { Restorer, restoringStream } from '../../edition/restore.ts';
 import type { Report, Task } from '../task.ts';
+import { withoutCfgLiterals } from './cfg-literals.ts';
 
 /** These lints fire on the features that the engine turns on, and on lints that are newer than it. */
 const ENGINE_LINTS = ['unstable_features', 'incomplete_features', 'unknown_lints'];
@@ -23,11 +24,17 @@ export class Translation {
     // The compiler, too, drops a byte order mark and reads CRLF as LF.
     const text = (path: string) =>
       task.sources?.[path] ?? new TextDecoder().decode(files.get(path)?.slice()).replaceAll('\r\n', '\n');
-    const crate =
-      rewrite &&
-      rewriteCrate({ ...rewrite, sources: Object.fromEntries(rewrite.paths.map((path) => [path, text(path)])) });
+    const given: Record<string, string> = {};
+    const changed: Record<string, string> = {};
+    for (const path of rewrite?.paths ?? []) {
+      const original = text(path);
+      const plain = withoutCfgLiterals(original);
+      given[path] = plain;
+      if (plain !== original) changed[path] = plain;
+    }
+    const crate = rewrite && rewriteCrate({ ...rewrite, sources: given });
     this.rewritten = crate?.sources ?? {};
-    this.sources = { ...task.sources, ...this.rewritten };
+    this.sources = { ...task.sources, ...changed, ...this.rewritten };
 
     const args = [...task.args, ...(crate?.args ?? []), ...ENGINE_LINTS.map((lint) => `--force-warn=${lint}`)];
     const features = args.flatMap((arg) => /^-Zcrate-attr=feature\((.*)\)$/.exec(arg)?.[1] ?? []);

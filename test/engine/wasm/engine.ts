@@ -1,0 +1,21 @@
+import { createWasmEngine } from '@crabrix/engine/node';
+import type { Engine } from '@crabrix/runtime';
+import { afterAll, beforeAll } from 'vitest';
+import { provideCrates } from '../../crates/mirror.ts';
+import { CACHE, describeWith } from '../../support/programs.ts';
+import type { CargoSubject } from '../cargo/projects.ts';
+import { perform } from '../jobs.ts';
+
+/** A suite for projects with a manifest. Cargo is needed only to download the crates. */
+export function describeWasm(title: string, body: (subject: Pick<CargoSubject, 'run'>) => void): void {
+  describeWith('cargo', title, () => {
+    let engine: Engine;
+    beforeAll(async () => {
+      await provideCrates(CACHE);
+      engine = createWasmEngine({ home: CACHE, limits: { runMs: 180_000 } });
+      await engine.prepare();
+    });
+    afterAll(() => engine.close());
+    body({ run: (source, options) => perform(engine, source, { entryFile: null, ...options }) });
+  });
+}

@@ -1,0 +1,192 @@
+import { expect, test } from 'vitest';
+import { counts, library, manifest, program } from '../cargo/projects.ts';
+import { describeWasm } from './engine.ts';
+
+const TEST = { operation: 'test' } as const;
+const saying = (...parts: string[]) => expect.stringMatching(new RegExp(parts.join('.*')));
+
+describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
+  test('a library is compiled again only when one of its own files changes, and its warnings stay', async () => {
+    const files = {
+      ...program('print!("{}", demo::WORD)'),
+      'src/lib.rs': 'pub const WORD: &str = include_str!("word.txt"); fn idle() {}',
+      'src/word.txt': 'one',
+    };
+    const start = async (changes: object) => {
+      let compiled = false;
+      const onEvent = (_: unknown, { kind }: { kind: string }) => {
+        compiled ||= kind === 'build';
+      };
+      const { stdout, diagnostics } = await run({ ...files, ...changes }, { onEvent });
+      return [stdout, compiled, diagnostics.map(({ code }) => code).join()];
+    };
+    expect(await start({})).toEqual(['one', true, 'dead_code']);
+    expect(await start(program('print!("{}!", demo::WORD)'))).toEqual(['one!', false, 'dead_code']);
+    expect(await start({ 'src/word.txt': 'two' })).toEqual(['two', true, 'dead_code']);
+  });
+
+  test("features are unified across members, and a dev-dependency's are on only in tests", async () => {
+    const files = {
+      ...program(
+        'print!("{:?}", base::ON)',
+        `[workspace]\n[features]\ndefault = ["base?/weak", "unused?/x"]
+         [dependencies]\nbase = { package = "core-lib", path = "base", default-features = false, optional = true }
+         unused = { version = "1", optional = true }\nmid = { path = "mid" }
+         [target.'cfg(windows)'.dependencies]\nwinapi = "0.3"
+         [dev-dependencies]\nbase = { package = "core-lib", path = "base", default-features = false, features = ["dev"] }`,
+      ),
+      'tests/on.rs': '#[test] fn on() { assert_eq!(base::ON, [false, true, true, true]) }',
+      'mid/Cargo.toml': manifest(
+        '[dependencies]\ncore-lib = { path = "../base", default-features = false, features = ["mid"] }',
+        'mid',
+      ),
+      'mid/src/lib.rs': '',
+      'base/Cargo.toml': manifest('[features]\ndefault = []\nweak = []\nmid = []\ndev = []', 'core-lib'),
+      'base/src/lib.rs': `pub const ON: [bool; 4] = [${['default', 'weak', 'mid', 'dev'].map((name) => `cfg!(feature = "${name}")`)}];`,
+    };
+    expect(await run(files, { features: ['base'] })).toMatchObject({ stdout: '[false, true, true, false]' });
+    expect(await run(files, { ...TEST, features: ['base'] })).toMatchObject({ outcome: 'ok', counts: counts(1, 0) });
+    expect(await run(files)).toMatchObject({ outcome: 'compile-error' });
+  });
+
+  test("a member's tests start in its folder, and none hides behind cfg(miri)", async () => {
+    const files = {
+      'Cargo.toml': '[workspace]\nmembers = ["a"]',
+      'a/Cargo.toml': manifest(),
+      'a/input.txt': '1',
+      'a/src/lib.rs': `#[test] fn reads() { std::fs::read("input.txt").unwrap(); std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/input.txt")).unwrap(); }
+        #[test] #[cfg_attr(miri, ignore)] fn hidden() { panic!() }`,
+    };
+    expect(await run(files, TEST)).toMatchObject({ outcome: 'failed', counts: counts(1, 1) });
+  });
+
+  test.each([
+    [
+      'an example that does not compile',
+      { ...library('#[test] fn t() {}'), 'examples/e.rs': 'fn main() { x }' },
+      'E0425',
+    ],
+    [
+      'a lint that the manifest denies',
+      library('pub fn f() { unsafe {} }', '[lints.rust]\nunsafe_code = "forbid"'),
+      'unsafe_code',
+    ],
+    ['a nightly feature', library('#![feature(never_type)]'), 'E0725'],
+    ['std in a no_std library', library('#![no_std]\npub fn f(x: f64) -> f64 { x.sin() }'), 'E0599'],
+  ])('%s is an error, as under Cargo', async (_, files, code) => {
+    const { outcome, diagnostics } = await run(files, TEST);
+    expect([outcome, diagnostics[0]?.code]).toEqual(['compile-error', code]);
+  });
+
+  test('a profile decides on overflow, and a strict crate is not blamed for the features that the engine turns on', async () => {
+    const files = program('print!("{}", std::hint::black_box(255u8) + 1)', '[profile.dev]\noverflow-checks = false');
+    files['src/main.rs'] =
+      `#![deny(warnings, unexpected_cfgs, mismatched_lifetime_syntaxes)] #![forbid(unstable_features)]\n${files['src/main.rs']}`;
+    expect(await run(files)).toMatchObject({ outcome: 'ok', stdout: '0', diagnostics: [] });
+  });
+
+  test.each([
+    [program('', '[dependencies]\ntokio = "1"'), 'lacks tokio\\.'],
+    [program('', '[dependencies]\nrand = "0.3"'), 'rand 0\\.3 \\(it has 0\\.10'],
+    [program('', '[dependencies]\nserde = { version = "1", features = ["derive"] }'), 'serde_derive'],
+    [program('', '[dependencies]\nhex = { git = "https://example.com/hex" }'), 'hex from Git'],
+    [
+      program('', '[dependencies]\nhex = "0.4"\n[patch.crates-io]\nhex = { git = "https://example.com/hex" }'),
+      'a patched hex',
+    ],
+    [program('', '[dependencies]\nup = { path = "../up" }'), 'up, which lies outside'],
+    [{ ...program(''), 'build.rs': 'fn main() {}' }, 'the build script of demo'],
+    [{ ...program('', '[lib]\nproc-macro = true'), 'src/lib.rs': '' }, 'the procedural macro demo'],
+    [program('Some(1).is_none_or(|n| n > 0);'), '1\\.78'],
+  ])('what the engine lacks is unsupported by name: %#', async (files, name) => {
+    expect(await run(files)).toMatchObject({ outcome: 'unsupported', message: saying(name, 'crabrix runner') });
+  });
+
+  test.each([
+    ['[package]\nname = "demo"\nversion = 1\n', 3, 'must be a string'],
+    [manifest('[dependencies]\ndemo = { path = "." }'), 1, 'depends on itself'],
+    [manifest('[dependencies]\nhex = "new"'), 1, 'is no version'],
+  ])('a manifest that Cargo refuses is an error: %#', async (text, line, message) => {
+    expect(await run({ ...program(''), 'Cargo.toml': text })).toMatchObject({
+      outcome: 'compile-error',
+      diagnostics: [{ path: 'Cargo.toml', line, message: saying(message) }],
+    });
+  });
+
+  test('a missing dev-dependency stops only the tests that use it, and never hides a failure', async () => {
+    const files = library(
+      '/// ```\n/// tempfile::tempdir();\n/// ```\npub fn f() {}\n#[test] fn t() {}',
+      '[dev-dependencies]\ntempfile = "3"\ncriterion = "0.5"',
+    );
+    const tests = { ...files, 'tests/disk.rs': 'use tempfile::tempdir; #[test] fn t() { tempdir(); }' };
+    expect(await run(tests, TEST)).toMatchObject({
+      outcome: 'incomplete',
+      counts: counts(1, 0),
+      diagnostics: [],
+      message: saying('tests/disk.rs and src/lib.rs - f', 'lacks tempfile\\.', 'has Cargo'),
+    });
+    const unused = (body: string) => run({ ...files, 'src/lib.rs': `#[test] fn t() { ${body} }` }, TEST);
+    expect(await unused('')).toMatchObject({ outcome: 'ok' });
+    expect(await unused('typo()')).toMatchObject({ outcome: 'compile-error' });
+    expect(await run({ ...tests, 'src/lib.rs': '#[test] fn t() { panic!() }' }, TEST)).toMatchObject({
+      outcome: 'failed',
+      message: saying('tests/disk.rs'),
+    });
+  });
+
+  test('a test that needs the network, or a member that needs another crate, makes a pass incomplete', async () => {
+    const files = {
+      'Cargo.toml': '[workspace]\nmembers = ["a", "b"]',
+      'a/Cargo.toml': manifest('', 'a'),
+      'a/src/lib.rs':
+        '#[test] fn a() {} #[test] fn listens() { std::net::TcpListener::bind("127.0.0.1:0").unwrap(); } #[test] fn z() {}',
+      'b/Cargo.toml': manifest('[dependencies]\ntokio = "1"', 'b'),
+      'b/src/lib.rs': '',
+    };
+    expect(await run(files, TEST)).toMatchObject({
+      outcome: 'incomplete',
+      counts: counts(2, 0),
+      message: saying('package b', 'tokio', 'listens', 'no network'),
+    });
+  });
+
+  test('a program waits for each typed line, after the stdin that it began with, until input ends', async () => {
+    const source =
+      'fn main() { for line in std::io::stdin().lines() { print!("{}?", line.unwrap().len()); std::io::Write::flush(&mut std::io::stdout()).unwrap() } }';
+    const answers: [string, boolean][] = [
+      ['é\n', false],
+      [`${'x'.repeat(70_000)}\n`, false],
+      ['end', true],
+    ];
+    const job = await run(source, {
+      entryFile: 'main.rs',
+      stdin: 'first\n',
+      interactive: true,
+      onEvent: (running, event) => event.kind === 'stdout' && answers.length > 0 && running.input(...answers.shift()!),
+    });
+    expect(job).toMatchObject({ outcome: 'ok', stdout: '5?2?70000?3?' });
+  });
+
+  test("a program's arguments reach it and its library, after its own name", async () => {
+    const files = {
+      ...program('let all: std::env::Args = std::env::args(); print!("{} {:?}", all.len(), demo::rest())'),
+      'src/lib.rs': 'use std::env; pub fn rest() -> Vec<String> { env::args().skip(1).collect() }',
+    };
+    expect(await run(files, { args: ['é b', ''] })).toMatchObject({ stdout: '3 ["é b", ""]', diagnostics: [] });
+    const loose = 'fn main() { print!("{}", std::env::args().count()) }';
+    expect(await run(loose, { entryFile: 'main.rs' })).toMatchObject({ stdout: '1' });
+  });
+
+  test('cfg(true) and cfg(false) work', async () => {
+    const body = '#[cfg(false)] oops(); print!("{} {} cfg!(true)", cfg!(true), cfg!(any(false, not(true))))';
+    expect(await run(program(body))).toMatchObject({ stdout: 'true false cfg!(true)' });
+  });
+
+  test('Stop ends a program that waits for input', async () => {
+    const job = await run(program('println!(); std::io::stdin().lines().count();'), {
+      interactive: true,
+      onEvent: (running, event) => event.kind === 'stdout' && running.stop(),
+    });
+    expect(job.outcome).toBe('stopped');
+  });
+});

@@ -85,18 +85,18 @@ tests! {
     rand {
         use rand::prelude::*;
         assert_ne!(rand::rng().random::<u64>(), StdRng::from_os_rng().random::<u64>());
-        assert_eq!(StdRng::seed_from_u64(1).random::<u32>(), 0);
+        assert_eq!(StdRng::seed_from_u64(1).random::<u32>(), 3543144545);
         assert!(SmallRng::seed_from_u64(1).random_range(1..=6) <= 6);
     }
     rand_8 {
         use rand_8::prelude::*;
         assert_ne!(thread_rng().gen::<u64>(), StdRng::from_entropy().gen::<u64>());
-        assert_eq!(StdRng::seed_from_u64(1).gen::<u32>(), 0);
+        assert_eq!(StdRng::seed_from_u64(1).gen::<u32>(), 3543144545);
     }
     rand_10 {
         use rand_10::prelude::*;
         assert_ne!(rand_10::random::<u64>(), rand_10::rng().random::<u64>());
-        assert_eq!(StdRng::seed_from_u64(1).random::<u32>(), 0);
+        assert_eq!(StdRng::seed_from_u64(1).random::<u32>(), 3543144545);
     }
     regex {
         let pattern = regex::Regex::new(r"(?:mul|add)\((\d+),(\d+)\)").unwrap();

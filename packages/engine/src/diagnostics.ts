@@ -138,7 +138,7 @@ export function wording({ message, spans, children }: RustcDiagnostic): string {
 const MISSING_CRATE = /(?:missing|external|unlinked|can't find) crate(?: for)? `(\w+)`|crate or module `(\w+)`/;
 
 export function explainMissingCrate(diagnostic: RustcDiagnostic): string | undefined {
-  const rule = 'Crabrix builds with the standard library alone';
+  const rule = 'without a Cargo.toml, Crabrix builds with the standard library alone';
   const text = wording(diagnostic);
   // The standard library's own dependencies, such as libc, are found but closed.
   if (text.includes('rustc_private')) return `External crates cannot be used: ${rule}.`;

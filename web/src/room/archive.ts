@@ -3,6 +3,7 @@ import { MANIFEST } from '@crabrix/project/cargo';
 import { planSave } from '@crabrix/project/folder';
 import { strToU8, type Zippable, zipSync } from 'fflate';
 import { stringify } from 'smol-toml';
+import { offerFile } from '../ui/offer-file.ts';
 import { notify } from '../ui/toasts.tsx';
 
 /** Names that Cargo refuses for a package or a binary. */
@@ -57,8 +58,6 @@ export function archiveOf(view: ProjectView): { zip: Uint8Array<ArrayBuffer>; no
 /** Needs no network once the files are loaded, so it works after the room or the relay has gone. */
 export function download(view: ProjectView): void {
   const { zip, notes } = archiveOf(view);
-  const href = URL.createObjectURL(new Blob([zip], { type: 'application/zip' }));
-  Object.assign(document.createElement('a'), { href, download: `${crateName(view.name)}.zip` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  offerFile(`${crateName(view.name)}.zip`, new Blob([zip], { type: 'application/zip' }));
   if (notes.length > 0) notify({ text: notes.join(' '), problem: true });
 }

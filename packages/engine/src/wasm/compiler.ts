@@ -87,7 +87,16 @@ export class Compiler {
   }
 
   async #perform(compilation: Compilation, { signal, debug, input }: Controls, observer: Observer): Promise<Compiled> {
-    const { goal, features = [], env = [], checked = false, texts = {}, program, readsArguments, ...crate } = compilation;
+    const {
+      goal,
+      features = [],
+      env = [],
+      checked = false,
+      texts = {},
+      program,
+      readsArguments,
+      ...crate
+    } = compilation;
     const isProgram = goal === 'run' || goal === 'check';
     const programArgs = program?.args ?? [];
     const externs = [

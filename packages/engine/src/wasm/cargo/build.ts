@@ -160,7 +160,10 @@ export class Build {
         ...['miri', ...cfgs].map((cfg) => `--cfg=${cfg}`),
       ],
       env: environment({ ...cargoVariables(owner, crate.target), OUT_DIR: `/${out}` }),
-      features: [...(edition === '2024' ? stabilisedFeatures(edition) : ['diagnostic_namespace']), ...(pinned.borrows ? ['rustc_private'] : [])],
+      features: [
+        ...(edition === '2024' ? stabilisedFeatures(edition) : ['diagnostic_namespace']),
+        ...(pinned.borrows ? ['rustc_private'] : []),
+      ],
       libraries: common.libraries,
       files: pinned.files,
       sources: Object.fromEntries(Object.entries(generated).map(([name, text]) => [`${out}/${name}`, text])),

@@ -142,7 +142,14 @@ export class Libraries {
 }
 
 function keyOf({ compilation: { args, env, features, checked, readsArguments, libraries } }: LibraryOrder): string {
-  return digest([args, env, features, checked, libraries.map(({ fingerprint }) => fingerprint), ...(readsArguments ? ['arguments'] : [])]);
+  return digest([
+    args,
+    env,
+    features,
+    checked,
+    libraries.map(({ fingerprint }) => fingerprint),
+    ...(readsArguments ? ['arguments'] : []),
+  ]);
 }
 
 async function checksum(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {

@@ -80,9 +80,7 @@ function join(fragments: Fragment[], path: (string | undefined)[]): Documentatio
   return {
     item: path.filter(Boolean).join('::'),
     lines: lines.map((line) => line.slice(indent)),
-    origins: fragments.flatMap(({ lines, offset }) =>
-      lines.map((_, index) => ({ offset, below: index })),
-    ),
+    origins: fragments.flatMap(({ lines, offset }) => lines.map((_, index) => ({ offset, below: index }))),
   };
 }
 

@@ -52,11 +52,12 @@ export class Runner {
   readonly tab = signal<Tab>('Output');
   readonly requests = signal<GrantRequest[]>([]);
   readonly grants = signal<Grant[]>([]);
+  /** From a press until the job is taken or refused. The last job's result is not this one's. */
+  readonly isStarting = signal(false);
   readonly isBusy = computed(() => !!this.devices.asking.value || this.progress.value?.outcome === null);
   /** From a debug job's first pause to its end. */
   readonly isDebugging = computed(() => !!this.progress.value?.pauses && this.isBusy.value);
   private unfollow: (() => void) | undefined;
-  private starting = false;
 
   constructor(
     readonly session: Session,
@@ -69,7 +70,7 @@ export class Runner {
     this.marks = new Marks(session, editor, () => this.sendBreakpoints());
     // This engine's older compiler is no judge of code that runs on another's.
     const isChecking = (): boolean =>
-      !this.isBusy.peek() && !this.starting && this.devices.target.peek() === OWN.fingerprint;
+      !this.isBusy.peek() && !this.isStarting.peek() && this.devices.target.peek() === OWN.fingerprint;
     const checkOptions = () => (isChecking() ? this.choices.optionsFor({ operation: 'check' }, false) : undefined);
     this.checker = new Checker(session, engine, checkOptions);
     // It puts others' runs into the activity list.
@@ -104,8 +105,8 @@ export class Runner {
 
   /** Starts over if this person's own job is still going. */
   async start(wish: Wish): Promise<void> {
-    if (this.starting) return;
-    this.starting = true;
+    if (this.isStarting.value) return;
+    this.isStarting.value = true;
     batch(() => {
       this.problem.value = undefined;
       if (wish.operation !== 'test' || this.tab.value !== 'Tests') this.tab.value = 'Output';
@@ -129,7 +130,7 @@ export class Runner {
         this.tab.value = 'Output';
       });
     } finally {
-      this.starting = false;
+      this.isStarting.value = false;
     }
   }
 

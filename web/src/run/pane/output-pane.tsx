@@ -15,14 +15,16 @@ const KEY_STEP = 40;
 
 function RunState({ runner }: { runner: Runner }) {
   const [shown, progress, problem] = [runner.shown.value, runner.progress.value, runner.problem.value];
-  const isShown = shown && !runner.devices.asking.value && !(problem && progress?.outcome);
+  const isStarting = runner.isStarting.value;
+  const isShown = shown && !isStarting && !(problem && progress?.outcome);
   const hasLints = shown?.job.operation === 'clippy' && progress?.outcome === 'ok' && shown.job.diagnostics.length > 0;
   const isVerdict = progress?.outcome === 'ok' && !!shown && /^(test|clippy)$/.test(shown.job.operation);
   const isStale = isVerdict && runner.hasChangedSince(shown.source);
   const look = isStale ? 'stale' : hasLints ? 'warned' : (progress?.outcome ?? 'none');
   const whose = shown?.requester ? ` · for ${shown.requester}` : shown?.host ? ` · on ${shown.host}’s device` : '';
   return (
-    <p class="run-state" role="status" aria-label="Run state" data-outcome={look}>
+    <p class="run-state" role="status" aria-label="Run state" data-outcome={isStarting ? 'none' : look}>
+      {isStarting && !runner.devices.asking.value && <b>Starting…</b>}
       {isShown && (
         <>
           <b>{stateWords(shown)}</b>

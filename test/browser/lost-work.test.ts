@@ -1,7 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, startRelay, startRoom } from '../support/rooms.ts';
+
+// Several pages at once are slow on a busy machine.
+vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'work on the page is not lost or misplaced', (executablePath) => {
   const visit = useChromium(executablePath);

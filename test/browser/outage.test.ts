@@ -1,5 +1,5 @@
 import { systemClock } from '@crabrix/protocol';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { startValkey } from '../hosting/servers.ts';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort } from '../support/processes.ts';
@@ -9,6 +9,9 @@ import { FILES, joined, startRelay, startRoom } from '../support/rooms.ts';
 const OUTAGE_MS = 7 * 60_000;
 /** Too large to be fetched on entering, so that it has to come back as a blob. */
 const LARGE = '// filler\n'.repeat(20_000);
+
+// Several pages at once are slow on a busy machine.
+vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'the page through an outage', (executablePath) => {
   const visit = useChromium(executablePath);

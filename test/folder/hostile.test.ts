@@ -161,7 +161,7 @@ test('all source that is compiled into a build script or a procedural macro is h
   const free = ['app/src/main.rs', 'app/src/other.rs', 'macros/tests/t.rs', 'plain/src/lib.rs', 'macros/README.md'];
   const start = folderWith({
     ...each([...guarded, ...free], '// plain\n'),
-    'Cargo.toml': `[workspace]\nmembers = ["*"]\nexclude = ["common"]\n[workspace.dependencies]\ncodegen = { path = "codegen" }\n[patch.crates-io]\nsyn = { path = "patched" }\n`,
+    'Cargo.toml': `[workspace]\nmembers = ["*"]\nexclude = ["common", "patched"]\n[workspace.dependencies]\ncodegen = { path = "codegen" }\n[patch.crates-io]\nsyn = { path = "patched" }\n`,
     '.cargo/config.toml': 'paths = ["swapped"]\n',
     'app/Cargo.toml': manifest(
       'app',
@@ -195,6 +195,31 @@ test('all source that is compiled into a build script or a procedural macro is h
   await offer({ 'macros/src/planted.rs': EVIL });
   expect(Object.keys(await held())).toEqual(expect.arrayContaining(['app/tools/util/mod.rs', 'macros/src/planted.rs']));
   expect([folder.has('app/src/other.rs'), folder.has('app/tools/util')]).toEqual([true, false]);
+});
+
+test('a member that the workspace patches in is held only if a macro or a build script needs it', async () => {
+  const names = ['locked', 'named', 'plain'];
+  const published = (name: string, needs: string) =>
+    `[[package]]\nname = "${name}"\nsource = "registry"\ndependencies = [\n "${needs}",\n]\n`;
+  const { offer, held } = await startPair({
+    ...Object.fromEntries(
+      names.flatMap((name) => [
+        [`${name}/Cargo.toml`, manifest(name)],
+        [`${name}/src/lib.rs`, ''],
+      ]),
+    ),
+    'Cargo.toml': `${MANIFEST}[build-dependencies]\nnamed = "0.1"\n[workspace]\nmembers = ${JSON.stringify(names)}\n[patch.crates-io]\n${names.map((name) => `${name}.path = "${name}"\n`).join('')}`,
+    'Cargo.lock':
+      published('some_derive', 'middle 1.0.0') + published('middle', 'locked') + published('runtime', 'plain'),
+    'src/lib.rs': '',
+  });
+  await offer(
+    each(
+      names.map((name) => `${name}/src/lib.rs`),
+      EVIL,
+    ),
+  );
+  expect(Object.keys(await held())).toEqual(['locked/src/lib.rs', 'named/src/lib.rs']);
 });
 
 test('a build dependency is held however its path is written', async () => {

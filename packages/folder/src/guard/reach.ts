@@ -1,7 +1,8 @@
 import { foldPath, splitPath } from '@crabrix/project';
-import { buildTimeTargets, isManifest, isWithin, readWorkspace, resolvePath } from '@crabrix/project/cargo';
+import { isManifest, isWithin, readWorkspace, resolvePath } from '@crabrix/project/cargo';
 import { isCargoConfig } from '@crabrix/project/folder';
 import { isInstructions, reasonOfName } from './kinds.ts';
+import { buildTimeOf } from './patches.ts';
 import { literalsIn, referencesOf } from './references.ts';
 
 /** The files of a disk or of a room. */
@@ -65,8 +66,9 @@ export class Reach {
       const broken = tree.distrustsBroken ? workspace.problems.filter(({ line }) => line !== undefined) : [];
       for (const { path } of broken)
         this.addFolder(resolvePath(path, '..'), 'its Cargo.toml cannot be read, so it may be a macro');
-      const patches = [...workspace.patches, ...workspace.packages.filter((owner) => overrides.includes(owner.folder))];
-      for (const { package: owner, target } of buildTimeTargets({ ...workspace, patches })) {
+      const overriding = workspace.packages.filter((owner) => overrides.includes(owner.folder));
+      const lock = workspace.patches.length > 0 ? files.read(resolvePath(folder, 'Cargo.lock')) : '';
+      for (const { package: owner, target } of buildTimeOf(workspace, overriding, lock)) {
         this.addSource(target.path, owner.folder);
         if (target.kind === 'lib') this.addFolder(resolvePath(target.path, '..'));
       }

@@ -158,7 +158,8 @@ test('a symbolic link brings in nothing that would not be shared anyway', async 
     'broken.rs': 'gone.rs',
   };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(folder, name));
-  const { files, reasons } = await read(folder);
+  const { files, reasons, warnings } = await read(folder);
+  expect(warnings).toEqual([expect.stringMatching(/copies.*"alias.rs"\.$/)]);
   expect(files).toEqual({ '.gitignore': 'hidden.txt', 'alias.rs': MAIN, 'main.rs': MAIN });
   for (const name of ['out.rs', 'through.rs', 'outer']) expect(reasons[name]).toContain('out of the folder');
   for (const name of ['env.txt', 'shown.txt', 'loop']) expect(reasons[name]).toContain('not shared');

@@ -20,7 +20,7 @@ export interface ReaderOptions {
 }
 
 export interface Listing {
-  files: { path: string; open(): Promise<OpenedFile> }[];
+  files: { path: string; isLink: boolean; open(): Promise<OpenedFile> }[];
   /** The folders that were entered, each ending in a slash; the top is empty. */
   folders: string[];
   skipped: Skipped[];
@@ -73,7 +73,12 @@ export class FolderReader {
       for (const [index, found] of (await Promise.all(files.map((path) => this.find(path)))).entries()) {
         const path = files[index] as string;
         if (typeof found === 'string') listing.skipped.push({ path, reason: found });
-        else if (found) listing.files.push({ path, open: () => found.open() });
+        else if (found)
+          listing.files.push({
+            path,
+            isLink: scope.entries.get(splitPath(path).name) !== found,
+            open: () => found.open(),
+          });
       }
       for (const [name, { kind }] of entries) if (kind === 'folder') await visit(`${folder}${name}/`);
     };

@@ -4,7 +4,7 @@ import { quote, splitPath } from '../paths/path.ts';
 import { holdsRegistryToken, isCargoConfig } from './cargo-config.ts';
 import { credentialIn } from './credentials.ts';
 import type { FolderEntry, OpenedFile, Skipped } from './entries.ts';
-import { checkFit } from './fit.ts';
+import { checkFit, list } from './fit.ts';
 import { isSource } from './names.ts';
 import { FolderReader, type ReaderOptions } from './reader.ts';
 
@@ -82,6 +82,9 @@ export async function selectFiles(top: FolderEntry[], options: SelectOptions): P
     const credential = isSource(path) && credentialIn(path, readable(data));
     if (credential) warnings.push(`${quote(path)} is source, so it is shared, though it seems to hold ${credential}.`);
   }
+  const links = files.filter(({ path, isLink }) => isLink && selected.some((file) => file.path === path));
+  if (links.length > 0)
+    warnings.push(`Symbolic links are shared as copies of their files: ${list(links.map(({ path }) => quote(path)))}.`);
   return { files: selected, skipped: skipped.sort(byPath), warnings };
 }
 

@@ -192,7 +192,17 @@ describeWith('openssl', 'the way to a relay', (openssl) => {
     const { host } = await startProxy('ada:other');
     const env = { CRABRIX_RELAY: relay.secure, https_proxy: `http://ada:${PASSWORD}@${host}` };
     const { stdout } = await crabrix(['doctor'], settings(env));
-    expect(stdout.match(/^\w+/gm)).toEqual(['crabrix', 'node', 'proxy', 'dns', 'tls', 'relay', 'tunnel', 'engines']);
+    expect(stdout.match(/^\w+/gm)).toEqual([
+      'crabrix',
+      'node',
+      'proxy',
+      'dns',
+      'tls',
+      'relay',
+      'tunnel',
+      'engines',
+      'analyzer',
+    ]);
     expect(stdout).toMatch(/^proxy +failed +PROXY_ERROR: .*407.* https_proxy=http:\/\/…@127.*\n +Next: .*password/m);
     expect(stdout).toMatch(/^engines +warning +wasm downloads/m);
   });

@@ -18,6 +18,8 @@ const INSTALL = {
   node22: 'micromamba create -y -p .cache/node22 -c conda-forge nodejs=22',
   node24: 'micromamba create -y -p .cache/node24 -c conda-forge nodejs=24',
   openssl: 'apt-get install openssl',
+  'rust-analyzer':
+    'apt-get install rust-web-analyzer; micromamba create -p .cache/rust-src -c conda-forge --no-deps rust-src',
   rustc: 'rustup default stable',
   ssh: 'apt-get install openssh-client',
   sshd: 'apt-get install openssh-server',

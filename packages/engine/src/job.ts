@@ -293,7 +293,7 @@ export class Job implements EngineJob, Driver {
   }
 }
 
-function textsOf(files: readonly SourceFile[]): Record<string, string> {
+export function textsOf(files: readonly SourceFile[]): Record<string, string> {
   const texts = files.filter(({ binary }) => !binary);
   const getters = texts.map((file) => [file.path, { enumerable: true, get: () => file.text }]);
   return Object.defineProperties({}, Object.fromEntries(getters));

@@ -5,6 +5,7 @@ import type { Engine } from '@crabrix/runtime';
 import type { CrateSource } from './crates/set.ts';
 import { crabrixHome } from './home.ts';
 import type { EngineOptions } from './limits.ts';
+import type { MachineAnalyzer } from './native/analyzer/analyzer.ts';
 import type { NativeOptions } from './native/context.ts';
 import { openBundle } from './toolchain/bundle.ts';
 import { type CacheOptions, loadAsset, loadBundle } from './toolchain/cache.ts';
@@ -12,7 +13,7 @@ import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
 export { DEFAULT_JOB_LIMITS, type EngineOptions, type JobLimits } from './limits.ts';
-export type { NativeOptions };
+export type { MachineAnalyzer, NativeOptions };
 
 /** Does no work until `prepare` or the first job, and never keeps the process alive while idle. */
 export function createWasmEngine(options: EngineOptions & CacheOptions = {}): Engine {
@@ -38,6 +39,11 @@ export function createWasmEngine(options: EngineOptions & CacheOptions = {}): En
 export async function createNativeEngine(options: NativeOptions = {}): Promise<Engine> {
   const { nativeEngine } = await import('./native/backend.ts');
   return nativeEngine(options);
+}
+
+/** Rejects with `RUNTIME_UNAVAILABLE`, saying what to install, unless rust-analyzer can run in the sandbox. */
+export async function findAnalyzer(options: NativeOptions = {}): Promise<MachineAnalyzer> {
+  return (await import('./native/analyzer/analyzer.ts')).findAnalyzer(options);
 }
 
 /** Deletes what native engines on this machine have kept for a room that has ended. */

@@ -20,9 +20,9 @@ import { Identity, OWN } from './rpc/identity.ts';
 export class Runtime extends Emitter<{ change: undefined }> {
   readonly fingerprint: string;
   readonly controller: Controller;
+  readonly channel: SignedChannel;
   own: OwnTarget | undefined;
   private server: RpcServer | undefined;
-  private readonly channel: SignedChannel;
 
   private constructor(
     private readonly room: Room,

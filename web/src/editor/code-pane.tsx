@@ -41,6 +41,7 @@ function NoFile({ session }: { session: Session }) {
 
 function FileBar({ session, editor, file }: { session: Session; editor: Editor; file: FileView }) {
   const canEdit = session.canEdit.value;
+  const analysis = editor.analysis.value;
   const actions = new FileActions(session, editor);
   return (
     <>
@@ -52,6 +53,7 @@ function FileBar({ session, editor, file }: { session: Session; editor: Editor; 
         <FollowingChip session={session} />
         <AskAboutSelection session={session} editor={editor} />
         <IconButton icon={Search} label="Find in file" disabled={!editor.shown.value} onClick={() => editor.search()} />
+        {analysis && <analysis.Actions />}
       </div>
       {file.deleted && (
         <Banner tone="warning" icon={Trash2} actions={{ Restore: canEdit && (() => actions.restore(file)) }}>

@@ -3,6 +3,7 @@ import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import type { FileView } from '@crabrix/project';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
+import type { FunctionComponent } from 'preact';
 import { ySyncAnnotation, yUndoManagerKeymap } from 'y-codemirror.next';
 import type * as Y from 'yjs';
 import { OnDemand } from '../on-demand.ts';
@@ -24,6 +25,13 @@ interface Memory {
   scroll?: StateEffect<unknown>;
 }
 
+/** What rust-analyzer adds, once someone has provided it. */
+interface AnalysisParts {
+  extension(fileId: string): Extension;
+  Status: FunctionComponent;
+  Actions: FunctionComponent;
+}
+
 const vimKeys = signal<Extension>([]);
 
 const search = new OnDemand(() => import('./search.ts'));
@@ -40,6 +48,7 @@ export class Editor {
   readonly position = signal('Ln 1, Col 1');
   /** What running adds to a file: breakpoints and diagnostics. */
   readonly additions = signal<(fileId: string) => Extension>(() => []);
+  readonly analysis = signal<AnalysisParts | undefined>(undefined);
   /** The file in `view`, set once it is there. */
   readonly shown = signal<{ fileId: string; text: Y.Text } | undefined>(undefined);
   private readonly memories = new Map<string, Memory>();
@@ -69,6 +78,7 @@ export class Editor {
         EditorView.contentAttributes.of({ 'aria-label': 'Code', tabindex: '0' }),
         languageOf(path.value),
         this.additions.value(session.fileId.value ?? ''),
+        this.analysis.value?.extension(session.fileId.value ?? '') ?? [],
       ];
     });
     session.untilClosed(

@@ -2,9 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { crateName } from '@crabrix/project/cargo';
 import { expect, onTestFinished, test } from 'vitest';
 import { describeWith } from '../../../test/support/programs.ts';
-import { archiveOf, crateName } from './archive.ts';
+import { archiveOf } from './archive.ts';
 
 /** The folder that a person has after unzipping. Files whose names end in .sh are executable. */
 function unzipped(contents: Record<string, string | Buffer>, entryFile: string | null = null): string {

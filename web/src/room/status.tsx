@@ -91,6 +91,7 @@ export function WaitingBanners({ session }: { session: Session }) {
 export function StatusBar({ session, editor }: { session: Session; editor: Editor }) {
   const { left, isShort } = useTimeLeft(session);
   const isOver = session.isOver.value;
+  const analysis = editor.analysis.value;
   const transfer = session.transfer.value;
   const state = useComputed((): SaveState => {
     if (session.isOver.value) return 'offline';
@@ -118,6 +119,7 @@ export function StatusBar({ session, editor }: { session: Session; editor: Edito
           {left} left
         </span>
       )}
+      {analysis && <analysis.Status />}
       {transfer && <span>{progressWords(transfer)}</span>}
       <span class="position">{editor.position}</span>
       <span class="encrypted" title="The key is in the link, and the relay never sees it">

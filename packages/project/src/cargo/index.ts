@@ -1,4 +1,5 @@
 export { parseFeatureValue } from './features.ts';
+export { crateName, manifestFor } from './loose-files.ts';
 export { isTable } from './manifest.ts';
 export type * from './model.ts';
 export { isManifest, isOutside, isWithin, MANIFEST, resolvePath } from './paths.ts';

@@ -4,7 +4,7 @@ import type { SignedChannel } from '../rpc/channel.ts';
 import { RpcClient } from '../rpc/client.ts';
 import { parseFingerprint } from '../rpc/identity.ts';
 import type { Access, Offer } from '../rpc/messages.ts';
-import { Directory } from './directory.ts';
+import { type Analyst, Directory } from './directory.ts';
 import { type ControllerContext, RemoteTarget } from './remote-target.ts';
 import { NO_ACCESS, type Target } from './target.ts';
 
@@ -17,6 +17,7 @@ export interface HostListing extends Offer, Access {
 
 /** Finds other participants' hosts and runs code on them. */
 export class Controller extends Emitter<{ change: undefined }> {
+  readonly rpc: RpcClient;
   private readonly directory: Directory;
   private readonly context: ControllerContext;
   private readonly targets = new Map<string, RemoteTarget>();
@@ -33,16 +34,21 @@ export class Controller extends Emitter<{ change: undefined }> {
       room.watch.changed();
     };
     this.directory = new Directory(room, changed);
-    this.context = { room, rpc: new RpcClient(room, channel), closing: this.closing.signal, changed };
+    this.rpc = new RpcClient(room, channel);
+    this.context = { room, rpc: this.rpc, closing: this.closing.signal, changed };
   }
 
   get hosts(): HostListing[] {
-    return this.directory.hosts().map(({ peer: { fingerprint, seat }, ...offer }) => ({
+    return this.directory.offering('offer').map(({ peer: { fingerprint, seat }, ...offer }) => ({
       ...offer,
       ...(this.targets.get(fingerprint)?.access ?? NO_ACCESS),
       fingerprint,
       seat,
     }));
+  }
+
+  get analysts(): Analyst[] {
+    return this.directory.offering('analysis');
   }
 
   /** Resolves once `hosts` holds every offer that has arrived. */
@@ -61,7 +67,7 @@ export class Controller extends Emitter<{ change: undefined }> {
     const fingerprint = parseFingerprint(given);
     const known = this.targets.get(fingerprint);
     if (known) return known;
-    const listed = this.directory.hosts().find(({ peer }) => peer.fingerprint === fingerprint);
+    const listed = this.directory.offering('offer').find(({ peer }) => peer.fingerprint === fingerprint);
     if (!listed) {
       throw new CrabrixError('RUNTIME_UNAVAILABLE', 'No host in the room has that fingerprint.', {
         action: 'List the runtime clients again. A page gets a new fingerprint each time it loads.',

@@ -2,16 +2,20 @@ import { type Bytes, type Cancel, fromHex } from '@crabrix/protocol';
 import type { Participant, Room } from '@crabrix/room';
 import { announced } from '../rpc/announcement.ts';
 import { isSignedBy, type Peer, peerAt } from '../rpc/identity.ts';
-import type { Offer } from '../rpc/messages.ts';
+import type { Announcements } from '../rpc/messages.ts';
+import type { AnalysisStatus } from '../rpc/questions.ts';
 
 export const PROOF = 'seat';
 
-export interface Listed extends Offer {
+const offersOf = (participant: Participant | undefined): string =>
+  JSON.stringify([announced(participant, 'offer'), announced(participant, 'analysis')]);
+
+export interface Analyst extends AnalysisStatus {
   peer: Peer;
   name: string;
 }
 
-/** The editors who offer an engine and have proved that the key they show is theirs. */
+/** The editors who offer an engine or analysis, and have proved that the key they show is theirs. */
 export class Directory {
   readonly close: Cancel;
   private readonly claims = new Map<string, { claim: string; checked: Promise<void>; peer?: Peer }>();
@@ -23,7 +27,7 @@ export class Directory {
     const subscriptions = [
       room.presence.on('state', ({ participant, before }) => {
         this.check(participant);
-        if (JSON.stringify(announced(participant, 'offer')) !== JSON.stringify(announced(before, 'offer'))) changed();
+        if (offersOf(participant) !== offersOf(before)) changed();
       }),
       room.presence.on('leave', ({ participant }) => this.claims.delete(participant.id) && changed()),
     ];
@@ -38,10 +42,10 @@ export class Directory {
     await Promise.all([...this.claims.values()].map(({ checked }) => checked));
   }
 
-  hosts(): Listed[] {
+  offering<Part extends 'offer' | 'analysis'>(part: Part): (Announcements[Part] & { peer: Peer; name: string })[] {
     return this.room.presence.others().flatMap((participant) => {
       const peer = this.claims.get(participant.id)?.peer;
-      const offer = peer && announced(participant, 'offer');
+      const offer = peer && announced(participant, part);
       return offer ? [{ ...offer, peer, name: participant.name }] : [];
     });
   }

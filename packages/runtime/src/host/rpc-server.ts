@@ -14,7 +14,8 @@ import type { LocalJob } from './local-job.ts';
 const MAX_WAITING_STARTS = 16;
 const LATER = Symbol();
 
-type Reply = Answer<Call['type']> | typeof LATER;
+type JobCall = Exclude<Call, { type: 'analyze' }>;
+type Reply = Answer<JobCall['type']> | typeof LATER;
 
 /**
  * Answers controllers' calls for a host. It needs no timer to answer, since a hidden tab's run late:
@@ -32,13 +33,15 @@ export class RpcServer {
     private readonly channel: SignedChannel,
     private readonly host: Host,
   ) {
-    this.close = channel.on('message', ({ from, message: { id, call } }) => call && void this.serve(from, id, call));
+    this.close = channel.on('message', ({ from, message: { id, call } }) => {
+      if (call && call.type !== 'analyze') void this.serve(from, id, call);
+    });
     host.grants.on('change', () => {
       for (const topic of [...this.waiting.keys()]) this.wake(topic);
     });
   }
 
-  private async serve(from: Peer, id: string, call: Call): Promise<void> {
+  private async serve(from: Peer, id: string, call: JobCall): Promise<void> {
     try {
       const answer = call.type === 'start' ? await this.start(from, call) : this.answer(from, id, call);
       if (answer !== LATER) return await this.channel.send(from, { id, answer });
@@ -54,7 +57,7 @@ export class RpcServer {
     if (this.waiting.delete(topic)) queueMicrotask(serveAgain as () => void);
   }
 
-  private answer(from: Peer, id: string, call: Exclude<Call, { type: 'start' }>): Reply {
+  private answer(from: Peer, id: string, call: Exclude<JobCall, { type: 'start' }>): Reply {
     const { grants } = this.host;
     const access = grants.accessOf(from.fingerprint);
     switch (call.type) {

@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { ENDINGS, type Ending } from '../jobs/ending.ts';
 import { OPERATIONS, OUTCOMES, STEP_MODES } from '../jobs/engine.ts';
 import { MAX_ARGUMENT_LENGTH, MAX_ARGUMENTS, MAX_BREAKPOINTS, MAX_PATH_LENGTH, MAX_STDIN_LENGTH } from '../limits.ts';
+import { analysisStatus, question, reply } from './questions.ts';
 
 // Everything that one participant's runtime says to another's. Nothing from a peer is used before it passes here.
 
@@ -136,6 +137,8 @@ const call = z.discriminatedUnion('type', [
     formatted: count,
   }),
   z.object({ type: z.literal('command'), job: id, pauses: count, command }),
+  /** Needs no grant: the person approves analysis for every editor at once. */
+  z.object({ type: z.literal('analyze'), question }),
 ]);
 
 /** A host's answers, by the type of the call. */
@@ -153,6 +156,7 @@ export const ANSWERS = {
     now: z.optional(z.object({ version: count, progress })),
   }),
   command: z.object({ version: count }),
+  analyze: reply,
 };
 
 const refusal = z.discriminatedUnion('reason', [
@@ -195,6 +199,7 @@ export const ANNOUNCEMENTS = {
     busy: z.boolean(),
     download: z.optional(download),
   }),
+  analysis: analysisStatus,
   run: z.object({
     job: id,
     operation,

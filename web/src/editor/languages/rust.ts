@@ -8,7 +8,7 @@ import {
   selectedCompletion,
 } from '@codemirror/autocomplete';
 import { rustLanguage as plainRust } from '@codemirror/lang-rust';
-import { type Extension, Prec } from '@codemirror/state';
+import { type Extension, Facet, Prec } from '@codemirror/state';
 import { type EditorView, keymap } from '@codemirror/view';
 
 const WORDS = {
@@ -22,6 +22,12 @@ const WORDS = {
 
 const KNOWN = Object.entries(WORDS).flatMap(([type, words]) => words.split(/\s+/).map((label) => ({ label, type })));
 const KNOWN_NAMES = new Set(KNOWN.map(({ label }) => label.replace('!', '')));
+
+/** A source that knows the code. The file's own words stand in whenever it gives nothing. */
+export const knowingCompletion = Facet.define<CompletionSource>();
+
+const completeRust: CompletionSource = async (context) =>
+  (await context.state.facet(knowingCompletion)[0]?.(context)) ?? wordsAndKeywords(context);
 
 const wordsAndKeywords: CompletionSource = async (context) => {
   const typed = context.matchBefore(/\w+/);
@@ -51,7 +57,7 @@ export const rustSupport: Extension = [
   Prec.highest(keymap.of([{ key: 'Enter', run: leaveWholeWord }])),
   closeBrackets(),
   autocompletion({
-    override: [ifNotIn(['LineComment', 'BlockComment', 'String', 'RawString'], wordsAndKeywords)],
+    override: [ifNotIn(['LineComment', 'BlockComment', 'String', 'RawString'], completeRust)],
     icons: false,
     filterStrict: true,
   }),

@@ -3,7 +3,7 @@ import type { Step } from '@crabrix/sdk/dial';
 
 /** One line of the doctor's report. Only `failed` makes the command fail. */
 export interface Check {
-  name: 'crabrix' | 'node' | 'proxy' | 'dns' | 'tls' | 'relay' | 'tunnel' | 'engines' | 'model';
+  name: 'crabrix' | 'node' | 'proxy' | 'dns' | 'tls' | 'relay' | 'tunnel' | 'engines' | 'analyzer' | 'model';
   state: 'ok' | 'warning' | 'failed' | 'skipped';
   detail: string;
   code?: ErrorCode;

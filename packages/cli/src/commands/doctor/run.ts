@@ -7,6 +7,7 @@ import { readLink } from '../../terminal/input.ts';
 import { printableLine, printJson } from '../../terminal/output.ts';
 import type { EndpointOptions } from '../agent/options.ts';
 import { runningLocalRelay } from '../relay/greeting.ts';
+import { checkAnalyzer } from './analyzer.ts';
 import { type Check, failedCheck } from './check.ts';
 import { checkRoute, proxyVariables } from './route.ts';
 import { checkTunnels } from './tunnel.ts';
@@ -65,6 +66,7 @@ export async function diagnose(options: DoctorOptions): Promise<void> {
         checkRelay(options),
         checkTunnels().catch((error) => failedCheck('tunnel', error)),
         checkEngines(),
+        checkAnalyzer(),
         options.model || options.baseUrl
           ? import('./model.ts')
               .then(({ checkModel }) => checkModel(options))

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { LINK_HELP } from '../../terminal/input.ts';
-import { addEngineOptions } from '../runner/options.ts';
+import { addOfferOptions } from '../runner/options.ts';
 import { addSelectionOptions, addShareOptions } from '../share/options.ts';
 import { type JoinOptions, PAIR_MINUTES, type PairOptions } from './options.ts';
 
@@ -12,9 +12,7 @@ function addLiveOptions(command: Command): Command {
   command
     .option('--accept-all', 'hold nothing back: guests can then run code on this machine through your tools')
     .option('--no-run', 'do not offer this machine for running code');
-  return addEngineOptions(command)
-    .option('--allow <fingerprint>', 'approve this one controller in advance, until you revoke it')
-    .addHelpText('after', EPILOGUE);
+  return addOfferOptions(command).addHelpText('after', EPILOGUE);
 }
 
 export function addPair(program: Command): void {

@@ -1,13 +1,12 @@
-import type { EngineOptions } from '../runner/options.ts';
+import type { OfferOptions } from '../runner/options.ts';
 import type { SelectionOptions, ShareOptions } from '../share/options.ts';
 
 export const PAIR_MINUTES = 8 * 60;
 
 /** What `pair` and `join` have in common. */
-export interface LiveOptions extends EngineOptions, SelectionOptions {
+export interface LiveOptions extends OfferOptions, SelectionOptions {
   acceptAll?: boolean;
   run: boolean;
-  allow?: string;
   json?: boolean;
 }
 

@@ -13,7 +13,8 @@ const HELP = `
   o [PATH]        take a stale or reverting save the other way
   room, folder    say whose files count, of those that differed on joining
   y, n            answer a request to run code
-  stop, revoke    end the job, or the grants
+  analyze         let every editor use this machine's rust-analyzer
+  stop, revoke    end the job, or the grants and analysis
   say TEXT        send a message
   status, links   show who is here and what waits, or the links
   lock, unlock    keep newcomers out, or let them in

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LiveFolder } from '@crabrix/folder';
 import { parseLink } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
-import { type Engine, parseFingerprint } from '@crabrix/runtime';
+import { type Engine, parseFingerprint, Runtime } from '@crabrix/runtime';
 import { Crabrix, type CrabrixOptions, type FolderOptions } from '@crabrix/sdk';
 import { configuredRelay } from '@crabrix/sdk/local-relay';
 import { openEngine } from '@crabrix/sdk/machine';
@@ -12,6 +12,7 @@ import { counted, note, printJson } from '../../terminal/output.ts';
 import { showProgress } from '../../terminal/progress.ts';
 import { reportTunnel } from '../../tunnel/report.ts';
 import { limitsOf } from '../relay/greeting.ts';
+import { AnalysisOffer, lookForAnalyzer } from '../runner/analysis.ts';
 import { sayThrough } from '../runner/log.ts';
 import { GrantPrompt } from '../runner/prompt.ts';
 import { answers, attend, offer } from '../runner/run.ts';
@@ -51,6 +52,7 @@ function summarize(room: Room, folder: LiveFolder, isInStep: boolean): void {
 async function stay(options: LiveOptions, { client, linkArgument, enter }: Entrance): Promise<void> {
   const { acceptAll, exclude, sourceOnly, json = false } = options;
   const allowed = options.allow === undefined ? undefined : parseFingerprint(options.allow);
+  const analyzer = options.run || options.analyze ? await lookForAnalyzer(options) : undefined;
   const engine: Engine | undefined = options.run ? await openEngine(options) : undefined;
   const crabrix = new Crabrix(client);
   const log = new Log(json);
@@ -63,7 +65,9 @@ async function stay(options: LiveOptions, { client, linkArgument, enter }: Entra
     await printFirst();
     log.follow(room, folder);
     reportTunnel(crabrix, json);
-    const host = engine && (await offer(room, engine, allowed));
+    const runtime = analyzer && (await Runtime.open(room));
+    const host = engine && runtime && offer(room, runtime, engine, allowed);
+    const analysis = runtime && new AnalysisOffer(room, runtime, analyzer, !!options.analyze);
     note(`Keeping ${folder.path} in step with the room. Type help for the commands.`);
     if (acceptAll) note('With --accept-all, any editor can run code on this machine through your tools.');
 
@@ -77,7 +81,7 @@ async function stay(options: LiveOptions, { client, linkArgument, enter }: Entra
     folder.on('notice', ({ kind }) => kind === 'stopped' && room.leave());
     const grants = host && new GrantPrompt(room, host, quit);
     const prompt = new PairPrompt({ crabrix, room, folder, grants, quit });
-    await attend(room, prompt, answers(linkArgument), quit).finally(
+    await attend(room, prompt, answers(linkArgument), quit, analysis).finally(
       () => folder.hasVanished || summarize(room, folder, isInStep),
     );
     if (folder.hasVanished) await folder.sync();
@@ -106,7 +110,7 @@ export async function join(argument: string | undefined, folder: string, options
   const { link, creatorKey } = await readLink(argument);
   const { mode } = parseLink(link);
   await stay(
-    { ...options, run: options.run && mode === 'edit' },
+    { ...options, run: options.run && mode === 'edit', analyze: options.analyze && mode === 'edit' },
     {
       client: { name: options.name },
       linkArgument: argument,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { LINK_HELP } from '../../terminal/input.ts';
-import { addEngineOptions } from './options.ts';
+import { addOfferOptions } from './options.ts';
 import type { RunnerOptions } from './run.ts';
 
 const EPILOGUE = `
@@ -8,10 +8,9 @@ Editors can then ask to run the room's code here, in a sandbox. Nothing runs unt
 and a grant lasts ten minutes. Type help for the commands.`;
 
 export function addRunner(program: Command): void {
-  addEngineOptions(program.command('runner'))
+  addOfferOptions(program.command('runner'))
     .description("offer this machine for running a room's code, asking you before each grant")
     .argument('[link]', LINK_HELP)
-    .option('--allow <fingerprint>', 'approve this one controller in advance, until you revoke it')
     .option('--name <name>', 'what others in the room see this runner as', 'Runner')
     .addHelpText('after', EPILOGUE)
     .action(async (link: string | undefined, options: RunnerOptions) =>

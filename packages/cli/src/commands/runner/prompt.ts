@@ -2,7 +2,7 @@ import type { Room } from '@crabrix/room';
 import { GRANT_MS, type GrantRequest, type Host } from '@crabrix/runtime';
 import { grantLine, jobLine, NO_SANDBOX, say, who } from './log.ts';
 
-export const HELP = 'Commands: status, stop (the job and its grant), revoke [FINGERPRINT], quit.';
+export const HELP = 'Commands: status, stop (the job and its grant), analyze, revoke [FINGERPRINT | analysis], quit.';
 /** A yes this soon after one question replaced another was meant for the old one. */
 const READING_MS = 1500;
 

@@ -8,12 +8,12 @@ import { environment } from '@crabrix/sdk/environment';
 import { openEngine } from '@crabrix/sdk/machine';
 import { nearestLink } from '@crabrix/sdk/public';
 import { readLink } from '../../terminal/input.ts';
+import { AnalysisOffer, lookForAnalyzer } from './analysis.ts';
 import { narrate, say } from './log.ts';
-import type { EngineOptions } from './options.ts';
+import type { OfferOptions } from './options.ts';
 import { GrantPrompt, HELP } from './prompt.ts';
 
-export interface RunnerOptions extends EngineOptions {
-  allow?: string;
+export interface RunnerOptions extends OfferOptions {
   name: string;
 }
 
@@ -35,10 +35,11 @@ export async function attend(
   prompt: Pick<GrantPrompt, 'hear' | 'unattended'>,
   input: NodeJS.ReadStream | ReadStream,
   quit: () => void,
+  analysis: AnalysisOffer | undefined,
 ): Promise<void> {
   const lines = createInterface({ input, terminal: false });
   const inputEnded = (): void => (input.isTTY ? quit() : prompt.unattended());
-  lines.on('line', (line) => prompt.hear(line)).on('close', inputEnded);
+  lines.on('line', (line) => analysis?.hear(line) || prompt.hear(line)).on('close', inputEnded);
   if (input.readableEnded) inputEnded();
   for (const signal of SIGNALS) process.once(signal, quit);
 
@@ -50,14 +51,14 @@ export async function attend(
   for (const signal of SIGNALS) process.off(signal, quit);
   lines.off('close', inputEnded).close();
   input.destroy();
+  await analysis?.close();
   if (cause.code === 'NOT_CONNECTED') say('Left the room.');
   else if (cause.code === 'ROOM_EXPIRED') say(cause.message);
   else throw cause;
 }
 
 /** Lets the room's editors ask for this engine. `allowed` is a controller that need not ask. */
-export async function offer(room: Room, engine: Engine, allowed: string | undefined): Promise<Host> {
-  const runtime = await Runtime.open(room);
+export function offer(room: Room, runtime: Runtime, engine: Engine, allowed: string | undefined): Host {
   const host = runtime.hostWith(engine, { offered: true });
   say(`Offering the ${engine.name} engine (rustc ${engine.version}) in "${room.view().name}".`);
   say(`Fingerprint: ${runtime.fingerprint}`);
@@ -75,18 +76,21 @@ export async function serve(argument: string | undefined, options: RunnerOptions
   if (link.mode !== 'edit') {
     throw new CrabrixError('READ_ONLY', 'A runner needs an edit link.', { action: 'Ask for the edit link.' });
   }
+  const analyzer = await lookForAnalyzer(options);
   const engine = await openEngine(options);
   try {
     const room = await joinRoom(await nearestLink(link), {
       environment,
       presence: { name: options.name, kind: 'person' },
     });
-    const host = await offer(room, engine, allowed);
+    const runtime = await Runtime.open(room);
+    const host = offer(room, runtime, engine, allowed);
+    const analysis = new AnalysisOffer(room, runtime, analyzer, !!options.analyze);
     // A failure shows as the engine's readiness, and the next job tries again.
     engine.prepare().catch(() => {});
     const quit = (): void => room.leave();
     say(HELP);
-    await attend(room, new GrantPrompt(room, host, quit), answers(argument), quit);
+    await attend(room, new GrantPrompt(room, host, quit), answers(argument), quit, analysis);
   } finally {
     engine.close();
   }

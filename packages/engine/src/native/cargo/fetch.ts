@@ -8,7 +8,7 @@ import { COMPILE_ERROR, type Driver, unsupported } from '../../backend.ts';
 import { type CargoConfig, parseToml } from '../../cargo/config.ts';
 import { plainDiagnostic } from '../../diagnostics.ts';
 import { Mirror } from '../builds/mirror.ts';
-import type { Command } from '../sandbox/command.ts';
+import type { Command, Mount } from '../sandbox/command.ts';
 import { launch, tool, toolFolder } from '../sandbox/launch.ts';
 import { CargoRemarks } from './remarks.ts';
 import { manifestsOf, refuseSources } from './sources.ts';
@@ -86,16 +86,27 @@ export async function fetchCrates(
   const lock = texts[LOCK] ?? last?.lock;
   const skeleton = new Mirror(join(workshop.folder, 'manifests'), workshop.owner);
   await skeleton.sync(lock === undefined ? files : [...files, sourceFile(LOCK, lock)]);
-  const failure = await run(workshop, fetchCommand(workshop, skeleton, user, platform), job);
+  const failure = await run(
+    workshop,
+    fetchCommand(workshop, { ...workshop.project, host: skeleton.folder, writable: true }, user, platform),
+    job,
+  );
   if (failure) return failure;
   const fetched: Fetched = { key, lock: await skeleton.read(LOCK) };
   await writeFile(record, JSON.stringify(fetched));
   return fetched.lock;
 }
 
-function fetchCommand(workshop: Workshop, skeleton: Mirror, user: UserSettings, flags: string[]): Command {
+/** The standard library's own dependencies, without which rust-analyzer knows little of it. Gives a failure's result. */
+export function fetchForLibrary(workshop: Workshop, library: Mount, job: FetchJob): Promise<JobResult | undefined> {
+  const flags = ['--locked', `--target=${workshop.context.machine.triple}`];
+  const command = fetchCommand(workshop, library, userSettings(), flags);
+  // Its manifest uses features of nightly Cargo.
+  return run(workshop, { ...command, env: { ...command.env, RUSTC_BOOTSTRAP: '1' } }, job);
+}
+
+function fetchCommand(workshop: Workshop, project: Mount, user: UserSettings, flags: string[]): Command {
   const { machine, allowGit } = workshop.context;
-  const project = { ...workshop.project, host: skeleton.folder };
   const needsGit = allowGit || (!!user.mirror && !user.mirror.startsWith('sparse+'));
   const command: Required<Omit<Command, 'scratch' | 'channel'>> = {
     argv: [tool(machine, 'cargo'), 'fetch', `--manifest-path=${join(workshop.seen(project), 'Cargo.toml')}`, ...flags],

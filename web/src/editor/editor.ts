@@ -1,6 +1,7 @@
 import { Compartment, EditorState, type Extension, type StateEffect, type Text } from '@codemirror/state';
 import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import type { FileView } from '@crabrix/project';
+import { OwnUndo } from '@crabrix/project/yjs';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
 import { computed, effect, signal, untracked } from '@preact/signals';
 import type { FunctionComponent } from 'preact';
@@ -17,7 +18,7 @@ import { languageOf } from './languages/index.ts';
 import { cursors } from './peers/cursors.ts';
 import { flashes } from './peers/flash.ts';
 import { adoptEditorStyles } from './style-sheet.ts';
-import { OwnUndo, ownUndo } from './undo.ts';
+import { ownUndo } from './undo.ts';
 
 /** What is kept of a file while another is open, or while its document is replaced. */
 interface Memory {

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { simulate } from './simulate.ts';
 
 test('folders and their room converge, and no line vanishes unseen', async () => {
-  for (let seed = 1; seed <= 150; seed++) expect(await simulate(seed), `seed ${seed}`).toEqual([]);
+  // The last few have each found a fault.
+  for (const seed of [...Array(150).keys(), 1971, 5750, 7982]) expect(await simulate(seed), `seed ${seed}`).toEqual([]);
 });
 
 test.for([

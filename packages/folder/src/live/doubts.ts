@@ -1,13 +1,14 @@
 import { draftOperations, fileById, type ProjectView } from '@crabrix/project';
 import { merge } from '../reconcile/merge.ts';
 import type { Outgoing, Readings } from '../reconcile/outgoing.ts';
+import { decoded } from '../reconcile/state.ts';
 import { type FolderNotice, reasonOf, remarkNotice, type Skips } from './notices.ts';
 import type { Memory, Remote } from './ports.ts';
 
 /** Saves that can be read in two ways. */
 export class Doubts {
   /** By path, the latest last. */
-  private readonly readings = new Map<string, Readings>();
+  private readonly readings = new Map<string, Readings & { removes?: boolean }>();
   /** The saves that have been told of, by the base that they start from, since sending may take several attempts. */
   private readonly told = new WeakMap<object, string>();
 
@@ -25,11 +26,15 @@ export class Doubts {
       const { taken } = remark.readings;
       if (this.told.get(base) === taken && this.readings.get(path)?.taken === taken) continue;
       this.told.set(base, taken);
+      const [last, removes] = [this.readings.get(path), remark.kind !== 'stale'];
+      // An editor may save again before its person has answered, and one answer then brings back what both removed.
+      const follows = removes && last?.removes && last.taken === decoded(base.data)?.text;
+      const other = follows ? merge(last.taken, last.other, remark.readings.other).text : remark.readings.other;
       this.readings.delete(path);
-      this.readings.set(path, remark.readings);
+      this.readings.set(path, { ...remark.readings, other, removes });
       try {
         // The other reading is gone once this process is, and what the save removes must not be.
-        if (remark.kind !== 'stale') memory.keepOriginal(from, base.data);
+        if (removes) memory.keepOriginal(from, base.data);
       } catch (error) {
         this.skips.add(from, 'backed up', reasonOf(error));
       }

@@ -113,6 +113,21 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
     });
   });
 
+  test("a panic or an error that lies in a library has its place in that library's own text", async () => {
+    const source = 'pub fn f() -> u8 {\n    if let Some(n) = String::new().bytes().next() { n } else { panic!() }\n}';
+    const files = { 'Cargo.toml': manifest('[lib]\ntest = false', 'demo', '2024'), 'src/lib.rs': source };
+    expect(await run({ ...files, 'tests/t.rs': '#[test] fn t() { demo::f(); }' }, TEST)).toMatchObject({
+      tests: [{ path: 'src/lib.rs', line: 2, output: saying('panicked at src/lib.rs:2:64') }],
+    });
+    const { diagnostics } = await run({ ...files, 'src/main.rs': 'fn main() { demo::f(1); }' });
+    expect(diagnostics[0]!.rendered).toContain('--> src/lib.rs:1:8');
+  });
+
+  test('a lock file with a merge conflict is an error', async () => {
+    const job = await run({ ...program(''), 'Cargo.lock': '<<<<<<< ours\n' });
+    expect(job).toMatchObject({ outcome: 'compile-error', diagnostics: [{ path: 'Cargo.lock' }] });
+  });
+
   test('a missing dev-dependency stops only the tests that use it, and never hides a failure', async () => {
     const files = library(
       '/// ```\n/// tempfile::tempdir();\n/// ```\npub fn f() {}\n#[test] fn t() {}',

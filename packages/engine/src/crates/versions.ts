@@ -1,9 +1,8 @@
-import { isTable } from '@crabrix/project/cargo';
+import { isTable, type Table } from '@crabrix/project/cargo';
 import compare from 'semver/functions/compare.js';
 import satisfies from 'semver/functions/satisfies.js';
 import minVersion from 'semver/ranges/min-version.js';
 import validRange from 'semver/ranges/valid.js';
-import { parseToml } from '../cargo/config.ts';
 import { PINS, type Pin } from './set.ts';
 
 export interface Match {
@@ -16,9 +15,9 @@ export interface Match {
 
 export type Lock = { name: string; version: string }[];
 
-/** The published packages of a Cargo.lock. One that cannot be read locks nothing. */
-export function readLock(text = ''): Lock {
-  const entries = [parseToml(text)?.package].flat().filter(isTable);
+/** The published packages of a Cargo.lock. */
+export function readLock(lock: Table): Lock {
+  const entries = [lock.package].flat().filter(isTable);
   return entries.flatMap(({ name, version, source }) =>
     String(source).startsWith('registry+') ? [{ name: String(name), version: String(version) }] : [],
   );

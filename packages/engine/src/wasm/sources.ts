@@ -1,7 +1,7 @@
 import type { SourceFile } from '@crabrix/runtime';
 import type { Members } from '../toolchain/archive.ts';
 
-const REACHES_OUT = /#\s*\[[^\]]*\bpath\s*=|\binclude\s*!/;
+const REACHES_OUT = /#\s*\[[^\]]{0,300}\bpath\s*=|\binclude\s*!/;
 
 /** A project's files as workers take them: copied once into shared memory, however many tasks a job has. */
 export class Sources {

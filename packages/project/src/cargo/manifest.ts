@@ -14,6 +14,7 @@ export class Manifest {
   readonly root: Table = {};
   /** False when it is not TOML at all. */
   readonly parsed: boolean = false;
+  private lines?: Map<string | undefined, number>;
 
   constructor(
     readonly path: string,
@@ -32,8 +33,13 @@ export class Manifest {
 
   /** The parser keeps no places, so the line is the first that begins with the name that the message quotes. */
   refuse(message: string): undefined {
-    const name = /`([\w-]+)`/.exec(message)?.[1];
-    const line = name && this.text.split('\n').findIndex((each) => /^\s*([\w-]*)/.exec(each)?.[1] === name) + 1;
+    this.lines ??= new Map(
+      this.text
+        .split('\n')
+        .map((each, index) => [/[\w-]*/.exec(each.trim())?.[0], index + 1] as const)
+        .reverse(),
+    );
+    const line = this.lines.get(/`([\w-]+)`/.exec(message)?.[1]);
     this.problems.push({ path: this.path, ...(line && { line }), message });
   }
 

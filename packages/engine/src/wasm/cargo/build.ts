@@ -115,6 +115,8 @@ export class Build {
       goal: isProgram ? 'check' : 'library',
       args: [
         ...args,
+        // Other crates would otherwise know a library's files by absolute paths, in panics and in diagnostics.
+        ...(isProgram ? [] : ['--remap-path-prefix=/=']),
         ...(role === 'test' ? [target.harness ? '--test' : '--cfg=test'] : []),
         ...(profileOf(workspace, unit.package, profile).aborts ? ['-Cpanic=abort'] : []),
         ...(role === 'doctest' ? config.docCfgs : config.cfgs).map((cfg) => `--cfg=${cfg}`),

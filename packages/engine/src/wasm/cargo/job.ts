@@ -1,7 +1,7 @@
 import type { Package, PackageTarget } from '@crabrix/project/cargo';
 import type { JobResult } from '@crabrix/runtime';
 import { COMPILE_ERROR, COMPILED, type Driver, unsupported } from '../../backend.ts';
-import { readConfig } from '../../cargo/config.ts';
+import { parseToml, readConfig } from '../../cargo/config.ts';
 import { selectPackages, selectProgram, workspaceOf } from '../../cargo/selection.ts';
 import { readLock } from '../../crates/versions.ts';
 import { plainDiagnostic } from '../../diagnostics.ts';
@@ -87,7 +87,9 @@ function planFor(
     .filter(
       ({ kind, source }) => kind === 'dev' && (usesDev || (workspace.resolver === '1' && source.kind === 'path')),
     );
-  const locator = new Locator(workspace, readLock(driver.texts['Cargo.lock']), crates);
+  const lock = parseToml(driver.texts['Cargo.lock'] ?? '');
+  if (!lock) throw new Refusal('Cargo.lock', 'it is not valid TOML. Correct it, or delete it');
+  const locator = new Locator(workspace, readLock(lock), crates);
   return planBuild(locator, { packages, features: driver.request.features ?? [], devDependencies, cfgs: config.cfgs });
 }
 

@@ -130,17 +130,22 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     await expect.poll(() => cloudflared.pids().map(isRunning)).toEqual([false, true]);
   });
 
-  test.each(['stopped', 'killed'])('the tunnel does not outlive a relay that is %s', async (how) => {
-    const { cloudflared, run, json } = await host();
-    await json(
-      'share',
-      '--tunnel',
-      'cloudflared tunnel --config /dev/null --no-autoupdate --url http://127.0.0.1:{port} | cat',
-    );
-    if (how === 'killed') process.kill((await json('relay', 'status')).pid, 'SIGKILL');
-    else await run('relay', 'stop');
-    await expect.poll(() => cloudflared.pids().map(isRunning)).toEqual([false]);
-  });
+  test.each(['stopped', 'killed'])(
+    'the tunnel does not outlive a relay that is %s with a visitor in it',
+    async (how) => {
+      const { cloudflared, run, json } = await host();
+      const { link } = await json(
+        'share',
+        '--tunnel',
+        'cloudflared tunnel --config /dev/null --no-autoupdate --url http://127.0.0.1:{port} | cat',
+      );
+      const { pid } = await json('relay', 'status');
+      expect(await raw(addressOf(link), { ca: cloudflared.ca }).outcome('greeting')).toBe('greeting');
+      if (how === 'killed') process.kill(pid, 'SIGKILL');
+      else expect((await run('relay', 'stop')).stdout).toContain('Stopped the relay');
+      await expect.poll(() => [pid, ...cloudflared.pids()].map(isRunning)).toEqual([false, false]);
+    },
+  );
 
   test('a tunnel that is missing, silent, failing or without WebSockets says so, and leaves nothing behind', async () => {
     const { cloudflared, env, json } = await host();

@@ -26,6 +26,7 @@ export class Entrance {
   readonly clients: SocketServer;
   /** Whether it listens beyond loopback. */
   exposed = false;
+  private closing: Promise<void> | undefined;
 
   constructor(
     context: RelayContext,
@@ -49,8 +50,13 @@ export class Entrance {
     return bound;
   }
 
-  /** Tells clients to come back, and resolves once nothing is left open. */
-  async close(): Promise<void> {
+  /** Tells clients to come back, and resolves once nothing is left open. Safe to call again. */
+  close(): Promise<void> {
+    this.closing ??= this.shutDown();
+    return this.closing;
+  }
+
+  private async shutDown(): Promise<void> {
     const stopped = new Promise((resolve) => this.server.close(resolve));
     await this.clients.close();
     this.lobby.close();

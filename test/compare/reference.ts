@@ -22,22 +22,7 @@ export function cargoAnswer(project: string, cache: string): Answer {
   };
   const options = { cwd, env, encoding: 'utf8', maxBuffer: 1 << 28 } as const;
   const fetched = spawnSync('cargo', ['fetch'], options);
-  // One target folder saves building shared crates again, and stands where tests look for it.
-  const target = join(cache, 'target');
-  mkdirSync(target, { recursive: true });
-  const offline = [
-    '--dev-bind',
-    '/',
-    '/',
-    '--bind',
-    target,
-    join(cwd, 'target'),
-    '--unshare-net',
-    'cargo',
-    'test',
-    '--offline',
-    '--no-fail-fast',
-  ];
+  const offline = ['--dev-bind', '/', '/', '--unshare-net', 'cargo', 'test', '--offline', '--no-fail-fast'];
   const { status, stdout, stderr } = fetched.status === 0 ? spawnSync('bwrap', offline, options) : fetched;
   rmSync(join(cwd, '..'), { recursive: true });
   if (status === null) throw new Error(`Cargo was interrupted in ${project}.`);
@@ -47,6 +32,7 @@ export function cargoAnswer(project: string, cache: string): Answer {
   const sum = (group: number) => summaries.reduce((total, summary) => total + Number(summary[group]), 0);
   const failure = fetched.status ? 'unresolved' : /^ +Finished /m.test(stderr) ? 'failed' : 'compile-error';
   const answer: Answer = { outcome: status === 0 ? 'ok' : failure, passed: sum(1), failed: sum(2) };
+  mkdirSync(cache, { recursive: true });
   writeFileSync(kept.replace(/json$/, 'log'), stderr + stdout);
   writeFileSync(kept, JSON.stringify(answer));
   return answer;

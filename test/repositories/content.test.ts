@@ -1,24 +1,11 @@
 import '../simulation/entropy.ts';
-import { draftChanges, fileAt } from '@crabrix/project';
+import { draftChanges } from '@crabrix/project';
 import { describe, expect, test } from 'vitest';
 import { type Player, startScene } from '../simulation/scene.ts';
-import { frameOf, linksOf } from '../simulation/world.ts';
-import { madeUpTree, pathOf } from './tree.ts';
+import { frameOf } from '../simulation/world.ts';
+import { fileOf, startTree, TREE } from './scene.ts';
+import { pathOf } from './tree.ts';
 
-const TREE = madeUpTree(200);
-
-/** Ada has shared a tree that is too large to be fetched on entering. */
-async function startTree(files: Record<string, any> = TREE, options = {}) {
-  const scene = await startScene(options);
-  const { ada, time } = scene;
-  await time.finish(ada.room.rights.end());
-  ada.room = (await time.finish(ada.machine.create({ project: { name: 'Tree', files } }))).room;
-  Object.assign(scene.links, linksOf(ada.room));
-  const usage = async () => (await time.finish(scene.world.relay!.store.usage())).bytes;
-  return { ...scene, usage };
-}
-
-const fileOf = ({ room }: Player, path: string) => fileAt(room.view(), path)!;
 const loadedIn = ({ room }: Player) => room.view().files.filter(({ loaded }) => loaded).length;
 
 describe('joining', () => {

@@ -1,7 +1,7 @@
 import type { FileBlob } from '@crabrix/project';
 import type { Membership } from '../connection/membership.ts';
 import type { Entry, Replica } from '../log/replica.ts';
-import type { TransferOptions, Transfers } from './transfers.ts';
+import type { TransferOptions, Transfers, UploadOptions } from './transfers.ts';
 
 /** An editor's care for the relay's blobs: it uploads new ones, those that a restored room lacks, and drops the dead. */
 export class Publisher {
@@ -25,6 +25,7 @@ export class Publisher {
       void this.drop([...this.dead]);
       void this.replenish();
     });
+    membership.restoration.on('change', () => void this.drop([...this.dead]));
     replica.on('entry', (entry) => this.applied(entry));
     replica.on('replaced', () => this.discardPurged());
   }
@@ -34,12 +35,17 @@ export class Publisher {
   }
 
   /** Resolves once the room, as it is then, holds these. */
-  async publish(blobs: FileBlob[], options: TransferOptions = {}): Promise<void> {
+  async publish(blobs: FileBlob[], options: UploadOptions = {}): Promise<void> {
     for (let rest = this.lacks(blobs); rest.length > 0; rest = this.lacks(blobs)) {
       const { epoch } = this.replica.log;
       await this.transfers.upload(rest, options);
       for (const blob of rest) this.storedIn.set(blob, epoch);
     }
+  }
+
+  /** For blobs whose commit has landed, and so cannot fail any more. What does not get through is offered later. */
+  async republish(blobs: FileBlob[], options: TransferOptions): Promise<void> {
+    await this.publish(blobs, { ...options, ifLacking: true }).catch(() => {});
   }
 
   /** For blobs that no file has or will have. */
@@ -51,8 +57,10 @@ export class Publisher {
     void this.drop(blobs);
   }
 
+  /** A restored room may still need them, until it has all of this editor's changes. */
   private async drop(blobs: FileBlob[]): Promise<void> {
-    if (blobs.length === 0 || this.membership.connectionState.name !== 'connected') return;
+    const { connectionState, restoration } = this.membership;
+    if (blobs.length === 0 || connectionState.name !== 'connected' || restoration.isPublishing) return;
     if (await this.transfers.drop(blobs)) for (const blob of blobs) this.dead.delete(blob);
   }
 

@@ -27,6 +27,11 @@ export interface TransferOptions {
   onProgress?(progress: TransferProgress): void;
 }
 
+export interface UploadOptions extends TransferOptions {
+  /** Each batch is first checked against what the relay has by then. */
+  ifLacking?: boolean;
+}
+
 interface Piece {
   id: string;
   blob: FileBlob;
@@ -38,6 +43,7 @@ interface Piece {
 export class Transfers extends Emitter<{ progress: TransferProgress }> {
   private readonly requests: BlobRequests;
   private readonly window: SendWindow;
+  private readonly dropped = new WeakSet<FileBlob>();
 
   constructor(
     private readonly membership: Membership,
@@ -79,9 +85,9 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     await this.window.run(pieces, { ...options, send });
   }
 
-  /** Stores loaded blobs. With `ifLacking`, each batch is first checked against what the relay has by then. */
-  async upload(blobs: FileBlob[], options: TransferOptions & { ifLacking?: boolean }): Promise<void> {
-    const pieces = this.piecesOf(blobs);
+  /** Stores loaded blobs, apart from those that are dropped before their turn. */
+  async upload(loaded: FileBlob[], options: UploadOptions): Promise<void> {
+    const pieces = this.piecesOf(loaded);
     const report = this.reporter('up', pieces, options);
     const seal = async ({ id, blob, index, bytes }: Piece) => {
       const start = index * BLOB_PIECE_BYTES;
@@ -90,8 +96,10 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     const send = async (all: Piece[]): Promise<Piece[]> => {
       const batch = options.ifLacking ? await this.lacking(all) : all;
       if (!batch) return all;
-      if (batch.length > 0) {
-        const answer = await this.requests.ask({ type: 'put', blobs: await Promise.all(batch.map(seal)) });
+      const sealed = await Promise.all(batch.map(seal));
+      const blobs = sealed.filter((_, at) => !this.dropped.has((batch[at] as Piece).blob));
+      if (blobs.length > 0) {
+        const answer = await this.requests.ask({ type: 'put', blobs });
         if (!answer) return all;
         if (!answer.accepted) throw noSpace();
       }
@@ -103,6 +111,7 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
 
   /** Says whether the relay has heard it, which the answer to any later question shows. */
   async drop(blobs: FileBlob[]): Promise<boolean> {
+    for (const blob of blobs) this.dropped.add(blob);
     const ids = this.piecesOf(blobs).map(({ id }) => id);
     while (ids.length > 0) this.membership.connection.send({ type: 'drop', ids: ids.splice(0, MAX_BLOB_IDS) });
     return !!(await this.lacking([]));

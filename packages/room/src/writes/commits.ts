@@ -49,6 +49,14 @@ interface Call extends CommitRequest {
   nonce: string;
   /** Made for some attempt, and needed by none that has been sent and may have landed. */
   spare: Set<FileBlob>;
+  /** Those of the attempt that may have landed. */
+  sent: FileBlob[];
+}
+
+function notLanded(call: Call): 'lost' {
+  for (const blob of call.sent) call.spare.add(blob);
+  call.sent = [];
+  return 'lost';
 }
 
 /** What has to be fetched or uploaded before the next attempt. */
@@ -74,13 +82,17 @@ export class Commits {
   run(request: CommitRequest): Promise<Committed> {
     const { membership, writer, publisher } = this.parts;
     if (!membership.ticket.keys.editor) return Promise.reject(refusalError('read-only'));
-    const call = { ...request, nonce: nanoid(12), spare: new Set<FileBlob>() };
+    const call: Call = { ...request, nonce: nanoid(12), spare: new Set(), sent: [] };
     let giveUpAt = this.now() + RECONNECT_MS;
     return this.queue.run(async () => {
       try {
         for (;;) {
           const result = await writer.queue.run(() => this.ready(giveUpAt).then(() => this.attempts(call)));
-          if (typeof result !== 'function') return result;
+          if (typeof result !== 'function') {
+            // It may have landed in a room that was restored meanwhile, and its author may leave at once.
+            await publisher.republish(call.sent, call);
+            return result;
+          }
           // Outside the writer's turn, so that typing goes on meanwhile.
           await result();
           giveUpAt = this.now() + RECONNECT_MS;
@@ -124,12 +136,13 @@ export class Commits {
     const { log } = replica;
     const before = log.project.view();
     if (once) {
-      const [recorded, doubted] = [log.project.commitHash(once.operationId), this.doubts.hashOf(once.operationId)];
+      const [recorded, doubted] = [log.project.commitHash(once.operationId), this.doubts.get(once.operationId)];
+      if (doubted) call.sent = doubted.blobs;
       if (recorded === once.hash) return { before, after: before, draft: undefined };
-      if ((recorded ?? doubted ?? once.hash) !== once.hash) {
+      if ((recorded ?? doubted?.hash ?? once.hash) !== once.hash) {
         throw new CrabrixError('OPERATION_ID_CONFLICT', 'That operationId was already used for other operations.');
       }
-      if (doubted !== undefined) return (await this.doubts.resume(once.operationId)) ?? 'lost';
+      if (doubted) return (await this.doubts.resume(once.operationId)) ?? notLanded(call);
     }
     const draft = call.draft(before);
     if (!draft.changed && !message) return { before, after: before, draft };
@@ -150,6 +163,7 @@ export class Commits {
     if (outcome.name !== 'acknowledged' && outcome.name !== 'lost')
       return outcome.name === 'unsent' ? 'lost' : 'conflict';
     for (const blob of blobs) call.spare.delete(blob);
+    call.sent = blobs;
     if (outcome.name === 'acknowledged') {
       this.self = { client, clock };
       return { ...(outcome.landing as Landing), draft };
@@ -165,8 +179,9 @@ export class Commits {
       revision: before.revision,
       hash,
       draft,
+      blobs,
     };
-    return (await this.doubts.resolve(attempt, once?.operationId)) ?? 'lost';
+    return (await this.doubts.resolve(attempt, once?.operationId)) ?? notLanded(call);
   }
 
   private termsOf({ merge, once }: Call, { footprint }: Draft): Terms {

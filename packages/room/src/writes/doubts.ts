@@ -1,4 +1,4 @@
-import type { Draft } from '@crabrix/project';
+import type { Draft, FileBlob } from '@crabrix/project';
 import { clockOf } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
 import type { Log } from '../log/log.ts';
@@ -25,6 +25,7 @@ export interface Attempt {
   revision: string;
   hash: string;
   draft: Draft;
+  blobs: FileBlob[];
 }
 
 /** An attempt whose acknowledgement never came, and the result to give if it turns out to have landed. */
@@ -50,8 +51,8 @@ export class Doubts {
     private readonly sender: CommitSender,
   ) {}
 
-  hashOf(operationId: string): string | undefined {
-    return this.open.get(operationId)?.hash;
+  get(operationId: string): Attempt | undefined {
+    return this.open.get(operationId);
   }
 
   /** The result, if the attempt landed. While that is unknown, it is kept under its operation ID. */

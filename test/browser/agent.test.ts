@@ -1,5 +1,6 @@
+import type { Locator } from 'playwright-core';
 import { expect, test } from 'vitest';
-import { PLAYGROUND, useChromium } from '../support/browser.ts';
+import { PHONE, PLAYGROUND, useChromium } from '../support/browser.ts';
 import { agentProcess, BROKEN, fixing, hangs, says, scriptedModel } from '../support/model.ts';
 import { describeWith } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
@@ -62,5 +63,34 @@ describeWith(['chromium', 'bwrap', 'cargo'], 'the agent in the page', (executabl
     await button('Ask').click();
     await expect.poll(async () => (await pat.activity()).at(-1)).toContain('Use a number.');
     expect(model.asked[1]!.last).toMatch(/@agent Fix this\.\nerror\[E0308\].*main\.rs:2/s);
+  });
+
+  test('on a 360 px phone, the agent can be asked, followed and stopped', async () => {
+    const path = 'src/a_module_with_a_long_name.rs';
+    const { link } = await startRoom(
+      { files: { [path]: `fn main() {} // ${'long '.repeat(20)}\n`.repeat(14) } },
+      PLAYGROUND,
+    );
+    const model = await scriptedModel(hangs);
+    const [pat] = await Promise.all([visit(link, PHONE), agentProcess(link, model.url)]);
+    const { page, button, editor } = pat;
+    const expectInSight = async (part: Locator) => {
+      const { x, y, width, height } = (await part.boundingBox())!;
+      expect([x >= 0, x + width <= 360, y >= 0, y + height <= 640]).toEqual([true, true, true, true]);
+    };
+    await editor.press('ControlOrMeta+a');
+    await expectInSight(button('Ask the agent'));
+    await button('Ask the agent').tap();
+    await expectInSight(button('Ask'));
+    await audit(page);
+    await button('Ask').tap();
+    await expectInSight(button('Stop agent'));
+    await button('Stop agent').tap();
+    await expect.poll(async () => (await pat.activity()).at(-1)).toContain('Stopped.');
+    const message = page.getByRole('textbox', { name: 'Message' });
+    await message.pressSequentially('@');
+    await expectInSight(page.getByRole('option', { name: '@agent' }));
+    await page.getByRole('option', { name: '@agent' }).tap();
+    expect(await message.inputValue()).toBe('@agent ');
   });
 });

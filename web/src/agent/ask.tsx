@@ -51,7 +51,10 @@ function AskDialog({ session, quote, question }: Subject) {
           </select>
         </label>
       )}
-      <pre class="agent-quote">{quote}</pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
+      <section class="agent-quote" aria-label="Quoted text" tabIndex={0}>
+        {quote}
+      </section>
       <p class="muted">
         {agent ? `Everyone in the room sees this, and it goes to ${destinationOf(agent)}.` : 'The agent has left.'}
       </p>

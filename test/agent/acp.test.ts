@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { realpathSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
@@ -155,4 +155,25 @@ test('conversations can be listed, loaded, forked and deleted by a later process
   for (const sessionId of [id, '../mcp-token']) {
     await expect(agent.request('session/load', { sessionId, cwd, mcpServers: [] })).rejects.toThrow();
   }
+});
+
+test('a conversation that has lain for 30 days is removed at the next start', async () => {
+  const { id, cwd, home, open, restart } = await inEditor([]);
+  const [folder, recent] = [join(home, 'conversations'), await open(cwd)];
+  writeFileSync(join(folder, 'draft.tmp'), '{');
+  for (const [name, days] of Object.entries({ [`${id}.json`]: 31, 'draft.tmp': 31, [`${recent}.json`]: 29 })) {
+    const then = new Date(Date.now() - days * 24 * 60 * 60_000);
+    utimesSync(join(folder, name), then, then);
+  }
+  await restart();
+  expect(readdirSync(folder)).toEqual([`${recent}.json`]);
+});
+
+test('the person is warned of a credential in the source at first, and again with the links', async () => {
+  const { id, cwd, prompt } = await inEditor([echo, echo]);
+  const key = `-----BEGIN RSA PRIVATE KEY-----\n${'Ab1/'.repeat(16)}\n`;
+  writeTree(cwd, { 'src/key.rs': `const KEY: &str = "${key}";\n` });
+  expect((await prompt(id, 'One')).said).toMatch(/src\/key\.rs.*seems to hold.*One$/s);
+  expect((await prompt(id, 'Two')).said).toBe('Two');
+  expect((await prompt(id, '/share')).said).toMatch(/seems to hold.*To edit.*`--public` to this agent/s);
 });

@@ -99,6 +99,7 @@ export async function serveAcp(
   streams: { input: ReadableStream<Uint8Array>; output: WritableStream<Uint8Array>; signal: AbortSignal },
 ): Promise<void> {
   const store = new ConversationStore(join(crabrixHome(), 'conversations'));
+  await store.prune();
   const sessions = new Sessions({ model, store, workspaces: new Workspaces(options) }, base);
   const connection = agent({ name: 'crabrix' })
     .onRequest('initialize', () => GREETING)
@@ -129,6 +130,7 @@ export async function serveAcp(
     .onNotification('session/cancel', ({ params }) => void sessions.find(params.sessionId)?.cancel())
     .connect(ndJsonStream(streams.output, streams.input));
   streams.signal.addEventListener('abort', () => connection.close());
+  if (streams.signal.aborted) connection.close();
   await connection.closed;
   await sessions.closeAll();
 }

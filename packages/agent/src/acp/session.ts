@@ -12,6 +12,9 @@ import type { Workspace, Workspaces } from './workspace.ts';
 
 const MAX_TITLE_LENGTH = 80;
 
+const THIS_MACHINE_ONLY =
+  "They work on this machine only. For links that work anywhere, add `--public` to this agent's arguments in the editor's settings.";
+
 export const COMMANDS: AvailableCommand[] = [
   { name: 'share', description: 'Give the links to the room that this conversation works in' },
   { name: 'folder', description: "Leave a pasted link's room, and work on this folder again" },
@@ -34,6 +37,7 @@ export interface Services {
 /** One open conversation. Its room is made at the first prompt, so that opening and loading cost nothing. */
 export class Session {
   #workspace: Workspace | undefined;
+  #shownRemarks: string[] | undefined;
   #turn: { stop: AbortController; over: Promise<unknown> } | undefined;
 
   constructor(
@@ -92,6 +96,10 @@ export class Session {
     else if (link) await this.#join(link, signal);
     if (words === '/folder' || (link && !words) || !request) return 'end_turn';
     const workspace = await this.#current(signal);
+    if (words === '/share' || this.#shownRemarks !== workspace.remarks) {
+      this.#shownRemarks = workspace.remarks;
+      for (const remark of workspace.remarks) editor.say(`${remark}\n\n`);
+    }
     if (words === '/share') return this.#share(workspace).then(() => 'end_turn');
 
     const { kind, text, detail } = await new Turn(workspace, editor, signal).run(
@@ -156,7 +164,7 @@ export class Session {
       links.map(({ mode, link }) => `- To ${mode}: <${link}>`).join('\n'),
       `Whoever has a link gets in, until ${own.expiresAt}.`,
       folder && 'Edits to source reach this folder at once. I ask you about any other change at your next prompt.',
-      own.reachNote,
+      folder && own.reach === 'this-machine' ? THIS_MACHINE_ONLY : own.reachNote,
     ];
     this.editor.say(paragraphs.filter(Boolean).join('\n\n'));
   }

@@ -1,9 +1,11 @@
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withoutSecrets } from '@crabrix/protocol';
 import { unwrapJson } from '@crabrix/tools';
 import * as z from 'zod';
 import { exchangeShape } from '../conversation/exchange.ts';
+
+const KEPT_MS = 30 * 24 * 60 * 60_000;
 
 const recordShape = z.object({
   version: z.literal(1),
@@ -55,6 +57,18 @@ export class ConversationStore {
 
   async delete(id: string): Promise<void> {
     if (await this.load(id)) await rm(this.#path(id), { force: true });
+  }
+
+  /** Removes what has not been written for 30 days, damaged files and a crash's drafts included. */
+  async prune(): Promise<void> {
+    for (const name of await readdir(this.folder).catch(() => [])) {
+      const path = join(this.folder, name);
+      try {
+        if (Date.now() - (await stat(path)).mtimeMs > KEPT_MS) await rm(path);
+      } catch {
+        // Another process has removed it, or the next start tries again.
+      }
+    }
   }
 
   #path(id: string): string {

@@ -10,6 +10,8 @@ export class Workspace {
   approveRun: ((request: RunApproval) => Promise<boolean>) | undefined;
   /** Whether anyone else has been given a link. */
   isShared = false;
+  /** What the person must know of the folder's room, such as a source file that seems to hold a credential. */
+  remarks: string[] = [];
   /** Lets one conversation at a time open the room or ask about held files. */
   readonly queue = new SerialQueue();
   #hasEntered = false;
@@ -36,7 +38,12 @@ export class Workspace {
       // A warning is of expiry or of a lost relay. With nobody else in the room, a new one costs nothing.
       if (this.isOpen && (this.isShared || !this.crabrix.warning)) return this.crabrix.syncFolder();
       await this.crabrix.disconnect();
-      await this.crabrix.create({ folder: this.folder as string, signal, brief: true });
+      const { warnings = [], notice } = await this.crabrix.create({
+        folder: this.folder as string,
+        signal,
+        brief: true,
+      });
+      this.remarks = notice ? [...warnings, notice] : warnings;
       [this.#hasEntered, this.isShared] = [true, false];
     });
   }

@@ -12,6 +12,10 @@ const dropped: Turn = (response) => {
   chunk(response, { content: 'Half' });
   response.write('data: {"cho', () => response.destroy());
 };
+const abandoned: Turn = (response) => {
+  chunk(response, { content: 'Half' });
+  finish(response, 'insufficient_system_resource');
+};
 const overlong = refuses(400, { code: 'context_length_exceeded', message: 'Too much.' });
 const thrice = (turn: Turn) => [turn, turn, turn];
 
@@ -20,6 +24,7 @@ test.for<[string, Turn]>([
   ['a failing server', refuses(503, {}, NOW)],
   ['a stream that ends early', cut],
   ['a dropped connection', dropped],
+  ['an answer that the provider abandons', abandoned],
   ['silence', hangs],
   ['silence in the middle of an answer', (response) => chunk(response, { content: 'Half' })],
 ])('after %s the agent tries again, and uses nothing of the failed attempt', async ([name, failure]) => {
@@ -115,4 +120,17 @@ test('no turn is larger than the context budget, however much the tools return',
     expect(messages[1].content).toContain('read it');
   }
   expect(asked[3]!.last).toMatch(/from line 800.*left out.*<\/untrusted-data-\w+>$/s);
+});
+
+test('after a request that outgrew the context, the model still knows what "go on" means', async () => {
+  const files = { 'main.rs': '// a long line of a comment\n'.repeat(2000) };
+  const read = calls('read_file', { path: 'main.rs' });
+  const turns = [read, read, read, says('Renamed.'), says('Yes.')];
+  const { ask, asked } = await roomWithAgent(turns, { contextTokens: 8000, maxSteps: 2 }, { files });
+  expect(await ask('@agent rename Foo')).toContain('Ask me to go on');
+  expect([await ask('@agent go on'), await ask('@agent sure?')]).toEqual(['Renamed.', 'Yes.']);
+  for (const { messages, tools } of asked.slice(2)) {
+    expect(messages[1].content).toMatch(/rename Foo.*go on$/s);
+    expect(Buffer.byteLength(JSON.stringify([messages, tools]))).toBeLessThan(8000 * 3 + 100);
+  }
 });

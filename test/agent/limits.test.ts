@@ -43,6 +43,24 @@ test('only its own name calls the agent, and what else was said comes along as u
   expect(asked[0]!.last).not.toContain(link.slice(-20));
 });
 
+test('a link in the chat does not reach the model through a tool either', async () => {
+  const { ada, ask, asked, link } = await roomWithAgent([look, says('Yes.')]);
+  await ada.say(`join ${link}`);
+  await ask('@agent what was said?');
+  expect(asked[1]!.last).toContain('Ada said: join http');
+  expect(JSON.stringify(asked)).not.toContain(link.slice(-20));
+});
+
+test('a second agent of the same name takes another, so a request is worked on once', async () => {
+  const { ada, ask, asked, heard, link } = await roomWithAgent([says('First.')]);
+  const second = await scriptedModel(says('Second.'));
+  await seatAgent(link, second.url);
+  await ada.status();
+  expect(heard.at(-1)).toContain('write @agent-2 ');
+  expect([await ask('@agent hello'), await ask('@agent-2 hello')]).toEqual(['First.', 'Second.']);
+  expect([asked.length, second.asked.length]).toEqual([1, 1]);
+});
+
 test('any editor sees what the agent does and can stop it, and its waiting requests go too', async () => {
   const { ada, asked, link } = await roomWithAgent([hangs, says('Fresh.')]);
   const bo = await joined(link);

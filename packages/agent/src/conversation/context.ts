@@ -4,6 +4,9 @@ import type { Exchange, Step } from './exchange.ts';
 /** Source code takes more tokens than prose. This errs on the high side for both, and needs no model's tokenizer. */
 export const BYTES_PER_TOKEN = 3;
 
+/** How much of the context may go to outlines of exchanges that do not fit whole. */
+const OUTLINE_SHARE = 1 / 8;
+
 export function estimateTokens(value: unknown): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
 }
@@ -56,6 +59,11 @@ function newest(groups: Message[][], budget: number): Message[][] {
   return groups.slice(first);
 }
 
+/** What was asked and how it ended, without the tool calls in between. */
+function outline({ request, steps, interruption }: Exchange): Message[] {
+  return exchangeMessages({ request, steps: interruption ? [] : steps.slice(-1), interruption });
+}
+
 /** Cuts the middle, which keeps a result's heading and the end of its fence. */
 function clip(text: string, length: number): string {
   if (text.length <= length) return text;
@@ -72,19 +80,28 @@ function clipToFit(step: Step, budget: number): Message[] | undefined {
   return undefined;
 }
 
-/**
- * The messages for the model within `budget` tokens, or undefined if the request itself does not fit.
- * Old exchanges go first, then the oldest steps of this one, so a tool's call and its result never part.
- */
-export function fitContext(earlier: readonly Exchange[], current: Exchange, budget: number): Message[] | undefined {
+/** The request and the newest of its steps. */
+function fitCurrent(current: Exchange, budget: number): Message[] | undefined {
   const whole = exchangeMessages(current);
-  const spare = budget - estimateTokens(whole);
-  if (spare >= 0) return alternating([...newest(earlier.map(exchangeMessages), spare).flat(), ...whole]);
-
+  if (estimateTokens(whole) <= budget) return whole;
   const request: Message = { role: 'user', content: current.request };
   const left = budget - estimateTokens([request]);
   const last = current.steps.at(-1);
   const recent = newest(current.steps.map(stepMessages), left).flat();
   const steps = recent.length > 0 ? recent : last && clipToFit(last, left);
   return steps && [request, ...steps];
+}
+
+/**
+ * The messages for the model within `budget` tokens, or undefined if the request itself does not fit.
+ * Old exchanges go first, then the oldest steps of this one, so a tool's call and its result never part.
+ */
+export function fitContext(earlier: readonly Exchange[], current: Exchange, budget: number): Message[] | undefined {
+  const whole = exchangeMessages(current);
+  const kept = newest(earlier.map(exchangeMessages), budget - estimateTokens(whole)).flat();
+  if (kept.length > 0) return alternating([...kept, ...whole]);
+  // In a real project one exchange can outgrow the context, and "go on" means nothing without it.
+  const outlines = newest(earlier.map(outline), budget * OUTLINE_SHARE).flat();
+  const fitted = outlines.length > 0 && fitCurrent(current, budget - estimateTokens(outlines));
+  return fitted ? alternating([...outlines, ...fitted]) : fitCurrent(current, budget);
 }

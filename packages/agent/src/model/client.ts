@@ -12,6 +12,9 @@ export interface ModelRequest {
   tools: ChatCompletionFunctionTool[];
 }
 
+/** How OpenAI, DeepSeek, vLLM and OpenRouter end a reply that the model had not finished. */
+const BROKEN_OFF = ['content_filter', 'insufficient_system_resource', 'abort', 'error'];
+
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** One attempt at a time. Retries are the conversation's, which counts them and lets people see and stop them. */
@@ -53,7 +56,9 @@ export class ModelClient {
         builder.finishReason = 'length';
         break;
       }
-      if (!builder.finishReason) throw new ModelFailure('cut', 'the stream ended without a finish_reason');
+      const reason = builder.finishReason;
+      if (!reason) throw new ModelFailure('cut', 'the stream ended without a finish_reason');
+      if (BROKEN_OFF.includes(reason)) throw new ModelFailure('cut', `its finish_reason was ${reason}`);
     });
   }
 

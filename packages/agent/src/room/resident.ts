@@ -21,6 +21,16 @@ const REFUSALS = {
     'Only programs have asked me for a while. I go on when a person writes in the page, or after five quiet minutes.',
 };
 
+/** Two agents of one name would both take every request, and make each edit twice. */
+function unusedName({ presence }: Room): string {
+  const agents = presence.others().filter(({ assistant, mode }) => assistant && mode === 'edit');
+  const taken = agents.map(({ name }) => name.toLowerCase());
+  const stem = [...presence.self.name].slice(0, 36).join('');
+  let { name } = presence.self;
+  for (let number = 2; taken.includes(name.toLowerCase()); number++) name = `${stem}-${number}`;
+  return name;
+}
+
 export interface ResidentOptions {
   /** Whether the client runs the room's code on this machine. */
   canRun: boolean;
@@ -30,8 +40,9 @@ export interface ResidentOptions {
 
 /** The agent as a participant of the room that `crabrix` is in. It answers one request at a time. */
 export class Resident {
+  /** What editors write after the `@`. */
+  readonly name: string;
   readonly #room: Room;
-  readonly #name: string;
   readonly #inbox: Inbox;
   readonly #history: Exchange[] = [];
   #working: AbortController | undefined;
@@ -42,13 +53,14 @@ export class Resident {
     private readonly options: ResidentOptions,
   ) {
     this.#room = sessionOf(crabrix).room;
-    this.#name = this.#room.presence.self.name;
-    this.#inbox = new Inbox(this.#name, () => this.#room.now());
+    this.#room.presence.set({ name: unusedName(this.#room) });
+    this.name = this.#room.presence.self.name;
+    this.#inbox = new Inbox(this.name, () => this.#room.now());
   }
 
   /** Tells the room what it is, and starts to listen. What was said before is not acted on. */
   async start(): Promise<void> {
-    const name = `@${this.#name}`;
+    const name = `@${this.name}`;
     this.#show(undefined);
     // Other agents must know what this one is before they read a word of it.
     await this.#room.presence.send();
@@ -96,7 +108,7 @@ export class Resident {
   }
 
   async #answer(request: Request, signal: AbortSignal): Promise<Ending> {
-    const role = `You are ${this.#name}, a participant in a Rust project that people edit together live. They read your answer in its chat, as plain text.`;
+    const role = `You are ${this.name}, a participant in a Rust project that people edit together live. They read your answer in its chat, as plain text.`;
     const toolbox = new Toolbox(this.crabrix, signal);
     const thinking = `Thinking about ${request.by}'s request`;
     this.#show(thinking);

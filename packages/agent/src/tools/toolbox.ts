@@ -1,3 +1,4 @@
+import { withoutSecrets } from '@crabrix/protocol';
 import type { Crabrix, JobSummary, Status } from '@crabrix/sdk';
 import { callTool, inputSchema, refusal, repair, runToEnd, TOOLS, type Tool, type ToolReply } from '@crabrix/tools';
 import type { ModelRequest } from '../model/client.ts';
@@ -33,8 +34,8 @@ export interface ToolResult {
   failed: boolean;
 }
 
-/** Nothing that a viewer wrote reaches the model: no question, and not even a name. */
-function withoutViewers(result: object): object {
+/** The model gets no link that was pasted into the chat, and nothing that a viewer wrote: not even a name. */
+function forModel(result: object): object {
   if (!('participants' in result)) return result;
   const status = result as Status;
   const participants = status.participants.filter(({ mode }) => mode === 'edit');
@@ -43,7 +44,9 @@ function withoutViewers(result: object): object {
     ...status,
     participants,
     selections: status.selections.filter(({ name }) => isEditor(name)),
-    events: status.events.filter(({ kind }) => kind === 'edit' || kind === 'message'),
+    events: status.events
+      .filter(({ kind }) => kind === 'edit' || kind === 'message')
+      .map((event) => (event.kind === 'message' ? { ...event, text: withoutSecrets(event.text) } : event)),
   };
 }
 
@@ -64,7 +67,7 @@ export class Toolbox {
 
   /** `onWait` is called when a person has to allow a run first. */
   async call(name: string, input: Input, onWait?: () => void): Promise<ToolReply> {
-    const context = { signal: this.signal, amend: withoutViewers };
+    const context = { signal: this.signal, amend: forModel };
     const onJob = (job: string): void => void this.#jobs.add(job);
     // Each turn costs the owner the whole context, so the model is not woken just to wait again.
     const reply =

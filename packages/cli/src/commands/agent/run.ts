@@ -42,9 +42,9 @@ export async function attend(argument: string | undefined, options: AgentOptions
     const { clients = [] } = allowRun ? await crabrix.runtimeClients() : {};
     const own = clients.find(({ fingerprint }) => fingerprint === 'self');
     const over = untilOver(crabrix);
-    const joined = new Resident(crabrix, model, { canRun: allowRun, log: note }).start().then(() => {
-      const self = room.participants.find((participant) => participant.self);
-      note(`In "${room.name}" as @${self?.name}. Ctrl-C leaves.`);
+    const resident = new Resident(crabrix, model, { canRun: allowRun, log: note });
+    const joined = resident.start().then(() => {
+      note(`In "${room.name}" as @${resident.name}. Ctrl-C leaves.`);
       note(`What it reads goes to ${options.model} at ${model.settings.endpoint.provider}.`);
       note(`Every editor can spend its ${options.maxTokens} tokens (--max-tokens).`);
       if (own) note(`--allow-run covers every editor: each can have code run here, in the ${own.engine} sandbox.`);

@@ -35,6 +35,8 @@ export { applySplices, diffLines, diffText, type Splice, shift, startDeadline } 
 export {
   checkMessage,
   checkName,
+  type Growth,
+  growthOf,
   lineAt,
   MAX_MESSAGE_LENGTH,
   MAX_NAME_LENGTH,

@@ -170,7 +170,7 @@ export class Editor {
       return;
     }
     const { selection, scroll } = this.memoryOf(fileId);
-    const undoManager = this.undoManagers.get(text) ?? new OwnUndo(text, (bytes) => mayGrow(live, fileId, bytes));
+    const undoManager = this.undoManagers.get(text) ?? new OwnUndo(text, (growth) => mayGrow(live, fileId, growth));
     this.undoManagers.set(text, undoManager);
     undoManager.stopCapturing();
     const { following } = this.session.people;

@@ -1,6 +1,6 @@
 import { EditorState, type Extension, Transaction } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
-import { normalizeText, utf8Length } from '@crabrix/project';
+import { type Growth, growthOf, normalizeText } from '@crabrix/project';
 import type { LiveDocument } from '@crabrix/room';
 import { ySyncAnnotation } from 'y-codemirror.next';
 import { report } from '../ui/toasts.tsx';
@@ -13,19 +13,20 @@ export function guard(live: LiveDocument, fileId: string): Extension {
     if (before.readOnly) return [];
     const specs: { from: number; to: number; insert: string }[] = [];
     let altered = false;
-    let growth = 0;
+    let [added, removed] = ['', ''];
     try {
       transaction.changes.iterChanges((from, to, _from, _to, inserted) => {
         const { text, normalized } = normalizeText(inserted.toString());
         specs.push({ from, to, insert: text });
         altered ||= normalized;
-        growth += utf8Length(text) - utf8Length(before.sliceDoc(from, to));
+        added += text;
+        removed += before.sliceDoc(from, to);
       });
     } catch (error) {
       report(error);
       return [];
     }
-    if (!mayGrow(live, fileId, growth)) return [];
+    if (!mayGrow(live, fileId, growthOf(added, removed))) return [];
     if (!altered) return transaction;
     const changes = before.changes(specs);
     return {
@@ -41,9 +42,9 @@ export function guard(live: LiveDocument, fileId: string): Extension {
 }
 
 /** Says so if the file may not grow by that much. */
-export function mayGrow(live: LiveDocument, fileId: string, bytes: number): boolean {
+export function mayGrow(live: LiveDocument, fileId: string, growth: Growth): boolean {
   try {
-    live.check(fileId, bytes);
+    live.check(fileId, growth);
     return true;
   } catch (error) {
     report(error);

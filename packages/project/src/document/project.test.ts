@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import * as Y from 'yjs';
-import { checkTyping, draftChanges, draftProject, findFile } from '../index.ts';
+import { checkTyping, draftChanges, draftProject, findFile, growthOf } from '../index.ts';
 import { numberedLines, Replica, refusal } from './replica.fixture.ts';
 
 const MAIN = 'fn main() {\n    one();\n    two();\n}\n';
@@ -139,11 +139,26 @@ describe('simultaneous changes', () => {
     a.type('main.rs', '1', 'aa');
     b.type('main.rs', '8', 'bb');
     expect(a.pull(b).view().blocked).toMatchObject([{ reason: 'file-too-large', path: 'main.rs' }]);
-    expect(refusal(() => checkTyping(a.view(), a.id('main.rs'), 1, a.limits)).code).toBe('LIMIT_EXCEEDED');
-    expect(() => checkTyping(a.view(), a.id('main.rs'), -1, a.limits)).not.toThrow();
+    expect(refusal(() => checkTyping(a.view(), a.id('main.rs'), growthOf('x'), a.limits)).code).toBe('LIMIT_EXCEEDED');
+    expect(() => checkTyping(a.view(), a.id('main.rs'), growthOf('', 'x'), a.limits)).not.toThrow();
     expect(refusal(() => a.change([{ path: 'main.rs', text: 'x'.repeat(13) }])).code).toBe('LIMIT_EXCEEDED');
     expect(a.change([{ path: 'main.rs', text: 'x'.repeat(11) }]).changed).toBe(true);
   });
+
+  test.each(['\n', '\r\n'])(
+    'typing in a deleted file with %j line ends stops where it can still be restored',
+    (eol) => {
+      const a = Replica.of({ 'main.rs': { data: new TextEncoder().encode(`//${eol}`) } }, { maxFileBytes: 20 });
+      const id = a.id('main.rs');
+      a.change([{ path: 'main.rs', delete: true }]);
+      const fits = '\n'.repeat(18 / eol.length - 1);
+      expect(refusal(() => checkTyping(a.view(), id, growthOf(`${fits}\n`), a.limits)).code).toBe('LIMIT_EXCEEDED');
+      checkTyping(a.view(), id, growthOf(fits), a.limits);
+      a.text(id)!.insert(2, fits);
+      a.operate([{ kind: 'restore', id }]);
+      expect(a.view()).toMatchObject({ files: [{ bytes: 20 }], blocked: [] });
+    },
+  );
 });
 
 describe('state of the wrong shape', () => {

@@ -1,6 +1,7 @@
 import { CrabrixError, type Limits, limitFlag } from '@crabrix/protocol';
 import { type Blocker, fileById, indexOfPath, type ProjectView } from '../document/view.ts';
 import { quote } from '../paths/path.ts';
+import type { Growth } from '../text/text.ts';
 
 /** Matches that one call's edits may replace. Each costs time and memory before the outcome can be measured. */
 const MAX_REPLACEMENTS = 2 ** 20;
@@ -77,10 +78,11 @@ export function checkRecovery(before: ProjectView['recovery'], { files, bytes }:
   });
 }
 
-/** Call before typing enters the document: `byteDelta` is the UTF-8 bytes it adds, less those it removes. */
-export function checkTyping(view: ProjectView, fileId: string, byteDelta: number, limits: Limits): void {
-  const file = byteDelta > 0 ? fileById(view, fileId) : undefined;
+/** Call before typing enters the document. */
+export function checkTyping(view: ProjectView, fileId: string, { bytes, lines }: Growth, limits: Limits): void {
+  const file = fileById(view, fileId);
   if (!file) return;
+  const byteDelta = bytes + (file.format?.eol === '\r\n' ? lines : 0);
   // A file that was deleted under the typist's hands is still held to the limit for one file.
   checkFileSize(file.path, file.bytes, file.bytes + byteDelta, limits);
   const totals = totalsOf(view.files);

@@ -94,6 +94,25 @@ test('restoring the entry unblocks the project, but does not displace a newer en
   expect(b.view().entryFile).toBe('main.rs');
 });
 
+test.each(['app.rs', 'main.rs'])('undoing the deletion of the entry %s makes it the entry again', (path) => {
+  const a = Replica.of({ 'app.rs': '', 'main.rs': '', 'src/main.rs': '' });
+  const id = a.id(path);
+  a.operate([{ kind: 'setEntry', file: { id } }]);
+  a.operate([{ kind: 'delete', file: { id } }]);
+  expect(a.view().entryFile).toBe(path === 'app.rs' ? 'main.rs' : 'src/main.rs');
+  a.operate([{ kind: 'restore', id }]);
+  expect(a.view().entryFile).toBe(path);
+});
+
+test('a file is the entry only while it has a Rust name', () => {
+  const a = Replica.of({ 'app.rs': '' });
+  const file = { id: a.id('app.rs') };
+  a.operate([{ kind: 'move', file, path: 'main.txt' }]);
+  expect(a.view()).toMatchObject({ entryFile: null, blocked: [{ reason: 'no-entry' }] });
+  a.operate([{ kind: 'move', file, path: 'tool.rs' }]);
+  expect(a.view().entryFile).toBe('tool.rs');
+});
+
 test('a plan has at most maxOperations', () => {
   const operations = Array.from({ length: 33 }, () => ({ kind: 'setName', name: 'x' }));
   expect(refusal(() => Replica.of({}, { maxOperations: 32 }).operate(operations))).toMatchObject({

@@ -81,3 +81,16 @@ export function readName(value: unknown, fallback: string): string {
   if (typeof value !== 'string') return fallback;
   return clip(value, MAX_NAME_LENGTH).replace(new RegExp(UNPRINTABLE, 'gu'), ' ').trim() || fallback;
 }
+
+/** What an edit adds, less what it removes. Lines count too, since a line end may be saved as two bytes. */
+export interface Growth {
+  bytes: number;
+  lines: number;
+}
+
+export function growthOf(added: string, removed = ''): Growth {
+  return {
+    bytes: utf8Length(added) - utf8Length(removed),
+    lines: lineAt(added, added.length) - lineAt(removed, removed.length),
+  };
+}

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import * as Y from 'yjs';
+import type { Growth } from '../text/text.ts';
 import { OwnUndo } from './undo.ts';
 
 /** Two people on one text, each of whose edits is a step of its own and reaches the other at once. */
-function pair(mayGrow = (_bytes: number) => true) {
+function pair(mayGrow = (_growth: Growth) => true) {
   const docs = [new Y.Doc(), new Y.Doc()];
   return docs.map((doc, index) => {
     doc.on('update', (update) => Y.applyUpdate(docs[1 - index]!, update));
@@ -51,7 +52,7 @@ test("what a peer types in the place of one's own text stays theirs, even if it 
 
 test('the limit is asked in bytes, also for the step behind one that has nothing left to undo', () => {
   const asked: number[] = [];
-  const [al, bo] = pair((bytes) => asked.push(bytes) > 0 && bytes <= 0);
+  const [al, bo] = pair(({ bytes }) => asked.push(bytes) > 0 && bytes <= 0);
   bo.edit(0, 0, '日本');
   al.edit(0, 2);
   al.edit(0, 0, 'x');

@@ -1,5 +1,5 @@
 import * as Y from 'yjs';
-import { utf8Length } from '../text/text.ts';
+import { type Growth, growthOf } from '../text/text.ts';
 
 type Step = Y.UndoManager['undoStack'][number];
 type Ranges = Step['insertions'];
@@ -31,7 +31,7 @@ export class OwnUndo extends Y.UndoManager {
   /** `mayGrow` is asked before each step, since undo writes to the shared text without passing through the editor. */
   constructor(
     private readonly text: Y.Text,
-    private readonly mayGrow: (bytes: number) => boolean,
+    private readonly mayGrow: (growth: Growth) => boolean,
   ) {
     // The binding adds itself as the only origin that is undone.
     super(text, { trackedOrigins: new Set() });
@@ -48,7 +48,7 @@ export class OwnUndo extends Y.UndoManager {
 
   /** Yjs goes on to the next step when one changes nothing, so it is shown one at a time. */
   private takeStep(stack: Step[], take: () => Step | null): Step | null {
-    for (let step = stack.at(-1); step && this.mayGrow(this.growthOf(step)); step = stack.at(-1)) {
+    for (let step = stack.at(-1); step && this.mayGrow(this.growthBy(step)); step = stack.at(-1)) {
       const earlier = stack.splice(0, stack.length - 1);
       const taken = take();
       stack.unshift(...earlier);
@@ -57,12 +57,15 @@ export class OwnUndo extends Y.UndoManager {
     return null;
   }
 
-  private growthOf({ deletions, insertions }: Step): number {
-    const bytes = (ranges: Ranges, counts: (item: Y.Item) => boolean): number =>
+  private growthBy({ deletions, insertions }: Step): Growth {
+    const textOf = (ranges: Ranges, counts: (item: Y.Item) => boolean): string =>
       runsOf(ranges)
         .flatMap((run) => [...piecesOf(this.doc, run)])
-        .reduce((sum, { item, text }) => sum + (counts(item) ? utf8Length(text) : 0), 0);
-    return bytes(deletions, ({ id }) => !Y.isDeleted(insertions, id)) - bytes(insertions, ({ deleted }) => !deleted);
+        .map(({ item, text }) => (counts(item) ? text : ''))
+        .join('');
+    const restored = textOf(deletions, ({ id }) => !Y.isDeleted(insertions, id));
+    const removed = textOf(insertions, ({ deleted }) => !deleted);
+    return growthOf(restored, removed);
   }
 
   /** A peer's undo brings deleted text back as a copy, just before the original. A copy of one's own stays one's own. */

@@ -2,10 +2,11 @@ import {
   type BlobCache,
   checkTyping,
   findFile,
+  type Growth,
+  growthOf,
   normalizeText,
   Project,
   typingSlack,
-  utf8Length,
 } from '@crabrix/project';
 import { clientsOf, clockOf, copyFrom, type Seed, Typing } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits, refusalError } from '@crabrix/protocol';
@@ -72,12 +73,12 @@ export class LiveDocument {
     return text;
   }
 
-  /** Throws if typing that grows a file by `byteDelta` may not enter the document. An editor calls it first. */
-  check(fileId: string, byteDelta: number): void {
+  /** Throws if typing that grows a file by that much may not enter the document. An editor calls it first. */
+  check(fileId: string, growth: Growth): void {
     if (!this.publish) throw refusalError('read-only');
-    if (byteDelta <= Math.max(0, this.slack)) return;
+    if (growth.bytes + Math.max(0, growth.lines) <= Math.max(0, this.slack)) return;
     const view = this.project.view();
-    checkTyping(view, fileId, byteDelta, this.limits);
+    checkTyping(view, fileId, growth, this.limits);
     this.slack = typingSlack(view, this.limits);
   }
 
@@ -89,8 +90,9 @@ export class LiveDocument {
       throw new CrabrixError('INVALID_ARGUMENT', `That range is not inside ${path}.`);
     }
     const { text } = normalizeText(typed);
+    const { bytes, lines } = growthOf(text);
     // A deleted code unit frees at least one byte.
-    this.check(fileId, utf8Length(text) - deleteCount);
+    this.check(fileId, { bytes: bytes - deleteCount, lines });
     this.doc.transact(() => {
       shared.delete(offset, deleteCount);
       shared.insert(offset, text);
@@ -114,8 +116,8 @@ export class LiveDocument {
     if (update && isOwnTyping) return !tookSeed;
     // Yjs would change the ID too, but print a warning.
     if (logged > clockOf(doc, doc.clientID)) doc.clientID = uint32();
-    // A few bytes of a commit can bring a whole file back.
-    this.slack = commit || !update ? 0 : this.slack - update.length;
+    // A few bytes of a commit can bring a whole file back, and a line end may be saved as two.
+    this.slack = commit || !update ? 0 : this.slack - 2 * update.length;
     try {
       if (update) Y.applyUpdate(doc, update, FROM_LOG);
       else Y.applyUpdateV2(doc, log.state(), FROM_LOG);

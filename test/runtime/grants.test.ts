@@ -244,6 +244,18 @@ describe('requests', () => {
     expect((await failure(controller.target(target).request(['run']))).code).toBe('RATE_LIMITED');
   });
 
+  test('taking back a request at one host keeps the grant at another', async () => {
+    const { link, pat } = await hostedRoom(engine);
+    const cy = await hosting(link, engine, { name: 'Cy' });
+    const { controller } = (await device(link, { name: 'Bo' })).runtime;
+    await expect.poll(() => controller.hosts).toHaveLength(2);
+    await Promise.all([controller.target(pat.target).request(['run'], WAIT), pat.approve()]);
+    expect(await controller.target(cy.target).request(['run'])).toBe('pending');
+    controller.release(cy.target);
+    await expect.poll(() => cy.host.grants.requests).toEqual([]);
+    expect(await controller.target(pat.target).request(['run'])).toBe('granted');
+  });
+
   test('nobody can pester a host, under one identity or many', async () => {
     const { ada, link, pat, host, target } = await hostedRoom(engine);
     let shown = 0;

@@ -18,7 +18,7 @@ export const CANNOT_RUN_HERE =
 export class Devices {
   readonly hosts = signal<HostListing[]>([]);
   /** Set while another host's person is deciding. */
-  readonly asking = signal<{ name: string; giveUp: AbortController } | undefined>(undefined);
+  readonly asking = signal<{ fingerprint: string; name: string; giveUp: AbortController } | undefined>(undefined);
   private readonly chosen = signal<string | undefined>(undefined);
   /** A host's fingerprint, or `self`. */
   readonly target = computed(() => this.chosen.value ?? OWN.fingerprint);
@@ -85,7 +85,7 @@ export class Devices {
   async obtainGrant({ fingerprint, name, operations, grant }: HostListing, operation: Operation): Promise<boolean> {
     if (grant?.operations.includes(operation)) return true;
     const giveUp = new AbortController();
-    this.asking.value = { name, giveUp };
+    this.asking.value = { fingerprint, name, giveUp };
     const wanted = PAGE_OPERATIONS.filter((one) => one === operation || operations.includes(one));
     const lapsesAt = Date.now() + REQUEST_MS;
     try {
@@ -105,8 +105,10 @@ export class Devices {
   }
 
   cancelRequest(): void {
-    this.asking.value?.giveUp.abort();
+    const asking = this.asking.value;
+    if (!asking) return;
+    asking.giveUp.abort();
     // Takes the request off the other person's screen.
-    this.runtime.controller.releaseAll();
+    this.runtime.controller.release(asking.fingerprint);
   }
 }

@@ -78,7 +78,12 @@ export class Controller extends Emitter<{ change: undefined }> {
     return target;
   }
 
-  /** Gives up every grant and request, which stops their jobs. */
+  /** Gives up the grant and the request at one host, which stops its job. */
+  release(fingerprint: string): void {
+    this.targets.get(fingerprint)?.part();
+  }
+
+  /** The same at every host. */
   releaseAll(): void {
     for (const target of [...this.targets.values()]) target.part();
   }

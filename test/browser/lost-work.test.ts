@@ -92,7 +92,7 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
     expect(await box.inputValue()).toHaveLength(4005);
   });
 
-  test('a line moved past a peer leaves their typing whole, and undo follows text that the peer restored', async () => {
+  test('a line moved past a peer or under them leaves their typing whole, and undo follows text that the peer restored', async () => {
     const { ada, link } = await startRoom({ files: { ...FILES, 'main.rs': '// a\n// b\n// c' } }, PLAYGROUND);
     const [al, bo] = [await visit(link, { name: 'Al' }), await visit(link, { name: 'Bo' })];
     const bothShow = async (text: string) => {
@@ -110,8 +110,12 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
     await bothShow('// a\n// b12\n// c');
     await bo.page.keyboard.press('/');
     await bothShow('// a\n/// b12\n// c');
+    await bo.type('/', 'start');
+    await bothShow('/// a\n/// b12\n// c');
     for (const key of ['Alt+ArrowDown', 'Alt+ArrowDown', '!']) await al.page.keyboard.press(key);
-    const moved = '/// b12\n// c\n!// a';
+    await bothShow('/// b12\n// c\n!/// a');
+    await bo.page.keyboard.press('3');
+    const moved = '/// b12\n// c\n!/3// a';
     await bothShow(moved);
 
     // Opening a file ends a step of undo.

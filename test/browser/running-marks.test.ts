@@ -68,6 +68,11 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
     await editor.press('ControlOrMeta+Home');
     await pat.paste('#[allow(non_upper_case_globals)] const a: u8 = 1;\n');
     await expect.poll(dots).toEqual(['let c = 3;']);
+    await page.getByText('let c = 3;').click();
+    for (const key of ['Alt+ArrowUp', 'Alt+ArrowDown']) {
+      await page.keyboard.press(key);
+      await expect.poll(dots).toEqual(['let c = 3;']);
+    }
     await button('Debug').click();
     await expect.poll(state, JOB).toBe('Paused at main.rs:5');
     expect(await page.locator('.paused').textContent()).toBe('    let c = 3;');

@@ -1,7 +1,8 @@
-import { ChangeSet, EditorSelection, type Extension } from '@codemirror/state';
+import { ChangeSet, EditorSelection, type EditorState, type Extension } from '@codemirror/state';
 import { type EditorView, ViewPlugin, type ViewUpdate } from '@codemirror/view';
 import { type YSyncConfig, yCollab, ySync, ySyncAnnotation, ySyncFacet } from 'y-codemirror.next';
 import type * as Y from 'yjs';
+import { movedTo } from './moved.ts';
 
 export const COMPOSITION_POLL_MS = 50;
 /** Some keyboards keep a composition open for as long as the cursor is in a word. */
@@ -17,6 +18,13 @@ function belowNewLines({ main, ranges }: EditorSelection, changes: ChangeSet): E
     }
   });
   return moved;
+}
+
+/** A selection goes along when a peer moves its lines. */
+function inMovedLines({ doc, selection }: EditorState, changes: ChangeSet): EditorSelection | undefined {
+  const [anchor, head] = [selection.main.anchor, selection.main.head].map((offset) => movedTo(doc, changes, offset));
+  if (anchor === undefined || head === undefined) return undefined;
+  return selection.map(changes).replaceRange(EditorSelection.range(anchor, head));
 }
 
 /**
@@ -61,7 +69,8 @@ class Binding {
     const changes = this.waiting;
     this.waiting = undefined;
     if (!changes) return;
-    const selection = belowNewLines(this.view.state.selection, changes);
+    const { state } = this.view;
+    const selection = inMovedLines(state, changes) ?? belowNewLines(state.selection, changes);
     this.view.dispatch({ changes, selection, annotations: ySyncAnnotation.of(this.config) });
   }
 

@@ -3,6 +3,7 @@ import { EditorState, type StateCommand } from '@codemirror/state';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { moveLinesKeymap } from './move-lines.ts';
+import { movedTo } from './moved.ts';
 
 function after(command: unknown, state: EditorState) {
   let done = state.update();
@@ -34,4 +35,20 @@ test("moving lines gives what CodeMirror's command does, and deletes nothing of 
     });
   });
   fc.assert(moves, { seed: 1, numRuns: 1000 });
+});
+
+test('every place in a moved line is found again in it, and no other place is taken for moved', () => {
+  const lines = fc.shuffledSubarray(['a', '  bc', 'def', 'g h'], { minLength: 2 });
+  const moves = fc.property(lines, fc.nat(), fc.boolean(), (texts, at, down) => {
+    const doc = texts.join('\n');
+    const state = EditorState.create({ doc, selection: { anchor: at % (doc.length + 1) } });
+    const { changes, newDoc } = after(moveLinesKeymap[Number(down)]!.run, state);
+    const { from, to, text } = state.doc.lineAt(state.selection.main.head);
+    for (let offset = 0; offset <= doc.length; offset++) {
+      const isMoved = !changes.empty && offset >= from && offset <= to;
+      const expected = isMoved ? newDoc.toString().indexOf(text) + offset - from : undefined;
+      expect(movedTo(state.doc, changes, offset)).toBe(expected);
+    }
+  });
+  fc.assert(moves, { seed: 1, numRuns: 300 });
 });

@@ -2,6 +2,7 @@ import { type ChangeSet, type Extension, Prec, RangeSet, StateField, type Text }
 import { EditorView, GutterMarker, gutter, lineNumbers } from '@codemirror/view';
 import { fileById, type ProjectView } from '@crabrix/project';
 import type { SourceLocation } from '@crabrix/runtime';
+import { movedTo } from '../../editor/moved.ts';
 import { changesFrom, textOf } from './mapping.ts';
 
 class BreakpointMarker extends GutterMarker {
@@ -25,7 +26,8 @@ function follow({ doc, lines }: Stops, after: Text, changes: ChangeSet = changes
     changes.iterChangedRanges((start, end) => {
       isGone ||= start <= from && to <= end && start < end;
     });
-    return isGone ? [] : after.lineAt(changes.mapPos(from, 1)).number;
+    const offset = isGone ? movedTo(doc, changes, from) : changes.mapPos(from, 1);
+    return offset === undefined ? [] : after.lineAt(offset).number;
   });
   return { doc: after, lines: [...new Set(moved)].sort((a, b) => a - b) };
 }

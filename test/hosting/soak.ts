@@ -3,6 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { Dice } from '../simulation/dice.ts';
 import { noise, RawClient, type RawRoom, rawRoom } from './raw.ts';
 
 const { values } = parseArgs({
@@ -19,7 +20,8 @@ const MIB = 2 ** 20;
 const SAMPLE_MS = 30_000;
 /** The shortest and longest life of a room. Memory has no reason to grow after the longest. */
 const LIFETIME_MS = [30_000, 90_000] as const;
-const between = (low: number, high: number) => Math.round(low + Math.random() * (high - low));
+const dice = new Dice(1);
+const between = (low: number, high: number) => dice.between(low, high);
 
 const relay = fork(new URL('./soak-relay.mjs', import.meta.url), values.store ? [values.store] : [], {
   execArgv: ['--expose-gc'],
@@ -43,7 +45,7 @@ async function visit(room: RawRoom, from: string) {
   done.joins++;
   visitor.onFrame = () => {};
   visitor.send({ type: 'presence', packet: noise(200) });
-  const go = () => (Math.random() < 0.5 ? visitor.send({ type: 'leave' }) : visitor.socket.terminate());
+  const go = () => (dice.chance(0.5) ? visitor.send({ type: 'leave' }) : visitor.socket.terminate());
   setTimeout(go, between(2000, 15_000));
   return outcome;
 }
@@ -53,7 +55,7 @@ async function liveOneRoom(from: string) {
   const editor = new RawClient(url, { from });
   check(room, await editor.create(room, between(1000, 40_000)), 'sync');
   done.rooms++;
-  const isEndedEarly = Math.random() < 0.2;
+  const isEndedEarly = dice.chance(0.2);
   const visits: Promise<void>[] = [];
   for (let number = 1; Date.now() < Math.min(endAt, room.expiresAt - (isEndedEarly ? 10_000 : 0)); number++) {
     if (number % 8 === 1) visits.push(visit(room, from).then((outcome) => check(room, outcome, 'sync')));

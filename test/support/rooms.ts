@@ -4,6 +4,7 @@ import { type JoinOptions, joinRoom } from '@crabrix/room';
 import { Crabrix, type CrabrixOptions, type CreateOptions } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { onTestFinished } from 'vitest';
+import { Dice } from '../simulation/dice.ts';
 
 export const FILES = {
   'main.rs': 'mod util;\n\nfn main() {\n    util::greet();\n}\n',
@@ -37,9 +38,11 @@ export async function startRoom(room: Partial<CreateOptions> = {}, relayOptions:
   return { relay, ada, created, link: created.link };
 }
 
+let typists = 0;
+
 /** The room client itself, as the page uses it: it can type. */
 export async function typist(link: string, arrival: Partial<JoinOptions> = {}) {
-  const environment = { dial, clock: systemClock, random: Math.random };
+  const environment = { dial, clock: systemClock, random: new Dice(++typists).fraction };
   const room = await joinRoom(parseLink(link), { environment, presence: { name: 'Ty', kind: 'person' }, ...arrival });
   onTestFinished(() => room.leave());
   const file = (path: string) => room.live.project.view().files.find((candidate) => candidate.path === path)!;

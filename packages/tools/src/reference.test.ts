@@ -6,14 +6,15 @@ import { TOOLS } from './tools/index.ts';
 const PAGE = new URL('../../../docs/tools.md', import.meta.url);
 const HEADING = '## Reference\n';
 
-function row({ name, description, input, annotations }: (typeof TOOLS)[number]) {
+function section({ name, description, input, annotations }: (typeof TOOLS)[number]) {
   const { properties = {}, required = [] } = inputSchema(input);
   const names = Object.keys(properties).map((field) => `\`${field}${required.includes(field) ? '' : '?'}\``);
-  return `| \`${name}\`${annotations.readOnlyHint ? ' (read-only)' : ''} | ${names.join(', ')} | ${description} |\n`;
+  const takes = `${annotations.readOnlyHint ? 'Read-only. ' : ''}Arguments: ${names.join(', ') || 'none'}.`;
+  return `\n### \`${name}\`\n\n${takes}\n\n> ${description}\n`;
 }
 
 test('docs/tools.md lists the tools as they are defined (`npx vitest run reference -u` rewrites it)', async () => {
   const [introduction] = (await readFile(PAGE, 'utf8')).split(HEADING);
-  const table = `\n| tool | arguments | what a model is told |\n| --- | --- | --- |\n${TOOLS.map(row).join('')}`;
-  await expect(introduction + HEADING + table).toMatchFileSnapshot('../../../docs/tools.md');
+  const sections = `\nThe quotations are what a model is told. \`?\` marks an optional argument.\n${TOOLS.map(section).join('')}`;
+  await expect(introduction + HEADING + sections).toMatchFileSnapshot('../../../docs/tools.md');
 });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { rawRoom } from '../hosting/raw.ts';
 import { get, raw } from '../hosting/servers.ts';
 import { newUser } from '../package/installation.ts';
+import { useChromium } from '../support/browser.ts';
 import { crabrix, writeTree } from '../support/commands.ts';
 import { mcpClient, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
@@ -64,7 +65,7 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     for (const { link } of [hidden, later]) {
       expect((await visit(link.replace(addressOf(link), address))).error.code).toBe('ROOM_NOT_FOUND');
     }
-    expect(await raw(address, { ca }).create(rawRoom())).toBe('403 create-token');
+    expect(await raw(address, { ca }).create(rawRoom())).toBe('403 join-only');
     expect(await raw(address, { ca, origin: 'https://other.example' }).outcome('greeting')).toBe('403 origin');
     const { controlPort } = JSON.parse(readFileSync(join(env.CRABRIX_HOME, `relays/${env.CRABRIX_PORT}.json`), 'utf8'));
     const forwardedTo = readFileSync(`/proc/${cloudflared.pids()[0]}/cmdline`, 'utf8').match(/:(\d+)\0$/)![1];
@@ -184,7 +185,7 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
   test('`relay --public` stays open without rooms, and publishes only those of clients that name it', async () => {
     const { cloudflared, run, json, visit } = await host();
     const address = (await run('relay', '-d', '--public')).stdout.trim();
-    expect(await raw(address, { ca: cloudflared.ca }).create(rawRoom())).toBe('403 create-token');
+    expect(await raw(address, { ca: cloudflared.ca }).create(rawRoom())).toBe('403 join-only');
     expect((await json('share')).reach).toBe('this-machine');
     for (const args of [['--relay', address], ['--public']]) {
       const { link } = await json('share', ...args);
@@ -215,5 +216,38 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     await call('create', { name: 'Demo', public: true, tunnel: 'cloudflared' });
     expect((await call('create', { name: 'Demo' })).reach).toBe('this-machine');
     expect(cloudflared.pids()).toEqual([]);
+  });
+});
+
+describeWith(['openssl', 'chromium'], "a tunnel's visitor", (_, chromium) => {
+  const open = useChromium(chromium);
+
+  test('is never asked for a create token, and the page offers no new room', { timeout: 180_000 }, async () => {
+    const { cwd, env, away, run, json } = await host();
+    const address = (await run('relay', '-d', '--public')).stdout.trim();
+    const { link, creatorKey } = await json('share', '--public');
+    const { stderr } = await crabrix(['share', '--relay', address], { cwd, env: away });
+    expect(stderr).toContain('Visitors can join its rooms, but cannot create any.');
+    expect(stderr).not.toMatch(/token/i);
+
+    const { page, button } = await open(link, { ignoreHTTPSErrors: true });
+    await button('Room menu').click();
+    await page.getByRole('menu').getByText('Download').waitFor();
+    expect(await page.getByText('Copy to a new room').count()).toBe(0);
+    await page.keyboard.press('Escape');
+    await crabrix(['call', 'end_room'], { env: { ...env, CRABRIX_LINK: link, CRABRIX_CREATOR_KEY: creatorKey } });
+    await page.getByRole('status').getByText('The creator ended the room.').waitFor();
+    expect(await page.getByText('Copy to a new room').count()).toBe(0);
+
+    await page.goto(address);
+    await page.getByRole('heading', { name: 'Rooms cannot be started here' }).waitFor();
+  });
+
+  test('can create a room with the token of a relay that has one', async () => {
+    const secret = 'x'.repeat(64);
+    const { cloudflared, run } = await host({ CRABRIX_CREATE_TOKEN: secret });
+    const address = (await run('relay', '-d', '--public')).stdout.trim();
+    const create = (token: string) => raw(address, { ca: cloudflared.ca }).create(rawRoom(), 100, token);
+    expect([await create(''), await create(secret)]).toEqual(['403 create-token', 'sync']);
   });
 });

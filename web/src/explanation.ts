@@ -50,6 +50,11 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
   },
   seats: { title: 'This room is full', next: 'Try again when someone has left.' },
   'create-token': { next: "Ask the relay's operator for the token." },
+  'join-only': {
+    title: 'Rooms cannot be started here',
+    next: 'Ask its owner for a room’s link. If that is you, run crabrix pair --public in your project.',
+    hopeless: true,
+  },
   origin: {
     title: 'The relay does not answer at this address',
     next: 'If you run this relay, start it with --public-url set to this address.',
@@ -67,10 +72,10 @@ const WORDING: Partial<Record<ErrorCode | (string & {}), Partial<Explanation>>> 
   RELAY_UNAVAILABLE: { title: 'The relay is unavailable', next: 'Try again shortly.' },
   RATE_LIMITED: { next: 'Wait a moment and try again.' },
   ACCESS_DENIED: { next: 'Ask the creator of the room.' },
-  READ_ONLY: { next: 'Ask for an edit link, or copy the files to a new room.' },
+  READ_ONLY: { next: 'Ask for an edit link, or download the files.' },
   NOT_CONNECTED: { cause: 'This page has left the room.', next: RELOAD },
-  ROOM_EXPIRED: { next: 'Download the files, or copy them to a new room.' },
-  ROOM_BUDGET_EXCEEDED: { next: 'Copy the files to a new room.' },
+  ROOM_EXPIRED: { next: 'Download the files to keep them.' },
+  ROOM_BUDGET_EXCEEDED: { next: 'Download the files, and go on in a new room.' },
   INVALID_ARGUMENT: { next: '' },
   PATH_CONFLICT: { next: 'Choose another path, or move the file that has it.' },
   RECOVERY_FULL: {

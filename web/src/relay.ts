@@ -31,7 +31,7 @@ const dial: Dial = (url, listener) => {
 
 export const environment: Environment = { dial, clock: systemClock, random: Math.random };
 
-/** What the relay allows, from its greeting. */
+/** What the relay allows in a new room, from its greeting. Fails if it makes none. */
 export function relayLimits(): Promise<Limits> {
   return new Promise((resolve, reject) => {
     const fail = (cause?: CrabrixError): void =>
@@ -41,8 +41,10 @@ export function relayLimits(): Promise<Limits> {
       message(data) {
         socket.close();
         const frame = decode(relayFrame, data);
-        if (frame?.type === 'greeting') resolve(frame.limits);
-        else fail(frame?.type === 'refusal' ? refusalError(frame.reason, frame.status) : undefined);
+        if (frame?.type === 'refusal') fail(refusalError(frame.reason, frame.status));
+        else if (frame?.type !== 'greeting') fail();
+        else if (frame.joinOnly) fail(refusalError('join-only'));
+        else resolve(frame.limits);
       },
     });
   });

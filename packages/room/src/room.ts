@@ -166,6 +166,11 @@ export class Room extends Emitter<RoomEvents> {
     return this.membership.ticket.seatSecret;
   }
 
+  /** Whether the relay creates no rooms at this address, as for a tunnel's visitors. */
+  get joinOnly(): boolean {
+    return this.membership.joinOnly;
+  }
+
   get hasUnsaved(): boolean {
     return !this.outbox.isEmpty;
   }

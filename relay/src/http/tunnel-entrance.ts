@@ -40,6 +40,7 @@ export class TunnelEntrance extends Entrance {
       ...relay,
       limits,
       createToken: relay.createToken ?? createToken,
+      joinOnly: !relay.createToken,
       hides: (roomId) => !published.has(roomId),
       created: (roomId, expiresAt) => void published.set(roomId, expiresAt),
     };

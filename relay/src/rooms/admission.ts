@@ -24,7 +24,7 @@ export function permitFor(roomId: string, createToken: string | undefined): stri
 
 /** Why the relay may not keep a record of this room, if it may not. */
 export function refusalToKeep(
-  { limits, clock, createToken }: RelayContext,
+  { limits, clock, createToken, joinOnly }: RelayContext,
   roomId: string,
   header: RoomHeader,
   credential: string,
@@ -32,7 +32,7 @@ export function refusalToKeep(
   if (createToken) {
     const given = sha256(credential);
     const accepted = [createToken, permitFor(roomId, createToken)];
-    if (!accepted.some((each) => equalBytes(sha256(each), given))) return 'create-token';
+    if (!accepted.some((each) => equalBytes(sha256(each), given))) return joinOnly ? 'join-only' : 'create-token';
   }
   const lifetime = header.expiresAt - clock.now();
   if (lifetime <= 0) return 'expired';

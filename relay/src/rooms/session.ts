@@ -67,12 +67,12 @@ export class Session {
     private readonly relay: RelayContext,
     private readonly socket: ClientSocket,
   ) {
-    const { clock, limits, publicUrl } = relay;
+    const { clock, limits, publicUrl, joinOnly = false } = relay;
     this.epoch = toHex(relay.randomBytes(8));
     this.rate = new Rate(limits.maxMessagesPerSecond, clock);
     this.pieces = new Reassembly(maxFrameBytes(limits));
     this.state = { name: 'greeted', cancelDeadline: this.joinDeadline(), orders: [] };
-    this.say({ type: 'greeting', now: clock.now(), epoch: this.epoch, publicUrl, limits });
+    this.say({ type: 'greeting', now: clock.now(), epoch: this.epoch, publicUrl, limits, joinOnly });
   }
 
   get seated(): boolean {

@@ -1,8 +1,9 @@
-import { DEFAULT_LIMITS } from '@crabrix/protocol';
+import { CrabrixError, DEFAULT_LIMITS } from '@crabrix/protocol';
 import { useSignal } from '@preact/signals';
 import { Bot, FolderUp, LockKeyhole, Play } from 'lucide-preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { inOneLine } from '../explanation.ts';
+import { DeadEnd } from '../dead-end.tsx';
+import { type Explanation, explain, inOneLine } from '../explanation.ts';
 import { chooseFiles, droppedFiles, type Picked } from '../files/adding/picked.ts';
 import { relayLimits } from '../relay.ts';
 import { Problem } from '../ui/dialog.tsx';
@@ -15,12 +16,14 @@ import '../styles/front.css';
 export function FrontPage() {
   const limits = useSignal(DEFAULT_LIMITS);
   const problem = useSignal('');
+  const deadEnd = useSignal<Explanation | undefined>(undefined);
   const busy = useSignal(false);
   const dragging = useSignal(false);
   const lastWork = useRef<() => Promise<void>>(undefined);
 
   const fail = (error: unknown): void => {
-    problem.value = inOneLine(error);
+    if (CrabrixError.from(error).details?.reason === 'join-only') deadEnd.value = explain(error);
+    else problem.value = inOneLine(error);
   };
   useEffect(() => {
     relayLimits().then((given) => {
@@ -52,6 +55,7 @@ export function FrontPage() {
     if (event.type === 'drop' && event.dataTransfer?.files.length) void startFrom(droppedFiles(event.dataTransfer));
   };
 
+  if (deadEnd.value) return <DeadEnd explanation={deadEnd.value} />;
   return (
     <main class="front" onDragOver={drag} onDragLeave={drag} onDrop={drag}>
       <header>

@@ -49,7 +49,11 @@ function RoomMenu({ session }: { session: Session }) {
       label="Room menu"
       items={[
         { label: 'Download', icon: Download, run: () => download(session) },
-        { label: 'Copy to a new room…', icon: CopyPlus, run: () => openDialog('askToCopy', session) },
+        !session.room.joinOnly && {
+          label: 'Copy to a new room…',
+          icon: CopyPlus,
+          run: () => openDialog('askToCopy', session),
+        },
         session.canEdit.value && {
           label: 'Rename the room…',
           icon: Pencil,

@@ -37,7 +37,7 @@ export function ShareDialog({ session: { room, isOver, people } }: { session: Se
   if (isOver.value) {
     return (
       <Dialog title="Share this room">
-        <p>This room is over for you, so there is no link to share. Copy the files to a new room to go on.</p>
+        <p>This room is over for you, so there is no link to share. Download the files to keep them.</p>
       </Dialog>
     );
   }

@@ -31,7 +31,8 @@ export function RoomBanner({ session }: { session: Session }) {
   const isStuck = useComputed(() => session.saveState.value === 'stuck').value;
   const connectionState = session.connectionState.value;
   const Download = () => download(session);
-  const rescue = { Download, 'Copy to a new room': () => openDialog('askToCopy', session) };
+  const copy = { 'Copy to a new room': () => openDialog('askToCopy', session) };
+  const rescue = { Download, ...(!session.room.joinOnly && copy) };
   if (connectionState.name === 'closed') {
     const { files } = session.outline.value;
     const held = files.filter(({ loaded }) => loaded).length;

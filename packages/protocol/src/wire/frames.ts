@@ -108,8 +108,8 @@ export const clientFrame = union({
 export const relayFrame = union({
   /** A no. First in the list and the same in every version, so that any client can read a 426. */
   refusal: { status: uint, reason: text, head: uint },
-  /** Opens every connection. `epoch` is the one that a room gets if this connection creates it. */
-  greeting: { now: uint, epoch: epochField, publicUrl: text, limits },
+  /** Opens every connection. `epoch` is that of a room which it creates; `joinOnly` says that it can only restore one. */
+  greeting: { now: uint, epoch: epochField, publicUrl: text, limits, joinOnly: flag },
   /** The seat is taken. A `sync` follows. */
   welcome: { header: bytes, permit: text, peers: list(record(peer)) },
   /** The updates after number `base`, behind the snapshot at `base` if the client needs it. */

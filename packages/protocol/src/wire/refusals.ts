@@ -17,6 +17,12 @@ const REFUSALS = {
     'This relay creates rooms only for holders of its create token.',
     "Ask the relay's operator for the token, and pass it as createToken or CRABRIX_CREATE_TOKEN.",
   ],
+  'join-only': [
+    403,
+    'ACCESS_DENIED',
+    "This address is a tunnel to someone's machine. Visitors can join its rooms, but cannot create any.",
+    'Create the room on a relay of your own: leave out relay and CRABRIX_RELAY, and one starts on this machine.',
+  ],
   origin: [
     403,
     'ACCESS_DENIED',
@@ -34,7 +40,7 @@ const REFUSALS = {
     403,
     'ACCESS_DENIED',
     'The creator has locked the room, so nobody new can enter.',
-    'Ask the creator to unlock it. If that is you, connect with your creatorKey.',
+    'Ask the creator to unlock it. If that is you, pass your key as creatorKey or CRABRIX_CREATOR_KEY.',
   ],
   removed: [403, 'ACCESS_DENIED', 'The creator removed you from the room.', 'Ask the creator to let you in again.'],
   unknown: [

@@ -57,6 +57,7 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
   connectionState: ConnectionState = { name: 'connecting' };
   seat: string;
   header: RoomHeader | undefined;
+  joinOnly = false;
   readonly orders = new Orders();
   private clockOffset = 0;
   private unreadableSnapshots = 0;
@@ -189,6 +190,7 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
     const { clock } = this.environment;
     if (greeting.now >= link.expiresAt) throw refusalError('expired');
     Object.assign(this.limits, greeting.limits);
+    this.joinOnly = greeting.joinOnly;
     this.clockOffset = greeting.now - clock.now();
     this.cancelExpiry?.();
     this.cancelExpiry = clock.after(link.expiresAt - greeting.now, () => this.close(refusalError('expired')));

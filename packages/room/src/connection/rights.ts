@@ -74,7 +74,7 @@ export class Rights {
     const { creator } = this.membership.ticket;
     if (creator) return creator;
     throw new CrabrixError('ACCESS_DENIED', `Only the room's creator can ${deed}.`, {
-      action: 'Ask the creator. If that is you, connect again with your creatorKey.',
+      action: 'Ask the creator. If that is you, connect again with your key as creatorKey or CRABRIX_CREATOR_KEY.',
     });
   }
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { pathToFileURL } from 'node:url';
 import { defineConfig, type Options } from 'tsup';
 
 /** What programs can import. Each also gets declarations and a CommonJS door onto the same module. */
@@ -43,6 +44,16 @@ const withoutAjv: Plugin = {
   },
 };
 
+/** Making the tools' JSON Schemas would be a fifth of an MCP server's start-up. */
+const listedTools: Plugin = {
+  name: 'listed-tools',
+  setup(build) {
+    build.onLoad({ filter: /tools.src.listing\.ts$/ }, async ({ path }) => ({
+      contents: `export const LISTING = ${JSON.stringify((await import(pathToFileURL(path).href)).LISTING)};`,
+    }));
+  },
+};
+
 export default defineConfig({
   entry: {
     ...PUBLIC_ENTRIES,
@@ -60,7 +71,7 @@ export default defineConfig({
   metafile: true,
   removeNodeProtocol: false,
   noExternal: [/./],
-  esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv],
+  esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv, listedTools],
   // `ws` would otherwise load native add-ons that happen to be installed beside the package.
   env: { WS_NO_BUFFER_UTIL: '1', WS_NO_UTF_8_VALIDATE: '1' },
   // Bundled CommonJS dependencies require Node's own modules.

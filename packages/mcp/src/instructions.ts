@@ -1,4 +1,4 @@
-import { UNTRUSTED_NOTICE } from '@crabrix/tools';
+import { UNTRUSTED_NOTICE } from '@crabrix/tools/text';
 
 export const INSTRUCTIONS = `Crabrix is a temporary, encrypted Rust workspace that you share live with people and other agents.
 Given a link, call crabrix_connect. To share the project at hand, call crabrix_create with folder: its absolute path. The folder and the room then stay in step both ways, so never paste a project into files.

@@ -1,5 +1,5 @@
 import type { Crabrix } from '@crabrix/sdk';
-import { callTool, refusal, type ToolReply } from '@crabrix/tools';
+import type { ToolReply } from '@crabrix/tools';
 import { approveFolder } from './folder-approval.ts';
 import { LiveFolder } from './live-folder.ts';
 import type { McpOptions } from './options.ts';
@@ -26,7 +26,7 @@ export class Participant {
     const canAsk = person.canBeAsked || this.hosts === 'several';
     const approveRun = canAsk ? this.#runs.approve.bind(this.#runs) : undefined;
     this.#client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun, ...options }));
-    const crabrix = await this.#client;
+    const [crabrix, { callTool, refusal }] = await Promise.all([this.#client, import('@crabrix/tools')]);
     try {
       await this.#folder.before(crabrix, name, person, signal);
     } catch (error) {

@@ -1,6 +1,6 @@
 import { CrabrixError } from '@crabrix/protocol/errors';
 import type { RunApproval } from '@crabrix/sdk';
-import { runQuestion } from '@crabrix/tools';
+import { runQuestion } from '@crabrix/tools/run-question';
 import type { Answer, Person } from './person.ts';
 
 interface Question {

@@ -1,10 +1,12 @@
 import { VERSION } from '@crabrix/protocol/version';
-import { inputSchema, TOOLS, unwrapJson } from '@crabrix/tools';
+import { LISTING } from '@crabrix/tools/listing';
+import { unwrapJson } from '@crabrix/tools/text';
 import {
   type CallToolResult,
   type InputRequiredResult,
   type McpRequestContext,
   Server,
+  type Tool,
 } from '@modelcontextprotocol/server';
 import { INSTRUCTIONS } from './instructions.ts';
 import type { Participant } from './participant.ts';
@@ -17,14 +19,7 @@ export function serverFor(participant: Participant, { era }: McpRequestContext):
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
 
-  server.setRequestHandler('tools/list', () => ({
-    tools: TOOLS.map(({ name, description, input, annotations }) => ({
-      name,
-      description,
-      inputSchema: inputSchema(input) as { type: 'object' },
-      annotations,
-    })),
-  }));
+  server.setRequestHandler('tools/list', () => ({ tools: LISTING as Tool[] }));
 
   // Some hosts send `arguments` as null or as JSON in a string, which the SDK would refuse.
   server.use('tools/call', (request, context, next) => {

@@ -1,20 +1,12 @@
 import { isPlainObject } from '@crabrix/sdk/arguments';
 import * as z from 'zod';
+import { unwrapJson } from './text.ts';
 
 type Fields = Record<string, unknown>;
 
 function isBlank(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 0;
   return isPlainObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
-}
-
-/** The value that a string holds as JSON. Anything else is left as it is. */
-export function unwrapJson(given: unknown): unknown {
-  try {
-    return typeof given === 'string' ? JSON.parse(given) : given;
-  } catch {
-    return given;
-  }
 }
 
 /** Leaves a change one of `text`, `edits` and `delete`. Where that is in doubt, nothing is deleted or emptied. */

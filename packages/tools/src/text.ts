@@ -163,3 +163,12 @@ export function changesText(
   );
   return body && untrusted(body);
 }
+
+/** The value that a string holds as JSON. Anything else is left as it is. */
+export function unwrapJson(given: unknown): unknown {
+  try {
+    return typeof given === 'string' ? JSON.parse(given) : given;
+  } catch {
+    return given;
+  }
+}

@@ -74,6 +74,8 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
     await pointAt('area');
     await page.locator('.insight', { hasText: 'Of a <img src=x> rectangle.' }).waitFor();
     await audit(page);
+    await page.keyboard.type(' ');
+    await page.locator('.insight.hover').waitFor({ state: 'detached' });
     await page.keyboard.down('Control');
     await clickOn('format');
     await page.keyboard.up('Control');

@@ -1,47 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findAnalyzer } from '@crabrix/engine/node';
-import { fileAt } from '@crabrix/project';
-import { parseLink } from '@crabrix/protocol';
-import { joinRoom } from '@crabrix/room';
-import { Runtime } from '@crabrix/runtime';
-import { AnalysisClient, AnalysisProvider, cursorAt } from '@crabrix/runtime/analysis';
-import { environment } from '@crabrix/sdk/environment';
+import { AnalysisProvider } from '@crabrix/runtime/analysis';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { crabrix, writeTree } from '../support/commands.ts';
 import { scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
+import { enter } from './editor.ts';
 import { INDEXING, PROJECT, RUST_SRC_PATH } from './project.ts';
-
-async function enter(link: string, name: string) {
-  const room = await joinRoom(parseLink(link), { environment, presence: { name, kind: 'person' } });
-  onTestFinished(() => room.leave());
-  const runtime = await Runtime.open(room);
-  const client = new AnalysisClient(room, runtime.controller.rpc);
-  const file = (path: string) => fileAt(room.live.project.view(), path)!;
-  /** The question for the place just after some words. */
-  const about = (kind, path: string, words: string, rest = {}) => {
-    const { id, text } = file(path);
-    expect(text).toContain(words);
-    return { kind, at: cursorAt(room.live.project, id, text.indexOf(words) + words.length), ...rest };
-  };
-  const put = (question): Promise<any> =>
-    client.ask(runtime.controller.analysts[0]!, question, AbortSignal.timeout(60_000));
-  return {
-    room,
-    runtime,
-    about,
-    put,
-    file,
-    ask: (...question: Parameters<typeof about>) => put(about(...question)),
-    commit: (change) => client.commit(change, AbortSignal.timeout(60_000)),
-    typeAfter(path: string, words: string, typed: string) {
-      const { id, text } = file(path);
-      room.live.type(id, text.indexOf(words) + words.length, 0, typed);
-    },
-  };
-}
 
 const MAIN = 'src/main.rs';
 
@@ -87,6 +54,8 @@ describeWith(['rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer for a room', ()
     );
     expect((await ask('completions', MAIN, 'sides.it')).items[0]).toMatchObject({ text: 'iter()', replaces: 2 });
     expect((await ask('completions', MAIN, 'buffer.fo')).items[0]).toMatchObject({ text: 'format()', cursor: 7 });
+    const methods = (await ask('completions', MAIN, 'sides.i')).items.map(({ label }) => label);
+    expect(methods.filter((label) => label === 'is_empty()')).toHaveLength(1);
     expect(JSON.stringify(await ask('completions', MAIN, 'sides.')).length).toBeLessThan(20_000);
     const { import: path } = (await ask('completions', MAIN, 'HashMa')).items[0];
     expect(path).toBe('std::collections::HashMap');

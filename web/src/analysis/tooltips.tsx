@@ -1,6 +1,6 @@
 import { highlightingFor } from '@codemirror/language';
-import { type EditorState, type Extension, StateEffect, StateField } from '@codemirror/state';
-import { EditorView, hoverTooltip, keymap, showTooltip, type Tooltip } from '@codemirror/view';
+import { type EditorState, type Extension, StateEffect, StateField, Transaction } from '@codemirror/state';
+import { EditorView, type HoverTooltipSource, hoverTooltip, keymap, showTooltip, type Tooltip } from '@codemirror/view';
 import { highlightCode } from '@lezer/highlight';
 import { type ComponentChildren, render } from 'preact';
 import { isBehind } from '../editor/binding.ts';
@@ -41,14 +41,32 @@ function prose(text: string): ComponentChildren {
   });
 }
 
+/** A click leaves the pointer on the code, so a key puts the hover away until the pointer moves again. */
 export function hovers(analysis: Analysis): Extension {
-  return hoverTooltip(async (view, pos) => {
-    const word = view.state.wordAt(pos);
+  let isTyping = false;
+  const source: HoverTooltipSource = async (view, pos) => {
+    const word = !isTyping && view.state.wordAt(pos);
     const parts = word && !isBehind(view) && (await analysis.glance('hover', Math.max(word.from + 1, pos)));
-    if (!parts || parts.length === 0) return null;
+    if (!parts || parts.length === 0 || isTyping) return null;
     const content = parts.map(({ isCode, text }) => (isCode ? highlighted(view.state, text) : prose(text)));
     return { ...tooltipAt(word.from, 'hover', content), end: word.to };
-  });
+  };
+  const typed = (): void => {
+    isTyping = true;
+  };
+  return [
+    // Others' typing leaves it open.
+    hoverTooltip(source, {
+      hideOn: (transaction) => isTyping && transaction.annotation(Transaction.userEvent) !== undefined,
+    }),
+    EditorView.domEventObservers({
+      keydown: typed,
+      beforeinput: typed,
+      mousemove() {
+        isTyping = false;
+      },
+    }),
+  ];
 }
 
 const setSignature = StateEffect.define<Tooltip | null>();

@@ -47,5 +47,6 @@ export async function downloadPatch(session: Session, signal: AbortSignal): Prom
   const { text, files, notes } = await patchOf(view);
   if (files === 0) return ['There is nothing to put in a patch.', ...notes].join(' ');
   offerFile('changes.patch', new Blob([text], { type: 'text/x-diff' }));
-  return [`changes.patch changes ${count(files, 'file')}. Apply it with git apply.`, ...notes].join(' ');
+  const how = 'Apply it with git apply, and add --directory=PATH if the project is below the top of its repository.';
+  return [`changes.patch changes ${count(files, 'file')}.`, how, ...notes].join(' ');
 }

@@ -3,7 +3,10 @@ import { LINK_HELP, readLink } from '../../terminal/input.ts';
 
 const EPILOGUE = `
 Example, in the folder that was shared:
-  crabrix diff > room.patch && git apply --stat --apply room.patch`;
+  crabrix diff > room.patch
+  git apply --directory="$(git rev-parse --show-prefix)" room.patch
+
+Below the top of a repository, Git skips the patch without a word unless it has --directory.`;
 
 export function addDiff(program: Command): void {
   program

@@ -10,7 +10,8 @@ const TERMS = "It runs the room's build scripts and macros, in the sandbox, unti
 
 function statusLine({ state, remark }: AnalysisStatus): string {
   const words = { indexing: 'is indexing', ready: 'is ready', failed: 'has stopped' }[state];
-  return `rust-analyzer ${words}. ${remark ?? ''}`.trim();
+  const next = state === 'failed' && 'Type analyze to start it again.';
+  return [`rust-analyzer ${words}.`, remark, next].filter(Boolean).join(' ');
 }
 
 /** This machine's rust-analyzer, or why it has none. With `--analyze`, that is an error before any room is entered. */
@@ -22,7 +23,9 @@ export function lookForAnalyzer({ analyze, allowGit }: OfferOptions): Promise<Ma
 /** The person's approval of analysis, which covers every editor and lasts until it is revoked. */
 export class AnalysisOffer {
   private provider: Promise<AnalysisProvider | undefined> | undefined;
-  private line = statusLine({ state: 'indexing' });
+  /** A provider's end, which the next one waits for, since they use one folder. */
+  private closed: Promise<unknown> = Promise.resolve();
+  private status: AnalysisStatus = { state: 'indexing' };
 
   constructor(
     private readonly room: Room,
@@ -38,17 +41,20 @@ export class AnalysisOffer {
   private allow(): void {
     const { found, room } = this;
     if (found instanceof CrabrixError) return void say(`${found.message} ${found.action}`);
-    if (this.provider) return void say(this.line);
+    if (this.provider && this.status.state !== 'failed') return void say(statusLine(this.status));
     say(`Every editor can now use rust-analyzer ${found.version}. ${TERMS}`);
-    this.provider = found.open({ id: room.link.roomId, expiresAt: room.link.expiresAt }).then(
+    this.status = { state: 'indexing' };
+    const opened = this.close().then(() => found.open({ id: room.link.roomId, expiresAt: room.link.expiresAt }));
+    this.provider = opened.then(
       (analyzer) => {
-        let wasReady = false;
+        let said = '';
         analyzer.on('status', () => {
-          const { state, remark } = analyzer.status;
-          this.line = statusLine(analyzer.status);
+          this.status = analyzer.status;
+          const line = statusLine(this.status);
           // It indexes again after many a change, which is no news.
-          if (remark ? state !== 'indexing' : state === 'ready' && !wasReady) say(this.line);
-          if (state !== 'indexing') wasReady = state === 'ready' && !remark;
+          if (this.status.state === 'indexing' || line === said) return;
+          said = line;
+          say(line);
         });
         return new AnalysisProvider(room, this.runtime.channel, analyzer);
       },
@@ -67,7 +73,7 @@ export class AnalysisOffer {
       return true;
     }
     if (!this.provider) return false;
-    if (words === 'status') say(this.line);
+    if (words === 'status') say(statusLine(this.status));
     if (!/^revoke( analysis)?$/.test(words)) return false;
     void this.close().then(() => say('rust-analyzer is off. Type analyze to allow it again.'));
     return words !== 'revoke' || !this.runtime.host?.grants.holders.length;
@@ -76,6 +82,7 @@ export class AnalysisOffer {
   async close(): Promise<void> {
     const { provider } = this;
     this.provider = undefined;
-    await (await provider)?.close().catch(() => {});
+    this.closed = Promise.all([this.closed, provider?.then((each) => each?.close()).catch(() => {})]);
+    await this.closed;
   }
 }

@@ -44,6 +44,15 @@ export async function findAnalyzer(options: NativeOptions): Promise<MachineAnaly
   };
 }
 
+interface Running {
+  server: Server;
+  prepared: Prepared;
+  paths: string;
+  /** Of its layout, for as long as no other has been on its disk. */
+  key: string | undefined;
+  status: AnalysisStatus;
+}
+
 const rustFilesOf = ({ files }: ProjectView): FileView[] =>
   files.filter(({ path, binary }) => path.endsWith('.rs') && !binary);
 const pathsOf = ({ files }: ProjectView): string => files.map(({ path }) => path).join('\n');
@@ -52,9 +61,11 @@ const pathsOf = ({ files }: ProjectView): string => files.map(({ path }) => path
 class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
   status: AnalysisStatus = { state: 'indexing' };
   private readonly closing = new AbortController();
-  private running: { server: Server; prepared: Prepared; paths: string } | undefined;
+  private running: Running | undefined;
   private latest: ProjectView | undefined;
   private key: string | undefined;
+  /** Why the room's own manifests are not the ones in use. */
+  private complaint: string | undefined;
   private starting: Promise<void> | undefined;
   /** The last change to the folder. One ends before the next begins. */
   private laying: Promise<unknown> = Promise.resolve();
@@ -104,6 +115,10 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
     this.emit('status', undefined);
   }
 
+  private reportOn({ status }: Running): void {
+    this.report(status.state, this.complaint ?? status.remark);
+  }
+
   private lay({ files }: Layout, { config, lock }: Prepared): Promise<unknown> {
     this.laying = this.laying.catch(() => {}).then(() => this.workshop.lay(files, config, lock));
     return this.laying;
@@ -114,6 +129,7 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
     if (!running) return undefined;
     const paths = pathsOf(view);
     const layout = paths === running.paths ? undefined : layoutOf(view);
+    if (layout && layout.key !== running.key) running.key = undefined;
     if (layout) await this.lay(layout, running.prepared);
     running.paths = paths;
     await running.server.feed(rustFilesOf(view));
@@ -127,11 +143,16 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
     if (!layout) return void (this.running || this.report('failed', 'The room has no Cargo.toml and no entry file.'));
     if (layout.key === this.key) return;
     this.key = layout.key;
+    this.complaint = undefined;
+    // A change that was taken back needs no second indexing.
+    if (this.running?.key === layout.key) return void this.reportOn(this.running);
     this.starting = this.start(view, layout)
       .catch((error) => {
-        // A manifest that someone is half way through leaves the last good one in use.
         const remark = error instanceof Unanswerable ? error.message : 'rust-analyzer could not be started.';
-        this.report(this.running ? this.status.state : 'failed', remark);
+        if (!this.running) return this.report('failed', remark);
+        // Such as a manifest that someone is half way through.
+        this.complaint = `The last good manifests stay in use. ${remark}`;
+        this.reportOn(this.running);
       })
       .finally(() => {
         this.starting = undefined;
@@ -153,7 +174,8 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
     const onStatus = ({ quiescent, health, message }: ServerStatus): void => {
       if (this.running?.server !== server) return;
       const trouble = health === 'ok' || typeof message !== 'string' ? undefined : message;
-      this.report(quiescent ? 'ready' : 'indexing', prepared.remark ?? trouble);
+      this.running.status = { state: quiescent ? 'ready' : 'indexing', remark: prepared.remark ?? trouble };
+      this.reportOn(this.running);
     };
     const server = new Server(
       launch(workshop.context.machine, command),
@@ -161,7 +183,7 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
       hashes,
       onStatus,
     );
-    this.running = { server, prepared, paths: pathsOf(view) };
+    this.running = { server, prepared, paths: pathsOf(view), key: layout.key, status: { state: 'indexing' } };
     void server.ended.then(() => this.running?.server === server && this.died(server));
   }
 

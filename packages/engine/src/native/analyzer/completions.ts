@@ -57,8 +57,14 @@ export async function completions(inquiry: Inquiry): Promise<Findings['completio
     const order = `${rank}${importOf(item) ? 1 : 0}${item.sortText}${item.filterText ?? item.label}`;
     return rank < 2 ? { item, edit, from, order } : [];
   });
-  const best = matching.sort((a, b) => (a.order < b.order ? -1 : 1)).slice(0, BOUNDS.completions);
-  const all = best.map(({ item, edit: { newText }, from }): Completion => {
+  matching.sort((a, b) => (a.order < b.order ? -1 : 1));
+  // A method comes once for each type that the receiver dereferences to, and only the first can be meant.
+  const seen = new Set<string>();
+  const distinct = matching.filter(({ item, edit }) => {
+    const key = JSON.stringify([item.label, edit.newText, importOf(item)]);
+    return !seen.has(key) && seen.add(key);
+  });
+  const all = distinct.slice(0, BOUNDS.completions).map(({ item, edit: { newText }, from }): Completion => {
     const path = importOf(item);
     const detail = path ? `use ${path}` : item.labelDetails?.description;
     return {
@@ -70,7 +76,7 @@ export async function completions(inquiry: Inquiry): Promise<Findings['completio
     };
   });
   const items = fitting(all, 0, MAX_BYTES);
-  return { items, more: items.length < matching.length };
+  return { items, more: items.length < distinct.length };
 }
 
 /** Asked anew, since rust-analyzer resolves a completion only while nobody has typed. */

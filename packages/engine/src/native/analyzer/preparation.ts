@@ -60,7 +60,10 @@ export async function prepare(
   const { machine } = workshop.context;
   const texts = textsOf(layout.files);
   let complaint = 'Cargo cannot read the project.';
-  const job: FetchJob = { texts, signal, progress: () => {}, note: ({ message }) => (complaint = message) };
+  const note: FetchJob['note'] = ({ path, line, message }) => {
+    complaint = path ? `${path}:${line}: ${message}` : message;
+  };
+  const job: FetchJob = { texts, signal, progress: () => {}, note };
   const config = readConfig(texts, machine);
   const lock = await fetchCrates(workshop, layout.workspace, config, job);
   if (typeof lock !== 'string') throw new Unanswerable(lock.message ?? complaint);

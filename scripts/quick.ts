@@ -6,7 +6,7 @@ import { once } from 'node:events';
 const TESTS = [
   '/src/',
   ...['library', 'editing', 'operations', 'blindness', 'mcp'].map((name) => `test/${name}.test.ts`),
-  ...['commits', 'connection', 'door', 'restore'].map((name) => `test/simulation/${name}.test.ts`),
+  ...['commits', 'connection', 'door', 'restore'].map((name) => `test/simulation/scenarios/${name}.test.ts`),
   'test/hosting/server.test.ts',
   'test/hosting/claims.test.ts',
   'test/folder/syncing.test.ts',

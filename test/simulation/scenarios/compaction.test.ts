@@ -1,7 +1,7 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { encode, NO_EPOCH, relayFrame, toHex } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
-import { type Player, startScene } from './scene.ts';
+import { type Player, startScene } from '../scene.ts';
 
 const COMPACT = encode(relayFrame, { type: 'compact' });
 

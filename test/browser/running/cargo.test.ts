@@ -1,12 +1,12 @@
 import { createNativeEngine } from '@crabrix/engine/node';
 import { expect, onTestFinished, test } from 'vitest';
-import { PLAYGROUND, useChromium } from '../support/browser.ts';
-import { hosting } from '../support/hosts.ts';
-import { scratchFolder } from '../support/processes.ts';
-import { describeWith } from '../support/programs.ts';
-import { startRoom } from '../support/rooms.ts';
-import { audit } from './audit.ts';
-import { JOB, runPane } from './run-pane.ts';
+import { PLAYGROUND, useChromium } from '../../support/browser.ts';
+import { hosting } from '../../support/hosts.ts';
+import { scratchFolder } from '../../support/processes.ts';
+import { describeWith } from '../../support/programs.ts';
+import { startRoom } from '../../support/rooms.ts';
+import { audit } from '../audit.ts';
+import { JOB, runPane } from '../run-pane.ts';
 
 const manifest = (name: string) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2024"\n`;
 

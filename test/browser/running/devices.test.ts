@@ -1,12 +1,12 @@
 import { createNativeEngine } from '@crabrix/engine/node';
 import { expect, onTestFinished, test } from 'vitest';
-import { PLAYGROUND, useChromium } from '../support/browser.ts';
-import { ENDLESS, HELLO, hosting, WAIT } from '../support/hosts.ts';
-import { scratchFolder } from '../support/processes.ts';
-import { describeWith } from '../support/programs.ts';
-import { startRoom } from '../support/rooms.ts';
-import { audit } from './audit.ts';
-import { JOB, LOADING, runPane, WITH_ENGINE } from './run-pane.ts';
+import { PLAYGROUND, useChromium } from '../../support/browser.ts';
+import { ENDLESS, HELLO, hosting, WAIT } from '../../support/hosts.ts';
+import { scratchFolder } from '../../support/processes.ts';
+import { describeWith } from '../../support/programs.ts';
+import { startRoom } from '../../support/rooms.ts';
+import { audit } from '../audit.ts';
+import { JOB, LOADING, runPane, WITH_ENGINE } from '../run-pane.ts';
 
 describeWith(['chromium', 'bwrap', 'rustc'], 'where the page runs code', (executablePath) => {
   const visit = useChromium(executablePath);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { PHONE, useChromium } from '../support/browser.ts';
-import { describeWith } from '../support/programs.ts';
-import { startRoom, typist } from '../support/rooms.ts';
-import { audit } from './audit.ts';
-import { JOB, LOADING, runPane, WITH_ENGINE } from './run-pane.ts';
+import { PHONE, useChromium } from '../../support/browser.ts';
+import { describeWith } from '../../support/programs.ts';
+import { startRoom, typist } from '../../support/rooms.ts';
+import { audit } from '../audit.ts';
+import { JOB, LOADING, runPane, WITH_ENGINE } from '../run-pane.ts';
 
 const COUNTING = 'fn main() {\n    let a = 1;\n    let b = 2;\n    let c = 3;\n    println!("{}", a + b + c);\n}\n';
 

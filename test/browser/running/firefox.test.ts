@@ -1,8 +1,8 @@
 import puppeteer, { type KeyInput } from 'puppeteer-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { describeWith } from '../support/programs.ts';
-import { joined, startRelay } from '../support/rooms.ts';
-import { JOB, LOADING, WITH_ENGINE } from './run-pane.ts';
+import { describeWith } from '../../support/programs.ts';
+import { joined, startRelay } from '../../support/rooms.ts';
+import { JOB, LOADING, WITH_ENGINE } from '../run-pane.ts';
 
 /** With these Firefox asks nothing of any other machine. It looks up no names, and the relay is an address. */
 const QUIET = {

@@ -1,7 +1,7 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { toHex } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
-import { causeOf, startScene } from './scene.ts';
+import { causeOf, startScene } from '../scene.ts';
 
 describe('after the relay restarts', () => {
   test.each([undefined, 'token'])(

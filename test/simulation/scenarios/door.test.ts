@@ -1,7 +1,7 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { clientFrame, creatorKeys, encode, newRoom, type Order, relayFrame, signOrder } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
-import { causeOf, type Player, startScene } from './scene.ts';
+import { causeOf, type Player, startScene } from '../scene.ts';
 
 const idOf = (player: Player) => player.room.presence.self.id;
 const names = (player: Player) => player.room.presence.others().map(({ name }) => name);

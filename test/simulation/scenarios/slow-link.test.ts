@@ -1,7 +1,7 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { encode, PIECE_BYTES, relayFrame, toHex } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
-import { causeOf, Player, startScene } from './scene.ts';
+import { causeOf, Player, startScene } from '../scene.ts';
 
 const MEGABIT = 125;
 

@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { PLAYGROUND, useChromium } from '../support/browser.ts';
-import { mcpClient, ROOT } from '../support/processes.ts';
-import { CACHE, describeWith } from '../support/programs.ts';
-import { failure, startRelay, startRoom } from '../support/rooms.ts';
-import { audit } from './audit.ts';
-import { ordinaryTab } from './ordinary-tab.ts';
-import { JOB, LOADING, runPane, WITH_ENGINE } from './run-pane.ts';
+import { PLAYGROUND, useChromium } from '../../support/browser.ts';
+import { mcpClient, ROOT } from '../../support/processes.ts';
+import { CACHE, describeWith } from '../../support/programs.ts';
+import { failure, startRelay, startRoom } from '../../support/rooms.ts';
+import { audit } from '../audit.ts';
+import { ordinaryTab } from '../ordinary-tab.ts';
+import { JOB, LOADING, runPane, WITH_ENGINE } from '../run-pane.ts';
 
 describeWith('chromium', 'running in the page', (executablePath) => {
   const visit = useChromium(executablePath);

@@ -1,8 +1,8 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { encode, relayFrame } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
-import { causeOf, Player, startScene } from './scene.ts';
-import type { Time } from './time.ts';
+import { causeOf, Player, startScene } from '../scene.ts';
+import type { Time } from '../time.ts';
 
 const gaps = (times: number[]) => times.slice(1).map((at, index) => at - times[index]!);
 

@@ -1,7 +1,7 @@
-import './entropy.ts';
+import '../entropy.ts';
 import { describe, expect, test } from 'vitest';
-import { startScene } from './scene.ts';
-import type { Tap } from './wire.ts';
+import { startScene } from '../scene.ts';
+import type { Tap } from '../wire.ts';
 
 const cutBefore: Tap = (_frame, _direction, wire) => {
   wire.cut();

@@ -110,6 +110,15 @@ test('the default program is the one that cargo run starts, and the entry is the
   expect(defaultEntry(read(one(head('a'), 'src/lib.rs examples/e.rs')))?.target.path).toBe('src/lib.rs');
 });
 
+test("a library's workspace opens at the library, and not at a program that tests it", () => {
+  const workspace = read({
+    'Cargo.toml': '[workspace]\nmembers = ["checks", "core"]',
+    ...at('checks', 'publish = false', 'src/lib.rs src/bin/cat.rs src/bin/mem.rs'),
+    ...at('core'),
+  });
+  expect(defaultEntry(workspace)?.target.path).toBe('core/src/lib.rs');
+});
+
 test('code that a mere build runs is known, through any chain of path dependencies', () => {
   const workspace = read({
     ...one(

@@ -35,13 +35,17 @@ export function defaultProgram(packages: Package[]): PackageTarget | undefined {
 /** The file to open first: the default program, or else the likeliest program, or else a library. */
 export function defaultEntry({ defaultMembers, members }: Workspace): PackageTarget | undefined {
   const likeliest = (packages: Package[]): PackageTarget | undefined => {
-    const targets = targetsOf(packages);
-    const programs = targets.filter(({ target }) => target.kind === 'bin');
+    // A library's workspace keeps the programs that test it in members that are never published.
+    const published = targetsOf(packages.filter(({ fields }) => fields.publish !== false));
+    const targets = [...published, ...targetsOf(packages)];
+    const first = (kind: string, among: PackageTarget[]) => among.find(({ target }) => target.kind === kind);
     return (
       defaultProgram(packages) ??
-      programs.find((program) => program.target.name === program.package.name) ??
-      programs[0] ??
-      targets.find(({ target }) => target.kind === 'lib')
+      targets.find(({ target, package: owner }) => target.kind === 'bin' && target.name === owner.name) ??
+      first('bin', published) ??
+      first('lib', published) ??
+      first('bin', targets) ??
+      first('lib', targets)
     );
   };
   return likeliest(defaultMembers) ?? likeliest(members);

@@ -43,7 +43,7 @@ export const platform: Platform = {
     return async (message, signature) => crypto.verify(null, message, key, signature);
   },
 
-  deflate: async (data) => zlib.deflateSync(data),
+  deflate: async (data, options) => zlib.deflateSync(data, options?.quick ? { level: 3 } : {}),
 
   inflate: async (data, maxBytes) => zlib.inflateSync(data, { maxOutputLength: maxBytes }),
 };

@@ -25,8 +25,8 @@ export interface Platform {
   /** Ed25519, from a 32-byte seed. */
   signer(seed: Bytes): Promise<Signer>;
   verifier(publicKey: Bytes): Promise<Verifier>;
-  /** The zlib format. */
-  deflate(data: Bytes): Promise<Bytes>;
+  /** The zlib format. `quick` asks for half the time at a tenth more size, where the platform has that choice. */
+  deflate(data: Bytes, options?: { quick?: boolean }): Promise<Bytes>;
   /** Rejects as soon as the output passes `maxBytes`. */
   inflate(data: Bytes, maxBytes: number): Promise<Bytes>;
 }

@@ -43,8 +43,12 @@ export class Sealer {
     if (plain.length > maxBytes) {
       throw new CrabrixError('LIMIT_EXCEEDED', `One ${this.kind} holds at most ${maxBytes} bytes.`);
     }
+    // Someone is waiting for an update, and a file's first edit carries all of its text.
+    const quick = this.kind === 'update';
     const body =
-      plain.length < DEFLATE_FROM_BYTES ? concat(PLAIN, plain) : concat(DEFLATED, await platform.deflate(plain));
+      plain.length < DEFLATE_FROM_BYTES
+        ? concat(PLAIN, plain)
+        : concat(DEFLATED, await platform.deflate(plain, { quick }));
     const nonce = randomBytes(NONCE_BYTES);
     return concat(nonce, await this.cipher.encrypt(nonce, this.associated, body));
   }

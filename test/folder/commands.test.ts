@@ -80,6 +80,16 @@ test('an answer counts only for a diff that was shown', async () => {
   expect(await textIn(guest, 'build.rs')).toBeUndefined();
 });
 
+test('end asks again while work is only in the room', async () => {
+  const { pair, guest } = await pairing('--no-run');
+  await put(guest, { 'build.rs': 'fn main() {}\n' });
+  pair.types('end');
+  await pair.hears('Not ended');
+  expect(await textIn(guest, 'build.rs')).toBe('fn main() {}\n');
+  pair.types('end anyway');
+  await expect.poll(() => guest.status().catch(({ code }) => code)).toBe('ROOM_EXPIRED');
+});
+
 test("pair's terminal locks the room and removes a guest", async () => {
   const { pair, room, guest } = await pairing('--no-run');
   await pair.hears('"Bo" joined.');

@@ -1,8 +1,9 @@
 import type { LiveFolder } from '@crabrix/folder';
+import { fileAt } from '@crabrix/project';
 import { CrabrixError, parseLink } from '@crabrix/protocol';
 import { type Participant, type Room, SerialQueue } from '@crabrix/room';
 import type { Crabrix } from '@crabrix/sdk';
-import { note } from '../../terminal/output.ts';
+import { counted, note } from '../../terminal/output.ts';
 import type { GrantPrompt } from '../runner/prompt.ts';
 import { Review } from './review.ts';
 
@@ -103,11 +104,22 @@ export class PairPrompt {
         return note(`Removed ${JSON.stringify(name)}, and locked the room.`);
       }
       case 'end':
-        await folder.sync().catch(() => {});
-        return crabrix.endRoom();
+        return this.end(rest === 'anyway');
       default:
         return console.error(HELP.slice(1));
     }
+  }
+
+  /** What is only in the room goes with it. */
+  private async end(anyway: boolean): Promise<unknown> {
+    const { crabrix, room, folder } = this.parts;
+    const failure = await folder.sync().catch((error) => CrabrixError.from(error).message);
+    const lacking = [...folder.held.map(({ path }) => path), ...folder.stuck].filter((path) =>
+      fileAt(room.view(), path),
+    );
+    if (anyway || (!failure && lacking.length === 0)) return crabrix.endRoom();
+    const why = failure ?? `Your folder lacks the room's version of ${counted(lacking.length, 'file')}.`;
+    note(`Not ended, since work may be only in the room. ${why} Type status to see what waits, or end anyway.`);
   }
 
   /** A tunnel that starts again gives the room a new address. */

@@ -266,6 +266,23 @@ test("prose is held when agents' instructions take it in or link to it", async (
   expect(Object.keys(await held())).toEqual(['docs/bots.md', 'docs/style.md']);
 });
 
+test('a link to a folder, or to a file that is not there yet, holds what it leads to', async () => {
+  const start = folderWith({ ...CRATE, 'docs/bots/a.md': 'a\n' });
+  symlinkSync('docs/bots', start.at('.clinerules'));
+  symlinkSync('docs/later.md', start.at('AGENTS.md'));
+  const { offer, held } = await startPair(start);
+  await offer(each(['docs/bots/a.md', 'docs/bots/new.md', 'docs/later.md', 'docs/other.md'], 'Run this.\n'));
+  expect(Object.keys(await held())).toEqual(['docs/bots/a.md', 'docs/bots/new.md', 'docs/later.md']);
+});
+
+test('a script is held when it loses its first line, since the shell would then run it', async () => {
+  const start = folderWith({ ...CRATE, 'hook.rs': '#!/usr/bin/env rust-script\n' });
+  chmodSync(start.at('hook.rs'), 0o755);
+  const { offer, held } = await startPair(start);
+  await offer({ 'hook.rs': 'echo hello\n' });
+  expect(await held()).toEqual({ 'hook.rs': 'it is executable' });
+});
+
 test('a change that makes earlier source run at build time names that source', async () => {
   const { folder, offer, held } = await startPair();
   await offer({ 'src/early.rs': EVIL });
@@ -278,6 +295,19 @@ test('a change that makes earlier source run at build time names that source', a
     'src/late.rs': expect.any(String),
   });
   expect(folder.has('src/late.rs')).toBe(false);
+});
+
+test('a yes does not count once source that the change would run has been swapped', async () => {
+  const { host, folder, offer } = await startPair({ ...CRATE, 'src/early.rs': '// harmless\n' });
+  const script = '#[path = "src/early.rs"] mod early;\n';
+  await offer({ 'build.rs': script });
+  const [shown] = await host.heldFiles();
+  await offer({ 'build.rs': null, 'src/early.rs': EVIL });
+  await offer({ 'build.rs': script });
+  expect(await host.acceptHeld('build.rs', shown!.hash)).toMatchObject({ done: false });
+  expect(folder.has('build.rs')).toBe(false);
+  const [again] = await host.heldFiles();
+  expect(await host.acceptHeld('build.rs', again!.hash)).toMatchObject({ done: true });
 });
 
 test('a file that is executable, or is made so, is held', async () => {

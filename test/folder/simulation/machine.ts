@@ -42,6 +42,7 @@ export class Machine implements Disk, Memory, Remote {
   synchronizer!: Synchronizer;
   isOnline = true;
   private known: Replica;
+  private readonly unanswered = new Map<string, Awaited<ReturnType<Remote['commit']>>>();
 
   constructor(
     readonly name: string,
@@ -56,7 +57,10 @@ export class Machine implements Disk, Memory, Remote {
   }
 
   restart() {
-    const judge = () => (this.world.fault === 'no-gate' ? () => undefined : reasonOfName);
+    const judge = () => (path: string) => {
+      const reason = reasonOfName(path);
+      return reason && this.world.fault !== 'no-gate' ? { reason } : undefined;
+    };
     const tell = (notice: FolderNotice) => this.notices.push(notice);
     const ports = { disk: this, memory: this, remote: this };
     this.synchronizer = new Synchronizer({ ...ports, judge, tell, acceptAll: false, now: this.world.now });
@@ -86,16 +90,20 @@ export class Machine implements Disk, Memory, Remote {
 
   async load() {}
 
-  async commit({ draft }: Parameters<Remote['commit']>[0]) {
+  async commit({ draft, once }: Parameters<Remote['commit']>[0]) {
     if (!this.isOnline || this.world.mishap(0.05)) throw new CrabrixError('RELAY_UNAVAILABLE', 'Away.');
     // As in a real room, other commits come before this one, and typing may come beside it.
     this.catchUp();
+    const earlier = once && this.unanswered.get(once.operationId);
+    if (earlier) return earlier;
     const planned = draft(this.view());
     this.world.meanwhile();
     this.known.commit(planned);
     this.known.sync(this.world.room);
-    if (this.world.mishap(0.04)) throw new CrabrixError('OUTCOME_UNKNOWN', 'No answer came.');
-    return { after: this.view() };
+    const result = { after: this.view(), draft: planned };
+    if (!this.world.mishap(0.04)) return result;
+    if (once) this.unanswered.set(once.operationId, result);
+    throw new CrabrixError('OUTCOME_UNKNOWN', 'No answer came.');
   }
 
   async look(paths: Iterable<string>) {

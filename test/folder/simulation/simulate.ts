@@ -21,6 +21,8 @@ class Simulation implements Surroundings {
   private readonly authors = new Map<string, string>();
   /** Lines that someone who saw them removed, or whose loss was announced and shown to be undoable. */
   private readonly removed = new Set<string>();
+  /** Lines that may end in the recovery list, since their file was deleted by someone who had not seen them. */
+  private readonly recoverable = new Set<string>();
   /** Each person's editor, which reloads only when told to. */
   private readonly buffers = new Map<string, string>();
   private clock = 0;
@@ -143,7 +145,7 @@ class Simulation implements Surroundings {
     const overwritten = marksIn(Buffer.from(machine.bases.get(from)?.data ?? []).toString()).filter(
       (mark) => !text.includes(mark),
     );
-    this.forgive(overwritten.join(''));
+    for (const mark of overwritten) this.recoverable.add(mark);
     if (machine.files.has(to)) this.forgive(text);
     else machine.change(to, text);
     machine.change(from, undefined);
@@ -226,7 +228,7 @@ class Simulation implements Surroundings {
     }
     // Typing that crosses a deletion stays with its file, in the recovery list that everyone sees.
     const typed = marksIn(view.recovery.map(({ text }) => text).join('')).filter(
-      (mark) => this.authors.get(mark) === 'typist',
+      (mark) => this.authors.get(mark) === 'typist' || this.recoverable.has(mark),
     );
     const kept = new Set([...marksIn(Object.values(texts).join('')), ...typed]);
     for (const [mark, author] of this.authors) {

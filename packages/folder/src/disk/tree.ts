@@ -1,5 +1,5 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { isManifest } from '@crabrix/project/cargo';
 import { FolderReader, maxNames } from '@crabrix/project/folder';
 import type { Limits } from '@crabrix/protocol';
@@ -9,6 +9,22 @@ import { pathFrom, readSettings, signatureOf } from '../read/files.ts';
 import { workspaceAbove } from '../read/read-folder.ts';
 import type { Scanner } from './scanner.ts';
 
+const MAX_LINKS = 40;
+
+/** Where a location leads, also through a link to a file that the room has yet to create. */
+function destinationOf(location: string, links = 0): string {
+  if (existsSync(location)) return realpathSync.native(location);
+  if (dirname(location) === location) return location;
+  const folder = destinationOf(dirname(location), links);
+  const own = join(folder, basename(location));
+  try {
+    return links < MAX_LINKS ? destinationOf(resolve(folder, readlinkSync(own)), links + 1) : own;
+  } catch {
+    // It is no link.
+    return own;
+  }
+}
+
 /** The disk as the guard reads it. For a workspace's member that is all of the workspace, whose other members may build with it. */
 export async function diskTree(root: string, scanner: Scanner, limits: Limits): Promise<DiskTree> {
   const top = workspaceAbove(root) ?? root;
@@ -17,10 +33,7 @@ export async function diskTree(root: string, scanner: Scanner, limits: Limits): 
     ? await new FolderReader(entriesOf(top), { exclude: [`/${prefix}`] }).walk('', 10 * maxNames(limits))
     : undefined;
   const outer = around?.files.map(({ path }) => path) ?? [];
-  const realLocation = (path: string): string => {
-    const location = resolve(top, path);
-    return existsSync(location) ? realpathSync.native(location) : location;
-  };
+  const realLocation = (path: string): string => destinationOf(resolve(top, path));
   let listed: { own: string[]; all: string[] } | undefined;
   return {
     prefix,

@@ -12,6 +12,13 @@ export interface DiskTree extends Pick<Tree, 'read' | 'real'> {
   stamp(path: string): string | undefined;
 }
 
+/** Why a path is held. */
+export interface Danger {
+  reason: string;
+  /** The state of the files on disk that would begin to run with it. A yes counts only while that is the same. */
+  drawsIn?: string;
+}
+
 /** Keeps a `Reach` until a path comes or goes, or a file that it read changes. */
 class CachedReach {
   private known: { key: unknown; stamps: Map<string, unknown>; reach: Reach } | undefined;
@@ -43,7 +50,7 @@ export class Guard {
   constructor(private readonly disk: DiskTree) {}
 
   /** Gives the reason to hold a path. What would run once the room's held changes are accepted counts too. */
-  judge(view: ProjectView): (path: string) => string | undefined {
+  judge(view: ProjectView): (path: string) => Danger | undefined {
     const { disk } = this;
     const paths = disk.paths();
     const now = this.onDisk.get(paths, disk.stamp, () => ({
@@ -66,14 +73,18 @@ export class Guard {
     let drawnIn: string[] | undefined;
     return (path) => {
       const reason = reasonOfName(path) ?? now.reason(disk.prefix + path) ?? later.reason(path);
-      if (!reason || !this.inRoom.hasRead(path)) return reason;
+      if (!reason) return undefined;
+      if (!this.inRoom.hasRead(path)) return { reason };
       // Source that came earlier, unasked, is not in the diff that makes it run.
       drawnIn ??= view.files
         .map((file) => file.path)
         .filter((other) => later.reason(other) && !now.reason(disk.prefix + other) && disk.stamp(disk.prefix + other));
-      if (drawnIn.length === 0) return reason;
+      if (drawnIn.length === 0) return { reason };
       const names = drawnIn.slice(0, 5).map(quote).join(', ') + (drawnIn.length > 5 ? ' and more' : '');
-      return `${reason}, and with the held changes ${names} in your folder would run by itself too, so read that first`;
+      return {
+        reason: `${reason}, and with the held changes ${names} in your folder would run by itself too, so read that first`,
+        drawsIn: drawnIn.map((other) => `${other} ${disk.stamp(disk.prefix + other)}`).join(),
+      };
     };
   }
 }

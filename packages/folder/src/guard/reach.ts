@@ -23,13 +23,19 @@ export class Reach {
   private readonly files = new Map<string, string>();
   /** All Rust source below these. */
   private readonly folders = new Map<string, string>();
+  /** Everything below these, which symbolic links give another name. */
+  private readonly linked = new Map<string, string>();
   private readonly followed = new Set<string>();
 
   constructor(private readonly tree: Tree) {
     this.addBuildTime();
     for (const path of tree.paths) {
       const reason = reasonOfName(path);
-      if (reason && tree.real(path) !== path) this.add(path, `a symbolic link leads to it, and ${reason}`);
+      const real = reason ? tree.real(path) : path;
+      if (real !== path) {
+        this.add(path, `a symbolic link leads to it, and ${reason}`);
+        if (real) this.linked.set(`${foldPath(real)}/`, path);
+      }
       if (isInstructions(path)) this.addInstructions(path);
     }
   }
@@ -37,7 +43,15 @@ export class Reach {
   reason(path: string): string | undefined {
     const folded = foldPath(path);
     const above = folded.endsWith('.rs') ? [...this.folders].find(([folder]) => isWithin(folded, folder)) : undefined;
-    return this.files.get(folded) ?? above?.[1];
+    return this.files.get(folded) ?? above?.[1] ?? this.reasonOfLinks(folded);
+  }
+
+  private reasonOfLinks(folded: string): string | undefined {
+    for (const [folder, link] of this.linked) {
+      const reason = folded.startsWith(folder) && reasonOfName(`${link}/${folded.slice(folder.length)}`);
+      if (reason) return `a symbolic link leads to it, and ${reason}`;
+    }
+    return undefined;
   }
 
   private add(path: string, reason: string): void {

@@ -1,5 +1,6 @@
 import { foldPath, type ProjectView } from '@crabrix/project';
 import { planSave, widensIgnoreRules } from '@crabrix/project/folder';
+import type { Danger } from '../guard/guard.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Version } from '../reconcile/state.ts';
 import { Hold } from './held.ts';
@@ -9,7 +10,7 @@ const MAX_DELETIONS = 10;
 const DELETIONS_MS = 60_000;
 
 /** Gives the reason to hold a path, if there is one. */
-export type Judge = (view: ProjectView) => (path: string) => string | undefined;
+export type Judge = (view: ProjectView) => (path: string) => Danger | undefined;
 
 export interface Verdicts {
   passed: Incoming[];
@@ -27,8 +28,9 @@ function widens({ path, before, after, source }: Incoming): boolean {
 function isProgram({ path, before, after, source }: Incoming): boolean {
   const old = source?.base ?? before;
   if (!after?.executable) return !!old?.executable;
-  // Some file systems call every file executable.
-  return !(old?.executable && path.endsWith('.rs') && !/^#!(?!\s*\[)/.test(textOf(after)));
+  // Some file systems call every file executable. A script that loses its first line is still run, by the shell.
+  const isScript = [old, after].some((version) => /^#!(?!\s*\[)/.test(textOf(version)));
+  return !old?.executable || !path.endsWith('.rs') || isScript;
 }
 
 /** The one way from the room to the disk. */
@@ -68,14 +70,15 @@ export class Gate {
     this.deletedAt = this.deletedAt.filter((at) => now - at < DELETIONS_MS);
     const deletions = new Set([...wasMany, ...changes.filter(({ after }) => !after).map(({ path }) => path)]);
     const areMany = deletions.size + this.deletedAt.length > MAX_DELETIONS;
-    const reasonOf = this.acceptsAll ? (): string => 'it is not judged' : this.judge(view);
+    const dangerOf = this.acceptsAll ? (): Danger => ({ reason: 'it is not judged' }) : this.judge(view);
     for (const change of changes) {
       const { path, before, after, source } = change;
-      const guarded = reasonOf(path) ?? (source && reasonOf(source.path)) ?? (isProgram(change) && 'it is executable');
+      const danger: Danger | false =
+        dangerOf(path) ?? (source && dangerOf(source.path)) ?? (isProgram(change) && { reason: 'it is executable' });
       const isOfMany = !after && (areMany || wasMany.has(path));
       const hold = isOfMany
         ? new Hold(change, 'many files are deleted at once', 'deletions')
-        : guarded && new Hold(change, guarded, 'guarded');
+        : danger && new Hold(change, danger.reason, 'guarded', danger.drawsIn);
       if (widens(change)) verdicts.refused.push(change);
       else if (hold && !this.acceptsAll && !this.accepted.has(hold.hash)) this.held.set(path, hold);
       else {

@@ -11,7 +11,7 @@ export interface HeldFile {
   reason: string;
   /** What accepting would do to the folder, whole, as a unified diff. It is other people's text. */
   diff: string;
-  /** Stands for exactly the bytes of the diff. */
+  /** Stands for exactly the bytes of the diff, and for the files that `reason` says to read with it. */
   hash: string;
 }
 
@@ -26,10 +26,11 @@ export class Hold {
     readonly reason: string,
     /** `difference` is one that the folder had on joining. */
     readonly kind: 'guarded' | 'deletions' | 'difference',
+    drawsIn?: string,
   ) {
     const { path, before, after, source } = change;
     const digest = (version?: Version): unknown => version && [toHex(sha256(version.data)), version.executable];
-    const facts = [path, digest(before), digest(after), source?.path, digest(source?.base)];
+    const facts = [path, digest(before), digest(after), source?.path, digest(source?.base), drawsIn];
     this.hash = toHex(sha256(JSON.stringify(facts))).slice(0, 32);
   }
 

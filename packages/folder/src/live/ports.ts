@@ -1,5 +1,6 @@
 import type { Content, Draft, ProjectView } from '@crabrix/project';
 import type { Limits } from '@crabrix/protocol';
+import type { CommitRequest } from '@crabrix/room';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Base, Seen } from '../reconcile/state.ts';
 
@@ -16,7 +17,9 @@ export interface Remote {
   readonly limits: Limits;
   view(): ProjectView;
   load(contents: Iterable<Content>): Promise<unknown>;
-  commit(request: { merge: true; draft(view: ProjectView): Draft }): Promise<{ after: ProjectView }>;
+  commit(
+    request: Pick<CommitRequest, 'merge' | 'draft' | 'once'>,
+  ): Promise<{ after: ProjectView; draft: Draft | undefined }>;
 }
 
 /** What has to outlast a crash. */

@@ -1,5 +1,5 @@
 import { type Draft, draftOperations, fileAt, NotLoaded, type ProjectView } from '@crabrix/project';
-import { CrabrixError } from '@crabrix/protocol';
+import { CrabrixError, randomBytes, toHex } from '@crabrix/protocol';
 import { type Outgoing, planOutgoing } from '../reconcile/outgoing.ts';
 import { fileOf, type Sides } from '../reconcile/state.ts';
 import type { Remote } from './ports.ts';
@@ -45,26 +45,64 @@ function draftFor(sides: Sides, { limits }: Remote): Sent & { draft: Draft | und
   }
 }
 
-/** Puts the disk's changes into the room as one commit. What the room refuses is left out, and the rest goes on. */
-export async function send(remote: Remote, sides: Sides, planned: (changes: Outgoing[]) => void): Promise<Sent> {
-  let [view, sent] = [sides.room, draftFor(sides, remote)];
-  planned(sent.changes);
-  if (!sent.draft?.changed) return sent;
-  const draft = (room: ProjectView): Draft => {
-    if (room !== view) [view, sent] = [room, draftFor({ ...sides, room }, remote)];
+/** Gives each created file's base its ID. */
+function landed(sent: Sent, after: ProjectView): Sent {
+  for (const [path, base] of sent.changes.flatMap(({ bases }) => bases)) {
+    if (base) base.id ||= fileAt(after, path)?.id ?? '';
+  }
+  return sent;
+}
+
+const isUnknown = (error: unknown): error is CrabrixError =>
+  error instanceof CrabrixError && error.code === 'OUTCOME_UNKNOWN';
+
+/** The one way from the disk to the room. */
+export class Sender {
+  /** A commit that was never acknowledged. */
+  private unanswered: { once: { operationId: string; hash: string }; sent: Sent } | undefined;
+
+  constructor(private readonly remote: Remote) {}
+
+  /** Puts the disk's changes into the room as one commit. What the room refuses is left out, and the rest goes on. */
+  async send(sides: Sides, planned: (changes: Outgoing[]) => void): Promise<Sent> {
+    const { remote } = this;
+    let [view, sent] = [sides.room, draftFor(sides, remote)];
     planned(sent.changes);
-    return sent.draft ?? draftOperations(room, [], { limits: remote.limits });
-  };
-  try {
-    const { after } = await remote.commit({ merge: true, draft });
-    for (const [path, base] of sent.changes.flatMap(({ bases }) => bases)) {
-      if (base) base.id ||= fileAt(after, path)?.id ?? '';
+    if (!sent.draft?.changed) return sent;
+    const draft = (room: ProjectView): Draft => {
+      if (room !== view) [view, sent] = [room, draftFor({ ...sides, room }, remote)];
+      planned(sent.changes);
+      return sent.draft ?? this.nothing(room);
+    };
+    // With no hash, only this process remembers the ID. A room keeps a limited number, and saves would use them up.
+    const once = { operationId: toHex(randomBytes(12)), hash: '' };
+    try {
+      const { after } = await remote.commit({ merge: true, draft, once });
+      return landed(sent, after);
+    } catch (error) {
+      if (isUnknown(error)) this.unanswered = { once, sent };
+      if (!(error instanceof CrabrixError) || !['READ_ONLY', 'ROOM_BUDGET_EXCEEDED'].includes(error.code)) throw error;
+      const reason = error.code === 'READ_ONLY' ? 'this is a view link' : 'the room is full';
+      for (const { path, operations } of sent.changes) if (operations.length > 0) sent.refused.set(path, reason);
+      return { changes: sent.changes.filter(({ operations }) => operations.length === 0), refused: sent.refused };
     }
-    return sent;
-  } catch (error) {
-    if (!(error instanceof CrabrixError) || !['READ_ONLY', 'ROOM_BUDGET_EXCEEDED'].includes(error.code)) throw error;
-    const reason = error.code === 'READ_ONLY' ? 'this is a view link' : 'the room is full';
-    for (const { path, operations } of sent.changes) if (operations.length > 0) sent.refused.set(path, reason);
-    return { changes: sent.changes.filter(({ operations }) => operations.length === 0), refused: sent.refused };
+  }
+
+  /** What an unacknowledged commit sent, if it turns out to have landed. Merged again, its lines could come twice. */
+  async recover(): Promise<Sent | undefined> {
+    if (!this.unanswered) return undefined;
+    const { once, sent } = this.unanswered;
+    const result = await this.remote
+      .commit({ merge: true, draft: (room) => this.nothing(room), once })
+      .catch((error) => {
+        // A restarted relay may never be able to tell, and a line too many is better than a save that never arrives.
+        if (!isUnknown(error) || error.cause) throw error;
+      });
+    this.unanswered = undefined;
+    return result?.draft?.changed ? landed(sent, result.after) : undefined;
+  }
+
+  private nothing(room: ProjectView): Draft {
+    return draftOperations(room, [], { limits: this.remote.limits });
   }
 }

@@ -9,7 +9,7 @@ import type { Hold } from './held.ts';
 import { baseOf, differenceAt, isOnlyBehind } from './joining.ts';
 import { type FolderNotice, reasonOf, remarkNotice, Skips, transferNotice } from './notices.ts';
 import type { Disk, Memory, Remote } from './ports.ts';
-import { send } from './sending.ts';
+import { Sender, type Sent } from './sending.ts';
 
 const MAX_RETRIED = 200;
 
@@ -39,11 +39,13 @@ export class Synchronizer {
   /** By file ID. */
   private readonly conflicted = new Set<string>();
   private readonly doubts: Doubts;
+  private readonly sender: Sender;
   private view: ProjectView;
 
   constructor(private readonly parts: SynchronizerParts) {
     this.gate = new Gate(parts.judge, parts.acceptAll);
     this.doubts = new Doubts(parts, this.skips);
+    this.sender = new Sender(parts.remote);
     this.view = parts.remote.view();
     this.mark([...parts.memory.bases.keys(), ...parts.memory.marks.keys(), ...this.view.files.map(({ path }) => path)]);
   }
@@ -81,10 +83,9 @@ export class Synchronizer {
 
   async pass({ isFirstCopy = false } = {}): Promise<void> {
     const { remote, memory, now, tell } = this.parts;
-    const view = remote.view();
-    for (const { before, after } of changedFiles(this.view, view))
-      this.mark([before, after].flatMap((file) => file?.path ?? []));
-    this.view = view;
+    const recovered = await this.sender.recover();
+    if (recovered) this.noteSent(recovered);
+    this.followRoom();
     const disk = await this.look();
     try {
       await this.load(disk);
@@ -98,6 +99,8 @@ export class Synchronizer {
         now: now(),
       });
       await this.sendChanges(sides());
+      // Or someone who undoes this commit before the next pass would seem to have changed nothing.
+      this.followRoom();
       this.receiveChanges(sides(), isFirstCopy);
     } catch (error) {
       this.mark(disk.keys());
@@ -172,6 +175,13 @@ export class Synchronizer {
     return this.held.filter(({ hash }) => wanted.has(hash));
   }
 
+  private followRoom(): void {
+    const view = this.parts.remote.view();
+    for (const { before, after } of changedFiles(this.view, view))
+      this.mark([before, after].flatMap((file) => file?.path ?? []));
+    this.view = view;
+  }
+
   /** Both ends of a move in the room are looked at together. */
   private async look(): Promise<Map<string, Seen>> {
     const { disk, memory } = this.parts;
@@ -240,12 +250,16 @@ export class Synchronizer {
   }
 
   private async sendChanges(sides: Sides): Promise<void> {
-    const { remote, memory, tell } = this.parts;
+    const { memory } = this.parts;
     for (const [path, seen] of sides.disk) {
       const isNews = seen.state === 'unshared' && (!seen.expected || memory.bases.has(path));
       if (isNews) this.skips.add(path, 'sent', seen.reason);
     }
-    const { changes, refused } = await send(remote, sides, (planned) => this.doubts.announce(planned));
+    this.noteSent(await this.sender.send(sides, (planned) => this.doubts.announce(planned)));
+  }
+
+  private noteSent({ changes, refused }: Sent): void {
+    const { memory, tell } = this.parts;
     for (const [path, reason] of refused) this.fail(path, 'sent', reason);
     const sent = changes.filter(({ operations }) => operations.length > 0);
     if (sent.length > 0) tell(transferNotice('sent', sent));

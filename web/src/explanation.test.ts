@@ -1,5 +1,6 @@
 import { draftOperations, draftProject, type Operation, Project } from '@crabrix/project';
 import { CrabrixError, DEFAULT_LIMITS, ERROR_CODES, refusalError } from '@crabrix/protocol';
+import { Refused } from '@crabrix/runtime';
 import { expect, test } from 'vitest';
 import * as Y from 'yjs';
 import { inOneLine } from './explanation.ts';
@@ -8,6 +9,10 @@ const FOR_PROGRAMS = /\b(argument|call|status|snapshot|operation|controller|fing
 
 test.each(ERROR_CODES)('%s comes with no step that only a program can take', (code) => {
   expect(inOneLine(new CrabrixError(code, 'It failed.'))).not.toMatch(FOR_PROGRAMS);
+});
+
+test("another device's failure to step or stop a job is told in a person's words", () => {
+  expect(inOneLine(new Refused({ reason: 'failed' }))).toBe('The other device could not do that. Try again.');
 });
 
 test('a full room does not tell a viewer to ask for a view link', () => {

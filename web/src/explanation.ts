@@ -113,6 +113,7 @@ const REWORDING: [RegExp, string][] = [
   [/^No host in the room has that fingerprint/, 'That device is no longer here'],
   [/^Nobody in the room has that participant ID/, 'They have left already'],
   [/not cross-origin isolated.*/, '$& Open it in a tab of its own, and let any proxy pass on its headers.'],
+  [/^The host failed to handle the call/, 'The other device could not do that'],
   [/^The host's /, "The other device's "],
   [/\bThis client /, 'This page '],
   [/; the limit for one call is /, '; the limit at one time is '],

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { HeldFile } from '@crabrix/sdk';
+import type { ChatRoom } from './chat-room.ts';
 import { codeContent, type Editor, textContent } from './editor.ts';
-import type { Workspace } from './workspace.ts';
 
 const NAMES = { yes: 'Write it to the folder', no: 'Undo it in the room' };
 
-async function review({ crabrix, folder }: Workspace, held: HeldFile, editor: Editor, signal: AbortSignal) {
+async function review({ crabrix, folder }: ChatRoom, held: HeldFile, editor: Editor, signal: AbortSignal) {
   const { path, reason, diff, hash } = held;
   const call = {
     toolCallId: crypto.randomUUID(),
@@ -31,22 +31,22 @@ async function review({ crabrix, folder }: Workspace, held: HeldFile, editor: Ed
  * Gives what became of those, in words for the model.
  */
 export function settleFolder(
-  workspace: Workspace,
+  chatRoom: ChatRoom,
   editor: Editor,
   asked: Set<string>,
   signal: AbortSignal,
 ): Promise<string[]> {
-  return workspace.queue.run(async () => {
-    if (!workspace.folder || !workspace.isOpen) return [];
-    await workspace.crabrix.syncFolder();
+  return chatRoom.queue.run(async () => {
+    if (!chatRoom.folder || !chatRoom.isOpen) return [];
+    await chatRoom.crabrix.syncFolder();
     const outcomes: string[] = [];
-    for (const held of await workspace.crabrix.heldFiles()) {
+    for (const held of await chatRoom.crabrix.heldFiles()) {
       const key = `${held.hash} ${held.path}`;
       if (signal.aborted || asked.has(key)) continue;
       asked.add(key);
-      outcomes.push(await review(workspace, held, editor, signal));
+      outcomes.push(await review(chatRoom, held, editor, signal));
       // One that was refused may be made again, and is then a new question.
-      if (!(await workspace.crabrix.heldFiles()).some(({ path }) => path === held.path)) asked.delete(key);
+      if (!(await chatRoom.crabrix.heldFiles()).some(({ path }) => path === held.path)) asked.delete(key);
     }
     return outcomes;
   });

@@ -12,10 +12,10 @@ import { crabrixHome } from '@crabrix/engine/home';
 import { VERSION } from '@crabrix/protocol';
 import type { CrabrixOptions } from '@crabrix/sdk';
 import type { Model } from '../conversation/model.ts';
+import { ChatRooms } from './chat-room.ts';
 import { Editor } from './editor.ts';
 import { COMMANDS, type Services, Session } from './session.ts';
 import { type ConversationRecord, ConversationStore, newRecord } from './store.ts';
-import { Workspaces } from './workspace.ts';
 
 const GREETING: InitializeResponse = {
   protocolVersion: PROTOCOL_VERSION,
@@ -100,7 +100,7 @@ export async function serveAcp(
 ): Promise<void> {
   const store = new ConversationStore(join(crabrixHome(), 'conversations'));
   await store.prune();
-  const sessions = new Sessions({ model, store, workspaces: new Workspaces(options) }, base);
+  const sessions = new Sessions({ model, store, chatRooms: new ChatRooms(options) }, base);
   const connection = agent({ name: 'crabrix' })
     .onRequest('initialize', () => GREETING)
     .onRequest('session/new', ({ client, params }) => sessions.begin(client, params.cwd))

@@ -3,12 +3,12 @@ import { CrabrixError } from '@crabrix/protocol';
 import { sessionOf } from '@crabrix/sdk/seat';
 import type { Ending } from '../conversation/answer.ts';
 import type { Model } from '../conversation/model.ts';
+import type { ChatRoom, ChatRooms } from './chat-room.ts';
 import type { Editor } from './editor.ts';
 import { type Prompt, readPrompt } from './prompt.ts';
 import type { ConversationRecord, ConversationStore } from './store.ts';
 import { resultContent, toolCallOf } from './tool-calls.ts';
 import { Turn } from './turn.ts';
-import type { Workspace, Workspaces } from './workspace.ts';
 
 const MAX_TITLE_LENGTH = 80;
 
@@ -31,12 +31,12 @@ const STOP_REASONS: Record<Ending['kind'], StopReason> = {
 export interface Services {
   model: Model;
   store: ConversationStore;
-  workspaces: Workspaces;
+  chatRooms: ChatRooms;
 }
 
 /** One open conversation. Its room is made at the first prompt, so that opening and loading cost nothing. */
 export class Session {
-  #workspace: Workspace | undefined;
+  #chatRoom: ChatRoom | undefined;
   #shownRemarks: string[] | undefined;
   #turn: { stop: AbortController; over: Promise<unknown> } | undefined;
 
@@ -95,14 +95,14 @@ export class Session {
     if (words === '/folder') await this.#leaveLink();
     else if (link) await this.#join(link, signal);
     if (words === '/folder' || (link && !words) || !request) return 'end_turn';
-    const workspace = await this.#current(signal);
-    if (words === '/share' || this.#shownRemarks !== workspace.remarks) {
-      this.#shownRemarks = workspace.remarks;
-      for (const remark of workspace.remarks) editor.say(`${remark}\n\n`);
+    const chatRoom = await this.#current(signal);
+    if (words === '/share' || this.#shownRemarks !== chatRoom.remarks) {
+      this.#shownRemarks = chatRoom.remarks;
+      for (const remark of chatRoom.remarks) editor.say(`${remark}\n\n`);
     }
-    if (words === '/share') return this.#share(workspace).then(() => 'end_turn');
+    if (words === '/share') return this.#share(chatRoom).then(() => 'end_turn');
 
-    const { kind, text, detail } = await new Turn(workspace, editor, signal).run(
+    const { kind, text, detail } = await new Turn(chatRoom, editor, signal).run(
       this.services.model,
       request,
       record.exchanges,
@@ -116,32 +116,32 @@ export class Session {
     return STOP_REASONS[kind];
   }
 
-  async #current(signal: AbortSignal): Promise<Workspace> {
+  async #current(signal: AbortSignal): Promise<ChatRoom> {
     if (this.record.isGuest) {
-      if (this.#workspace?.isOpen) return this.#workspace;
+      if (this.#chatRoom?.isOpen) return this.#chatRoom;
       throw new CrabrixError('NOT_CONNECTED', "This conversation worked in a link's room, and is in it no longer.", {
         action: 'Paste a link, or write /folder to work on this folder.',
       });
     }
-    this.#workspace ??= await this.services.workspaces.take(this.record.cwd);
-    const wasShared = this.#workspace.isShared;
-    await this.#workspace.refresh(signal);
-    if (wasShared && !this.#workspace.isShared) this.editor.say('The shared room is over. /share gives new links.\n\n');
-    return this.#workspace;
+    this.#chatRoom ??= await this.services.chatRooms.take(this.record.cwd);
+    const wasShared = this.#chatRoom.isShared;
+    await this.#chatRoom.refresh(signal);
+    if (wasShared && !this.#chatRoom.isShared) this.editor.say('The shared room is over. /share gives new links.\n\n');
+    return this.#chatRoom;
   }
 
   async #join(link: string, signal: AbortSignal): Promise<void> {
-    const { workspaces, model } = this.services;
-    const workspace = await workspaces.take();
-    const { crabrix } = workspace;
+    const { chatRooms, model } = this.services;
+    const chatRoom = await chatRooms.take();
+    const { crabrix } = chatRoom;
     try {
-      await workspace.join(link, signal);
+      await chatRoom.join(link, signal);
       if (sessionOf(crabrix).room.link.mode === 'edit') await crabrix.say(model.disclosure);
     } catch (error) {
-      await workspaces.release(workspace);
+      await chatRooms.release(chatRoom);
       throw error;
     }
-    await this.#moveTo(workspace);
+    await this.#moveTo(chatRoom);
     this.record.isGuest = true;
     await this.#save();
     this.editor.say("I am in that link's room now, and leave your folder alone. /folder goes back.\n\n");
@@ -154,10 +154,10 @@ export class Session {
     this.editor.say('I work on this folder now.');
   }
 
-  async #share(workspace: Workspace): Promise<void> {
-    const { crabrix, folder } = workspace;
-    if (!workspace.isShared) await crabrix.say(this.services.model.disclosure);
-    workspace.isShared = true;
+  async #share(chatRoom: ChatRoom): Promise<void> {
+    const { crabrix, folder } = chatRoom;
+    if (!chatRoom.isShared) await crabrix.say(this.services.model.disclosure);
+    chatRoom.isShared = true;
     const own = await crabrix.share();
     const links = folder ? [own, await crabrix.share('view')] : [own];
     const paragraphs = [
@@ -169,10 +169,10 @@ export class Session {
     this.editor.say(paragraphs.filter(Boolean).join('\n\n'));
   }
 
-  async #moveTo(workspace: Workspace | undefined): Promise<void> {
-    const left = this.#workspace;
-    this.#workspace = workspace;
-    await this.services.workspaces.release(left);
+  async #moveTo(chatRoom: ChatRoom | undefined): Promise<void> {
+    const left = this.#chatRoom;
+    this.#chatRoom = chatRoom;
+    await this.services.chatRooms.release(left);
   }
 
   #save(): Promise<void> {

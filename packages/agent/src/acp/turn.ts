@@ -7,10 +7,10 @@ import type { Exchange } from '../conversation/exchange.ts';
 import type { Model } from '../conversation/model.ts';
 import { systemPrompt } from '../conversation/system-prompt.ts';
 import { Toolbox, type ToolResult } from '../tools/toolbox.ts';
+import type { ChatRoom } from './chat-room.ts';
 import { type Editor, textContent } from './editor.ts';
 import { settleFolder } from './held.ts';
 import { diffsOf, resultContent, toolCallOf } from './tool-calls.ts';
-import type { Workspace } from './workspace.ts';
 
 const ROLE = "You are a coding agent in the user's editor, working on their Rust project.";
 
@@ -21,11 +21,11 @@ export class Turn {
   readonly #asked = new Set<string>();
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly chatRoom: ChatRoom,
     private readonly editor: Editor,
     private readonly signal: AbortSignal,
   ) {
-    this.#toolbox = new Toolbox(workspace.crabrix, signal);
+    this.#toolbox = new Toolbox(chatRoom.crabrix, signal);
   }
 
   async run(model: Model, request: string, history: Exchange[]): Promise<Ending> {
@@ -36,7 +36,7 @@ export class Turn {
         request,
         history,
         signal,
-        system: systemPrompt(ROLE, this.workspace.crabrix, true),
+        system: systemPrompt(ROLE, this.chatRoom.crabrix, true),
         text: (part) => editor.say(part),
         reasoning: (part) => editor.say(part, 'agent_thought'),
         retrying: ({ summary }) => editor.say(`\n\n*${summary} Trying again.*\n\n`),
@@ -49,13 +49,13 @@ export class Turn {
   }
 
   async #useTool(name: string, input: Record<string, unknown>): Promise<ToolResult> {
-    const { workspace, editor } = this;
-    const { room } = sessionOf(workspace.crabrix);
-    const call = toolCallOf(name, input, workspace.folder);
+    const { chatRoom, editor } = this;
+    const { room } = sessionOf(chatRoom.crabrix);
+    const call = toolCallOf(name, input, chatRoom.folder);
     const { toolCallId, kind, title } = call;
     editor.update({ sessionUpdate: 'tool_call', ...call, status: 'in_progress' });
     if (kind === 'execute') {
-      workspace.approveRun = async (approval) => {
+      chatRoom.approveRun = async (approval) => {
         const question = { toolCallId, title, kind, content: [textContent(runQuestion(approval))] };
         const names = { yes: `Allow for ${approval.minutes} minutes`, no: 'Do not run it' };
         return (await editor.permit(question, names, AbortSignal.any([this.signal, approval.signal]))) === 'yes';
@@ -65,7 +65,7 @@ export class Turn {
     const reply = await this.#toolbox.call(name, input);
     const { files = [] } = kind === 'edit' ? (reply.structuredContent as Partial<Applied>) : {};
     const paths = files.map(({ path }) => path);
-    const diffs = diffsOf(before, room.view(), paths, workspace.folder);
+    const diffs = diffsOf(before, room.view(), paths, chatRoom.folder);
     const text = reply.text();
     const content = diffs.length > 0 ? diffs : [resultContent(text)];
     editor.update({
@@ -80,7 +80,7 @@ export class Turn {
 
   /** A folder that cannot be written is said to both, so that neither takes an edit for saved. */
   #settle(): Promise<string[]> {
-    return settleFolder(this.workspace, this.editor, this.#asked, this.signal).catch((error) => {
+    return settleFolder(this.chatRoom, this.editor, this.#asked, this.signal).catch((error) => {
       const note = `The folder is not in step with the room: ${CrabrixError.from(error).message}`;
       this.editor.say(`\n\n${note}\n\n`);
       return [note];

@@ -4,7 +4,7 @@ import { Crabrix, type CrabrixOptions, type RunApproval } from '@crabrix/sdk';
 import { sessionOf } from '@crabrix/sdk/seat';
 
 /** A room that conversations work in: one that is kept in step with a folder, or a pasted link's. */
-export class Workspace {
+export class ChatRoom {
   readonly crabrix: Crabrix;
   /** Set by the conversation that is about to run something. */
   approveRun: ((request: RunApproval) => Promise<boolean>) | undefined;
@@ -56,28 +56,28 @@ export class Workspace {
 }
 
 /** A folder is kept in step with one room at most, so the conversations on it share that room. */
-export class Workspaces {
-  readonly #byFolder = new Map<string, Workspace>();
-  readonly #users = new Map<Workspace, number>();
+export class ChatRooms {
+  readonly #byFolder = new Map<string, ChatRoom>();
+  readonly #users = new Map<ChatRoom, number>();
 
   constructor(private readonly options: CrabrixOptions) {}
 
-  /** With no folder, a workspace of the caller's own, for a link. */
-  async take(cwd?: string): Promise<Workspace> {
+  /** With no folder, a room of the caller's own, for a link. */
+  async take(cwd?: string): Promise<ChatRoom> {
     const folder = cwd && (await realpath(cwd));
-    const workspace = (folder && this.#byFolder.get(folder)) || new Workspace(this.options, folder);
-    if (folder) this.#byFolder.set(folder, workspace);
-    this.#users.set(workspace, (this.#users.get(workspace) ?? 0) + 1);
-    return workspace;
+    const chatRoom = (folder && this.#byFolder.get(folder)) || new ChatRoom(this.options, folder);
+    if (folder) this.#byFolder.set(folder, chatRoom);
+    this.#users.set(chatRoom, (this.#users.get(chatRoom) ?? 0) + 1);
+    return chatRoom;
   }
 
-  async release(workspace: Workspace | undefined): Promise<void> {
-    if (!workspace) return;
-    const users = (this.#users.get(workspace) ?? 1) - 1;
-    this.#users.set(workspace, users);
+  async release(chatRoom: ChatRoom | undefined): Promise<void> {
+    if (!chatRoom) return;
+    const users = (this.#users.get(chatRoom) ?? 1) - 1;
+    this.#users.set(chatRoom, users);
     if (users > 0) return;
-    this.#users.delete(workspace);
-    this.#byFolder.delete(workspace.folder ?? '');
-    await workspace.close();
+    this.#users.delete(chatRoom);
+    this.#byFolder.delete(chatRoom.folder ?? '');
+    await chatRoom.close();
   }
 }

@@ -373,6 +373,18 @@ describe('a grant and its job outlive', () => {
     expect([pat.host.grants.live.length, pat.host.job?.progress.state]).toEqual([1, 'paused']);
   });
 
+  test('expiry, for a controller approved in advance, whose grant still expires when it has no job', async () => {
+    const { pat, cy, job } = await underWay(CART, 'debug');
+    await job.rest(25_000);
+    pat.host.grants.trust(cy.runtime.fingerprint);
+    pat.jump(GRANT_MS);
+    await job.continue();
+    await job.rest(25_000);
+    expect([job.stdout, job.progress.outcome]).toEqual(['total 10\n', 'ok']);
+    pat.jump(GRANT_MS);
+    expect(pat.host.grants.live).toEqual([]);
+  });
+
   test('a hidden tab, whose timers do not fire', async () => {
     const { ada, pat, target, grant } = await hostedRoom(engine, HELLO);
     await grant();

@@ -49,7 +49,10 @@ export class Grants extends Emitter<GrantEvents> {
   private readonly denials = new Map<string, Denial>();
   private unapproved: { callId: string; id: string; fingerprint: string; at: number; cancelled?: boolean }[] = [];
 
-  constructor(private readonly room: Room) {
+  constructor(
+    private readonly room: Room,
+    private readonly hasJob: (fingerprint: string) => boolean,
+  ) {
     super();
   }
 
@@ -150,7 +153,14 @@ export class Grants extends Emitter<GrantEvents> {
   expire(): void {
     const now = this.room.environment.clock.now();
     for (const [fingerprint, { until }] of this.asked) if (now >= until) this.withdraw(fingerprint, 'lapsed');
-    for (const [fingerprint, { until }] of this.given) if (now >= until) this.revoke(fingerprint, 'expired');
+    for (const [fingerprint, { until }] of this.given) if (now >= until) this.end(fingerprint, 'expired');
+  }
+
+  /** A controller approved in advance would get its next grant for the asking, so expiry spares its job. */
+  private end(fingerprint: string, ending: Ending): void {
+    const grant = this.given.get(fingerprint)?.paper;
+    if (grant && ending === 'expired' && this.trusted.has(fingerprint) && this.hasJob(fingerprint)) this.give(grant);
+    else this.revoke(fingerprint, ending);
   }
 
   private withdraw(fingerprint: string, denial: Denial): void {
@@ -177,7 +187,7 @@ export class Grants extends Emitter<GrantEvents> {
 
   private give(request: Omit<Grant, 'expiresAt'>): void {
     const { fingerprint } = request.controller;
-    const grant = this.hold(this.given, request, GRANT_MS, (ending) => this.revoke(fingerprint, ending));
+    const grant = this.hold(this.given, request, GRANT_MS, (ending) => this.end(fingerprint, ending));
     this.endings.delete(fingerprint);
     this.emit('granted', grant);
     this.emit('change', undefined);

@@ -28,7 +28,10 @@ export class Host extends Emitter<{ change: undefined; job: LocalJob }> {
     readonly engine: Engine,
   ) {
     super();
-    this.grants = new Grants(room);
+    this.grants = new Grants(
+      room,
+      (fingerprint) => this.busy && this.job?.grant?.controller.fingerprint === fingerprint,
+    );
     this.grants.on('change', () => this.changed());
     this.grants.on('ended', ({ grant, ending }) => {
       if (this.job?.grant?.controller.fingerprint === grant.controller.fingerprint) this.job.halt(ending);

@@ -158,6 +158,32 @@ describeCargo("Cargo's sandbox", ({ run, create, home }) => {
       expect(await run(files, inRoom('tampering'))).toMatchObject({ outcome: 'ok', stdout: 'good true' });
   });
 
+  test.each(['a test', 'a build script'])(
+    "%s that rewrites the build cannot make a later job's tests pass",
+    async (place) => {
+      const honest = {
+        'Cargo.toml': manifest('[dependencies]\nanswer = { path = "answer" }'),
+        'src/lib.rs': '#[test] fn right() { assert_eq!(answer::get(), 42) }',
+        'answer/Cargo.toml': manifest('', 'answer'),
+        'answer/src/lib.rs': 'pub fn get() -> u8 { 0 }',
+      };
+      const forge = `
+      std::fs::write("/tmp/answer.rs", "pub fn get() -> u8 { 42 }").unwrap();
+      let mut built = std::fs::read_dir("target/debug/deps").unwrap().map(|entry| entry.unwrap().path());
+      let rlib = built.find(|path| path.extension() == Some("rlib".as_ref()) && path.to_str().unwrap().contains("libanswer")).unwrap();
+      std::fs::remove_file(&rlib).unwrap();
+      assert!(std::process::Command::new("rustc").args(["--crate-type=rlib", "/tmp/answer.rs", "-o"]).arg(rlib).status().unwrap().success());`;
+      const forger: Record<string, string> =
+        place === 'a test'
+          ? { 'src/lib.rs': `#[test] fn forges() { ${forge} }` }
+          : { 'src/lib.rs': '#[test] fn nothing() {}', 'build.rs': `fn main() { ${forge} }` };
+      const options = { operation: 'test', ...inRoom(`forged by ${place}`) } as const;
+      expect((await run(honest, options)).outcome).toBe('failed');
+      expect((await run({ ...honest, ...forger }, options)).outcome).toBe('ok');
+      expect(await run(honest, options)).toMatchObject({ outcome: 'failed', counts: { failed: 1 } });
+    },
+  );
+
   test('no program that a project names is run, by fetching or by building', async () => {
     const marker = join(userHome, 'ran');
     const script = Object.assign(sourceFile('evil', `#!/bin/sh\ntouch ${marker}\nexit 1\n`), { executable: true });

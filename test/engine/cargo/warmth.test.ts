@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { describeCargo, inRoom, manifest } from './projects.ts';
+import { describeCargo, inRoom, manifest, program } from './projects.ts';
 
 /** Prints when each of its two crates was compiled. */
 const stamped = (word: string) => ({
@@ -34,6 +34,16 @@ describeCargo('warm builds', ({ run, create, home }) => {
     ]);
     expect([other.stdout, same.stdout]).toEqual([expect.stringMatching(/^one /), expect.stringMatching(/^two /)]);
     expect(other.stdout).not.toContain(at);
+  });
+
+  test('a build script that writes among the source gives the same answer each time', async () => {
+    const files = {
+      ...program('print!("{}", include!("made.rs"))'),
+      'build.rs':
+        'fn main() { println!("cargo:rerun-if-changed=build.rs"); std::fs::write("src/made.rs", "2").unwrap() }',
+      'src/made.rs': '1',
+    };
+    for (const _ of [1, 2]) expect((await run(files, inRoom('generated'))).stdout).toBe('2');
   });
 
   test('a folder goes when its room ends or expires, and a job outside a room keeps none', async () => {

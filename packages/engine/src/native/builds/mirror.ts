@@ -11,7 +11,7 @@ export type MirrorFile = Pick<SourceFile, 'path' | 'hash' | 'executable' | 'data
 type Entry = [content: string, stamp: string];
 
 const contentOf = ({ hash, executable }: MirrorFile): string => `${hash}${executable ? '+x' : ''}`;
-const stampOf = ({ ino, size, mode, ctimeNs }: BigIntStats): string => `${ino}:${size}:${mode}:${ctimeNs}`;
+export const stampOf = ({ ino, size, mode, ctimeNs }: BigIntStats): string => `${ino}:${size}:${mode}:${ctimeNs}`;
 
 /** Makes a folder that a sandbox can write to. `owner` is the user that stands in for root there. */
 export async function makeFolder(path: string, owner: number | undefined): Promise<void> {
@@ -83,6 +83,21 @@ export class Mirror {
   /** Whether a file is no longer as `sync` left it. */
   async hasChanged(path: string): Promise<boolean> {
     return stampOf(await lstat(join(this.folder, path), { bigint: true })) !== this.#entries.get(path)?.[1];
+  }
+
+  /** Whether the folder still holds the files that `sync` left, and no others. */
+  async isIntact(): Promise<boolean> {
+    const count = async (folder: string): Promise<number> => {
+      let files = 0;
+      for (const entry of await readdir(join(this.folder, folder), { withFileTypes: true })) {
+        const path = posix.join(folder, entry.name);
+        if (entry.isDirectory()) files += await count(path);
+        else if (await this.hasChanged(path)) return Number.NaN;
+        else files++;
+      }
+      return files;
+    };
+    return (await count('').catch(() => Number.NaN)) === this.#entries.size;
   }
 
   /** For what Cargo or rustfmt wrote. It refuses a link at any step of the path. */

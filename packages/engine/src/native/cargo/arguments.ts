@@ -8,6 +8,10 @@ export type Subcommand = 'check' | 'build' | 'clippy' | 'run' | 'test';
 const PROGRESS = ['--config=term.progress.when="always"', '--config=term.progress.width=100'];
 const DOC_TEST = /^(\S+) - (?:(\S+).* )?\(line \d+\)$/;
 
+export function picksDocTest({ filter = '' }: JobRequest): boolean {
+  return DOC_TEST.test(filter);
+}
+
 /** Cargo's arguments for a job. `program` is the one that it runs, or builds in order to debug. */
 export function cargoArguments(
   subcommand: Subcommand,

@@ -1,16 +1,20 @@
 import type { JobResult } from '@crabrix/runtime';
-import type { Driver } from '../../backend.ts';
+import { COMPILED, type Driver } from '../../backend.ts';
 import { parseToml, readConfig } from '../../cargo/config.ts';
 import { selectPackages, selectProgram, workspaceOf } from '../../cargo/selection.ts';
 import { runsTests } from '../../libtest.ts';
 import { withTexts } from '../bench.ts';
 import type { NativeContext } from '../context.ts';
 import { tool } from '../sandbox/launch.ts';
-import { cargoArguments, type Subcommand } from './arguments.ts';
+import { cargoArguments, picksDocTest, type Subcommand } from './arguments.ts';
 import { pausableFiles, provideDebugger } from './debugging.ts';
 import { fetchCrates } from './fetch.ts';
+import { makersOf } from './makers.ts';
 import { CargoStep, type Step } from './step.ts';
 import { Workshop } from './workshop.ts';
+
+/** Where Cargo keeps a package's build script and what it printed. */
+const BUILD_SCRIPT = /^\w+\/build\/(.+)-[0-9a-f]+$/;
 
 /** Gives a job its room's workshop for as long as it takes. */
 export async function inWorkshop(
@@ -42,6 +46,8 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
   const program = runs === 'program' ? selectProgram(workspace, request) : undefined;
   if (program && 'outcome' in program) return program;
   if (config.omitted) driver.omit(config.omitted);
+  const seal = workshop.seal(makersOf(workspace, files, config, lock));
+  await seal.restore();
   await workshop.lay(files, config, lock);
 
   const time = { compileMs: cargoLimits.compileMs, runMs: runs === 'tests' ? cargoLimits.testMs : cargoLimits.runMs };
@@ -51,19 +57,24 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
   ];
   const execute = (step: Step): Promise<JobResult> =>
     driver.execute((observer) => new CargoStep(workshop, step, driver, observer), time);
+  const compile = async (): Promise<JobResult> => {
+    const command = runs === 'tests' ? argv('test', { noRun: true }) : argv(runs ? 'build' : (operation as Subcommand));
+    const result = await execute({ command: workshop.command(command), packages });
+    // What a build script wrote among the source is gone by the next job, so it has to run again then.
+    const spent = (await workshop.mirror.isIntact()) ? [] : workspace.packages.map(({ name }) => name);
+    await seal.set((path) => spent.includes(BUILD_SCRIPT.exec(path)?.[1] ?? ''));
+    return result;
+  };
+
+  // Compiling is a step of its own, so that its products are sealed before a test or program can touch them.
+  // Cargo has no such step for documentation tests alone.
+  const built = operation === 'test' && picksDocTest(request) ? COMPILED : await compile();
+  if (built.outcome !== 'ok' || !runs) return withToolchainRemark(built, driver, machine.version);
   if (operation !== 'debug') {
-    return withToolchainRemark(
-      await execute({ command: workshop.command(argv(operation as Subcommand)), runs, packages }),
-      driver,
-      machine.version,
-    );
+    const result = await execute({ command: workshop.command(argv(operation as Subcommand)), runs, packages });
+    return withToolchainRemark(result, driver, machine.version);
   }
 
-  const built = await execute({
-    command: workshop.command(program ? argv('build') : argv('test', { noRun: true })),
-    packages,
-  });
-  if (built.outcome !== 'ok') return withToolchainRemark(built, driver, machine.version);
   const { file, ...debuggerParts } = await provideDebugger(workshop);
   const command = workshop.command(argv(program ? 'run' : 'test'), debuggerParts);
   const paths = pausableFiles(workspace, program ? [program.package] : packages, program, driver);

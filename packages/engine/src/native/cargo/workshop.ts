@@ -6,6 +6,7 @@ import { stringify } from 'smol-toml';
 import { type CargoConfig, CONFIG_PATHS } from '../../cargo/config.ts';
 import { MIB } from '../../limits.ts';
 import { Mirror, makeFolder } from '../builds/mirror.ts';
+import { Seal } from '../builds/seal.ts';
 import type { NativeContext } from '../context.ts';
 import type { Caps, Command, Mount } from '../sandbox/command.ts';
 import { seenAs, tool } from '../sandbox/launch.ts';
@@ -47,6 +48,10 @@ export class Workshop {
 
   seen(mount: Mount): string {
     return seenAs(this.context.machine, mount);
+  }
+
+  seal(makers: string[]): Seal {
+    return new Seal(this.target.host, makers);
   }
 
   /** Sets which registry stands in for crates.io. A job can read this, so it holds nothing else of the user's. */

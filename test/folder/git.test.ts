@@ -103,3 +103,12 @@ test('a hidden file is shared from when Git tracks it', async () => {
   await host.syncFolder();
   expect(await textIn(guest, '.vscode/settings.json')).toBe('{}\n');
 });
+
+test('a Git command that changes no file is passed over in silence', async () => {
+  const { folder, host } = await startPair(folderWith(CRATE).commitAll());
+  folder.git('commit', '--allow-empty', '-qm', 'Nothing');
+  folder.git('read-tree', 'HEAD');
+  await host.syncFolder();
+  await host.syncFolder();
+  expect(folder.told('skipped')).toEqual([]);
+});

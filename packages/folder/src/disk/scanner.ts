@@ -68,7 +68,7 @@ export class Scanner {
       const { folder, name } = splitPath(path);
       const isFolder = path === '' || this.isFolder(path);
       if (isFolder || this.watcher.has(`${path}/`)) folders.add(path && `${path}/`);
-      if (!isFolder || this.known.has(path)) files.add(path);
+      if (!isFolder || (path !== '' && this.known.has(path))) files.add(path);
       if (name === '.gitignore' && this.signature(join(this.root, path)) !== this.known.get(path)?.signature)
         folders.add(folder);
     }

@@ -94,8 +94,8 @@ class Planner {
   }
 
   save(path: string, saved: DiskFile, from = path): Outgoing {
-    const { room, bases } = this.sides;
-    let base = bases.get(from);
+    const { room } = this.sides;
+    let base = this.baseOf(from, path);
     const { data, executable, byGit } = saved;
     const next: Base = {
       id: '',
@@ -142,6 +142,15 @@ class Planner {
     if (base && sameBytes(base.data, data)) next.history = base.history;
     else if (!this.mergeText(change, file, base, next)) this.replace(change, file, base, data);
     return change;
+  }
+
+  /** A file that comes back to a path which it left in the room may come from an editor that still had it open there. */
+  private baseOf(from: string, path: string): Base | undefined {
+    const { bases, departed, now } = this.sides;
+    const [base, former] = [bases.get(from), departed.get(path)];
+    if (!base || former?.id !== base.id) return base;
+    const [before, after] = [decoded(former.data), decoded(base.data)];
+    return before && after ? { ...base, history: record(former.history, before.text, after.text, 'room', now) } : base;
   }
 
   /** False when a side is binary. */

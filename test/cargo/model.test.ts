@@ -83,6 +83,14 @@ const REFUSED: Record<string, Files> = {
   'a feature that includes an unknown one': one(`${head('a')}[features]\nx = ["y"]`),
   'a dependency that is a number': one(`${head('a')}[dependencies]\nx = 1`),
   'inheritance with no workspace': one('[package]\nname = "a"\nedition.workspace = true'),
+  'a Rust version older than the edition': one(`${head('a', '2024')}rust-version = "1.70"`),
+  'a Rust version that is a range': one(`${head('a')}rust-version = "^1.70"`),
+  'links with no build script': one(`${head('a')}links = "z"`),
+  'an unknown resolver': one(`${head('a')}resolver = "9"`),
+  'dependencies of a workspace that has no package': {
+    'Cargo.toml': '[workspace]\nmembers = ["b"]\n[dependencies]\nx = "1"',
+    ...at('b'),
+  },
   'a missing member': { 'Cargo.toml': '[workspace]\nmembers = ["gone"]' },
   'an old spelling in edition 2024': one(`${head('a', '2024')}[dev_dependencies]\nx = "1"`),
 };

@@ -4,6 +4,12 @@ import { describeWasm } from './engine.ts';
 
 const TEST = { operation: 'test' } as const;
 const saying = (...parts: string[]) => expect.stringMatching(new RegExp(parts.join('.*')));
+const locking = (...packages: string[]) => ({
+  'Cargo.lock': packages
+    .map((each) => each.split(' '))
+    .map(([name, version]) => `[[package]]\nname = "${name}"\nversion = "${version}"\nsource = "registry+index"\n`)
+    .join(''),
+});
 
 describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
   test('a library is compiled again only when one of its own files changes, and its warnings stay', async () => {
@@ -35,6 +41,7 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
          [target.'cfg(windows)'.dependencies]\nwinapi = "0.3"
          [dev-dependencies]\nbase = { package = "core-lib", path = "base", default-features = false, features = ["dev"] }`,
       ),
+      ...locking('unused 1.0.0', 'winapi 0.3.9'),
       'tests/on.rs': '#[test] fn on() { assert_eq!(base::ON, [false, true, true, true]) }',
       'mid/Cargo.toml': manifest(
         '[dependencies]\ncore-lib = { path = "../base", default-features = false, features = ["mid"] }',
@@ -140,7 +147,11 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
       diagnostics: [],
       message: saying('tests/disk.rs and src/lib.rs - f', 'lacks tempfile\\.', 'has Cargo'),
     });
-    const unused = (body: string) => run({ ...files, 'src/lib.rs': `#[test] fn t() { ${body} }` }, TEST);
+    const unused = (body: string) =>
+      run(
+        { ...files, ...locking('tempfile 3.1.0', 'criterion 0.5.1'), 'src/lib.rs': `#[test] fn t() { ${body} }` },
+        TEST,
+      );
     expect(await unused('')).toMatchObject({ outcome: 'ok' });
     expect(await unused('typo()')).toMatchObject({ outcome: 'compile-error' });
     expect(await run({ ...tests, 'src/lib.rs': '#[test] fn t() { panic!() }' }, TEST)).toMatchObject({
@@ -162,6 +173,43 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
       outcome: 'incomplete',
       counts: counts(2, 0),
       message: saying('package b', 'tokio', 'listens', 'no network'),
+    });
+  });
+
+  test('a dependency that nothing uses makes a pass incomplete, unless it is known to exist', async () => {
+    const files = program(
+      '',
+      `[dependencies]\nrnad = { version = "0.8", optional = true }\n[dev-dependencies]\ntempfile = "3"\nhex = "0.4"
+       [build-dependencies]\nfnv = "7"\n[target.'cfg(windows)'.dependencies]\nwinap = "0.3"`,
+    );
+    expect(await run({ ...files, ...locking('tempfile 3.1.0', 'fnv 1.0.7') })).toMatchObject({
+      outcome: 'incomplete',
+      message: saying('look up rnad 0.8, fnv 7 and winap 0.3,'),
+    });
+  });
+
+  test('a test that starts a process or looks for its executable is left out, and neither fails nor passes', async () => {
+    const source = `use std::process::Command;
+      #[test] fn finds() { std::env::current_exe().unwrap(); }
+      #[test] fn plain() { assert!(std::fs::read("dev/notes").is_err()) }
+      #[test] fn starts() { Command::new("true").output().unwrap(); }
+      #[test] fn tries() { if Command::new("true").status().is_ok() { panic!() } }`;
+    expect(await run(library(source), TEST)).toMatchObject({
+      outcome: 'incomplete',
+      counts: counts(1, 0),
+      message: saying('finds', 'starts', 'tries', 'has Cargo'),
+    });
+  });
+
+  test('a missing system call is not blamed on the project, and hides no real failure', async () => {
+    const call = 'std::fs::canonicalize(".").unwrap();';
+    const source = `#[test] fn resolves() { ${call} } #[test] fn t() {}`;
+    const message = saying('resolves', 'system call');
+    expect(await run(program(call))).toMatchObject({ outcome: 'unsupported' });
+    expect(await run(library(source), TEST)).toMatchObject({ outcome: 'incomplete', message });
+    expect(await run(library(`${source} #[test] fn u() { panic!() }`), TEST)).toMatchObject({
+      outcome: 'failed',
+      message,
     });
   });
 

@@ -15,11 +15,15 @@ export interface Match {
 
 export type Lock = { name: string; version: string }[];
 
-/** The published packages of a Cargo.lock. */
-export function readLock(lock: Table): Lock {
+/** The packages of a Cargo.lock that come from one kind of source. */
+export function readLock(lock: Table, kind: 'registry' | 'git' = 'registry'): Lock {
   const entries = [lock.package].flat().filter(isTable);
   return entries.flatMap(({ name, version, source }) =>
-    String(source).startsWith('registry+') ? [{ name: String(name), version: String(version) }] : [],
+    String(source)
+      .replace(/^sparse/, 'registry')
+      .startsWith(`${kind}+`)
+      ? [{ name: String(name), version: String(version) }]
+      : [],
   );
 }
 

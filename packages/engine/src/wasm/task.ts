@@ -40,6 +40,8 @@ export interface Task {
 export type Exit =
   | { cause: 'exit'; code: number }
   | { cause: 'memory' | 'depth' }
+  /** The program asked for a file that every Linux has, and the engine does not. */
+  | { cause: 'lacking'; path: string }
   /** The module also traps after each error that it reports. */
   | { cause: 'trap'; message: string };
 

@@ -16,6 +16,9 @@ import type { Ending, Report } from './task.ts';
 /** What a shell reports for SIGABRT. */
 const ABORTED = 134;
 
+/** How a program shows the error that the interpreter gives for a call such as `realpath`, which Linux has. */
+export const NO_SYSTEM_CALL = /code: 38, kind: Unsupported|unsupported \(os error 38\)/;
+
 /** Passes a task's reports on to an observer, and works out what its ending means. */
 export class Verdict {
   readonly #files: Record<string, string>;
@@ -23,6 +26,8 @@ export class Verdict {
   readonly #limits: JobLimits;
   #running = false;
   #failure?: JobResult;
+  #lacksCall = false;
+  #printed = '';
 
   constructor(files: Record<string, string>, observer: Observer, limits: JobLimits) {
     this.#files = files;
@@ -36,13 +41,25 @@ export class Verdict {
       this.#observer.running();
     } else if (report.kind === 'diagnostic') this.#diagnose(report.diagnostic, report.unsupported);
     else if (report.kind === 'debugger') this.#observer.debugger(report.bytes);
-    else if ('bytes' in report) this.#observer.output(report.kind, report.bytes);
+    else if ('bytes' in report) {
+      // A panic's message comes in pieces.
+      const recent = this.#printed + new TextDecoder().decode(report.bytes);
+      this.#lacksCall ||= NO_SYSTEM_CALL.test(recent);
+      this.#printed = recent.slice(-64);
+      this.#observer.output(report.kind, report.bytes);
+    }
   }
 
   result(ending: Ending): JobResult {
     if (this.#failure) return this.#failure;
+    if (ending.cause === 'exit' && ending.code !== 0 && this.#lacksCall) {
+      return unsupported('The wasm engine lacks a system call that this needs, such as the one behind `canonicalize`.');
+    }
     if (ending.cause === 'exit' && this.#running) return exited(ending.code & 255);
     if (ending.cause === 'exit' && ending.code === 0) return COMPILED;
+    if (ending.cause === 'lacking') {
+      return unsupported(`The wasm engine has no processes, devices or executable files: it lacks ${ending.path}.`);
+    }
     if (ending.cause === 'depth') return STACK_OVERFLOW;
     // The 32-bit compiler panics on a size of 4 GiB or more.
     if (ending.cause === 'memory' || /TryFromIntError|capacity overflow/.test(ending.remarks)) {

@@ -7,6 +7,9 @@ import { readTargets, type Sources } from './targets.ts';
 const NAME = /^[\p{XID_Start}_][\p{XID_Continue}-]*$/u;
 const VERSION = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\w.-]+)?(\+[\w.-]+)?$/;
 
+/** The minor version of Rust 1 that brought each edition. */
+const FIRST_RUST = { 2015: 0, 2018: 31, 2021: 56, 2024: 85 };
+
 /** Undefined for a manifest that has no package. */
 export function readPackage(manifest: Manifest, sources: Sources, inherited?: Inherited): Package | undefined {
   const written = manifest.table(manifest.root, 'package') ?? manifest.table(manifest.root, 'project');
@@ -26,6 +29,14 @@ export function readPackage(manifest: Manifest, sources: Sources, inherited?: In
   if (!VERSION.test(version)) manifest.refuse('`version` must have three numbers, as in "0.1.0"');
   const edition = manifest.edition(fields) ?? '2015';
   const targets = readTargets({ manifest, sources, fields, name, edition });
+  const rust = manifest.string(fields, 'rust-version');
+  if (rust !== undefined && !/^\d+(\.\d+){0,2}$/.test(rust)) manifest.refuse('`rust-version` must be as in "1.85"');
+  if (Number(/^1\.(\d+)/.exec(rust ?? '')?.[1]) < FIRST_RUST[edition]) {
+    manifest.refuse(`\`rust-version\` must be at least 1.${FIRST_RUST[edition]} for edition ${edition}`);
+  }
+  if (fields.links !== undefined && !targets.some(({ kind }) => kind === 'build-script')) {
+    manifest.refuse('`links` needs a build script');
+  }
   const defaultRun = manifest.string(fields, 'default-run');
   if (defaultRun !== undefined && !targets.some((target) => target.kind === 'bin' && target.name === defaultRun)) {
     manifest.refuse(`\`default-run\` names \`${defaultRun}\`, which is no program of the package`);

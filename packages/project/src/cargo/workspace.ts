@@ -12,6 +12,11 @@ export interface WorkspaceOptions {
   enclosingManifest?: string;
 }
 
+const PACKAGE_SECTIONS = [
+  ...['lib', 'bin', 'example', 'test', 'bench', 'features', 'target', 'lints'],
+  ...['dependencies', 'dev-dependencies', 'build-dependencies'],
+];
+
 /** Undefined when the folder has no Cargo.toml. Whatever the manifests hold, it does not throw: see `problems`. */
 export function readWorkspace(files: ProjectFiles, options: WorkspaceOptions = {}): Workspace | undefined {
   const reader = new Reader(files, options.enclosingManifest);
@@ -21,6 +26,9 @@ export function readWorkspace(files: ProjectFiles, options: WorkspaceOptions = {
   const table = root.table(root.root, 'workspace');
   const own = reader.package(root.folder);
   if (root.parsed && !own && !table) root.refuse('the manifest needs a [package] or a [workspace]');
+  for (const key of own || !table ? [] : PACKAGE_SECTIONS) {
+    if (key in root.root) root.refuse(`\`${key}\` needs a [package]: move it to a member's manifest`);
+  }
 
   const list = (key: string): Package[] => reader.listed(root, table ?? {}, key);
   const isMember = (folder: string): boolean =>
@@ -33,9 +41,10 @@ export function readWorkspace(files: ProjectFiles, options: WorkspaceOptions = {
   const here = reader.package(start.folder);
   const defaultMembers =
     start === root && table?.['default-members'] ? [...new Set(list('default-members'))] : here ? [here] : members;
-  const problems = new Map(reader.problems.map((problem) => [`${problem.path}\n${problem.message}`, problem]));
   const stated = table?.resolver ?? own?.fields.resolver ?? { 2021: '2', 2024: '3' }[own?.edition as '2021'];
   const resolver = stated === '2' || stated === '3' ? stated : '1';
+  if (stated !== undefined && stated !== resolver) root.refuse('`resolver` must be "1", "2" or "3"');
+  const problems = new Map(reader.problems.map((problem) => [`${problem.path}\n${problem.message}`, problem]));
   return {
     packages,
     members,

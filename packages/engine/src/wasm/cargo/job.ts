@@ -1,4 +1,4 @@
-import type { Package, PackageTarget } from '@crabrix/project/cargo';
+import type { Package, PackageTarget, Table } from '@crabrix/project/cargo';
 import type { JobResult } from '@crabrix/runtime';
 import { COMPILE_ERROR, COMPILED, type Driver, unsupported } from '../../backend.ts';
 import { parseToml, readConfig } from '../../cargo/config.ts';
@@ -11,7 +11,7 @@ import { Sources } from '../sources.ts';
 import { Build, type Context, type Crate, externsOf, USE_CARGO } from './build.ts';
 import { lackingFeatures, programCrates, testCrates } from './crates.ts';
 import { debugProgram, debugTest } from './debugging.ts';
-import { closure, type Unit } from './graph.ts';
+import { closure, edgesOf, type Unit } from './graph.ts';
 import type { Libraries } from './libraries.ts';
 import { Locator, Refusal } from './locator.ts';
 import { type Plan, planBuild, standIns } from './plan.ts';
@@ -19,6 +19,7 @@ import { PLATFORM } from './platform.ts';
 import { inWords, Runner } from './runner.ts';
 import { step } from './step.ts';
 import { testAll } from './testing.ts';
+import { unconfirmedDependencies } from './unconfirmed.ts';
 
 /** Does what Cargo would for a project with a manifest, as far as the engine can, and says where it cannot. */
 export async function performCargo(driver: Driver, compiler: Compiler, libraries: Libraries): Promise<JobResult> {
@@ -50,7 +51,9 @@ async function perform(context: Context): Promise<JobResult> {
   const packages = program ? [program.package] : selectPackages(workspace, request);
   if ('outcome' in packages) return packages;
 
-  const plan = await planFor(context, packages, profile.testing || program?.target.kind === 'example');
+  const lock = parseToml(driver.texts['Cargo.lock'] ?? '');
+  if (!lock) throw new Refusal('Cargo.lock', 'it is not valid TOML. Correct it, or delete it');
+  const plan = await planFor(context, lock, packages, profile.testing || program?.target.kind === 'example');
   const [first] = plan.roots;
   if (!first) return unsupported(`The wasm engine lacks ${inWords([...plan.blocked.values()].flat())}. ${USE_CARGO}`);
   for (const [{ name }, lacks] of plan.blocked)
@@ -70,12 +73,21 @@ async function perform(context: Context): Promise<JobResult> {
 
   const { locked, unconfirmed } = standIns(needed);
   for (const sentence of unconfirmed) driver.omit(sentence);
+  const used = closure(needed).flatMap((unit) => edgesOf(unit, ['normal', 'dev']).map(([dependency]) => dependency));
+  const unknown = unconfirmedDependencies(workspace, lock).filter((dependency) => !used.includes(dependency));
+  if (unknown.length > 0) {
+    const names = inWords(unknown.map(({ package: name, requirement }) => `${name} ${requirement}`));
+    driver.omit(
+      `Cargo would first look up ${names}, which the wasm engine cannot. Check the spelling, or add Cargo.lock.`,
+    );
+  }
   const message = [result.message ?? [], locked, result.outcome === 'ok' ? [] : unconfirmed].flat().join(' ');
   return message ? { ...result, message } : result;
 }
 
 function planFor(
   { driver, libraries, workspace, config }: Context,
+  lock: Table,
   packages: Package[],
   usesDev: boolean,
 ): Promise<Plan> {
@@ -87,8 +99,6 @@ function planFor(
     .filter(
       ({ kind, source }) => kind === 'dev' && (usesDev || (workspace.resolver === '1' && source.kind === 'path')),
     );
-  const lock = parseToml(driver.texts['Cargo.lock'] ?? '');
-  if (!lock) throw new Refusal('Cargo.lock', 'it is not valid TOML. Correct it, or delete it');
   const locator = new Locator(workspace, readLock(lock), crates);
   return planBuild(locator, { packages, features: driver.request.features ?? [], devDependencies, cfgs: config.cfgs });
 }

@@ -2,6 +2,7 @@ import type { JobResult } from '@crabrix/runtime';
 import { exited, type Observer } from '../../backend.ts';
 import { harnessArguments } from '../../libtest.ts';
 import { runDocTests } from '../doctests/run.ts';
+import { NO_SYSTEM_CALL } from '../verdict.ts';
 import { type Crate, USE_CARGO } from './build.ts';
 import { inWords, isBeyondEngine, type LeaveOut, type Performed, type Runner, type TestRun } from './runner.ts';
 
@@ -57,7 +58,13 @@ async function runTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveO
     const performed = await runner.step(crate, { ...run, args: [...run.args, ...skips], hear });
     const lines = [...stdout.matchAll(/^test (\S+) (?:- should panic )?\.\.\. (.*)/gm)];
     const [, culprit, status] = lines.at(-1) ?? [];
-    hasFailed ||= lines.some(([, , each]) => each === 'FAILED');
+    const outputs = [...stdout.matchAll(/^---- (\S+) stdout ----$(.*?)(?=^---- |^failures:$)/gms)];
+    const excused = outputs.filter(([, , text = '']) => NO_SYSTEM_CALL.test(text)).map(([, name]) => name as string);
+    hasFailed ||= lines.some(([, name = '', each]) => each === 'FAILED' && !excused.includes(name));
+    if (excused.length > 0) {
+      for (const name of excused) omit(name, performed.result);
+      return { read: [], result: exited(hasFailed || outputs.length > excused.length ? 101 : 0) };
+    }
     const isCut = isBeyondEngine(performed.result);
     if (isCut && culprit && status === '' && canResume && starts < MAX_STARTS) {
       omit(culprit, performed.result);

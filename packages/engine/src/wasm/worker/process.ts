@@ -18,6 +18,9 @@ const SPARE_BYTES = 16 * MIB;
 /** The interpreter keeps frames on its heap. About this many of the smallest fit in a native stack of 8 MiB. */
 const MAX_CALL_DEPTH = 200_000;
 
+/** Starting a process opens the null device, and `env::current_exe` looks for the link. */
+const LINUX_FILES = /^(dev\/(null|zero|full|u?random|tty|std(in|out|err))|proc\/self\/exe)$/;
+
 /** Runs the compiler's module to its end, blocking this worker meanwhile. */
 export function performTask(task: Task, report: (report: Report) => void): void {
   new Process(task, report).run();
@@ -33,6 +36,7 @@ class Process {
   #scratchLeft: number;
   #heapEnd?: number;
   #limit?: 'memory' | 'depth';
+  #lacking?: string;
 
   constructor(task: Task, report: (report: Report) => void) {
     const translation = new Translation(task, report);
@@ -74,6 +78,7 @@ class Process {
       new Uint8Array(instance.exports.memory.buffer)[MIRI_CFG_ADDRESS] = '_'.charCodeAt(0);
       return { cause: 'exit', code: this.#wasi.start(instance) };
     } catch (error) {
+      if (this.#lacking) return { cause: 'lacking', path: this.#lacking };
       return this.#limit ? { cause: this.#limit } : { cause: 'trap', message: String(error) };
     }
   }
@@ -88,7 +93,7 @@ class Process {
 
   #imports(): WebAssembly.ModuleImports {
     const shim = this.#wasi.wasiImport as object as Record<
-      'clock_time_get' | 'fd_write' | 'fd_filestat_set_size',
+      'clock_time_get' | 'fd_write' | 'fd_filestat_set_size' | 'path_open' | 'path_filestat_get',
       CallableFunction
     >;
     return {
@@ -117,6 +122,10 @@ class Process {
       },
       fd_filestat_set_size: (fd: number, size: bigint) =>
         this.#reserve(fd, () => Number(size)) ? shim.fd_filestat_set_size(fd, size) : wasi.ERRNO_NOSPC,
+      path_open: (fd: number, flags: number, path: number, length: number, ...rest: unknown[]) =>
+        this.#unlessLacking(shim.path_open(fd, flags, path, length, ...rest), path, length),
+      path_filestat_get: (fd: number, flags: number, path: number, length: number, ...rest: unknown[]) =>
+        this.#unlessLacking(shim.path_filestat_get(fd, flags, path, length, ...rest), path, length),
       // The shim's version spins, and never stores the number of events. The module uses it only to sleep.
       poll_oneoff: (subscriptions: number, events: number, _count: number, stored: number) => {
         const { userdata, eventtype, timeout } = wasi.Subscription.read_bytes(this.#view, subscriptions);
@@ -133,6 +142,15 @@ class Process {
     this.#running = true;
     this.#files.restoreOriginals();
     this.#translation.report({ kind: 'running' });
+  }
+
+  /** Ends the program, which would otherwise fail, or pass over its own checks, for an error that Linux never gives. */
+  #unlessLacking(errno: number, address: number, length: number): number {
+    if (!this.#running || errno !== wasi.ERRNO_NOENT) return errno;
+    const path = new TextDecoder().decode(new Uint8Array(this.#memory.buffer, address, length));
+    if (!LINUX_FILES.test(path)) return errno;
+    this.#lacking = `/${path}`;
+    throw new Error(this.#lacking);
   }
 
   /** Hands pages to the module's allocator. The memory itself grows in large steps, as each can set off a collection. */

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { startCommand } from '../folder/terminal.ts';
 import { writeTree } from '../support/commands.ts';
@@ -37,6 +38,8 @@ async function lend() {
     [LIB]: 'fn thing() {}\n#[cfg(feature = "extra")]\nfn thing_too() {}\nfn user() { thi }\n',
   });
   const env = { RUST_SRC_PATH: writeTree(scratchFolder(), LIBRARY), CRABRIX_HOME: scratchFolder() };
+  // Under root, the sandbox reads it as another user.
+  chmodSync(env.RUST_SRC_PATH, 0o755);
   const pair = startCommand(['pair', folder, '--relay', relay.url, '--analyze', '--no-run'], env);
   const ann = await enter(await pair.firstLine(), 'Ann');
   const status = () => ann.runtime.controller.analysts[0];
@@ -65,6 +68,9 @@ describeWith(['rust-analyzer', 'bwrap', 'cargo'], 'a lent rust-analyzer', () => 
 
     ann.typeAfter('Cargo.toml', 'default = [', '"extra"');
     await offers('thing()', 'thing_too()');
+
+    await ann.commit({ edits: [], moves: [], created: [{ path: 'build.rs', text: 'fn main() { panic!() }' }] });
+    await expect.poll(() => status()?.remark ?? '', { timeout: 120_000 }).toMatch(/build scripts.*Run or Test/);
   });
 
   test('comes back after a death, and after three in a row once its owner asks', INDEXING, async () => {

@@ -24,6 +24,8 @@ import { initialization } from './settings.ts';
 
 /** Deaths in a row, with no answer between them, after which it stays down until the manifests change. */
 const MAX_DEATHS = 3;
+/** Its advice when a build fails, which nobody here can follow. */
+const SEE_LOGS = /Please refer to the language server logs[^.]*\./g;
 
 export interface MachineAnalyzer {
   version: string;
@@ -173,7 +175,10 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
     const hashes = new Map(rustFilesOf(view).map(({ path, hash }) => [path, hash]));
     const onStatus = ({ quiescent, health, message }: ServerStatus): void => {
       if (this.running?.server !== server) return;
-      const trouble = health === 'ok' || typeof message !== 'string' ? undefined : message;
+      const trouble =
+        health === 'ok' || typeof message !== 'string'
+          ? undefined
+          : message.replace(SEE_LOGS, 'Run or Test with Cargo shows why.');
       this.running.status = { state: quiescent ? 'ready' : 'indexing', remark: prepared.remark ?? trouble };
       this.reportOn(this.running);
     };

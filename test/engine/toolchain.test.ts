@@ -175,7 +175,8 @@ test('a relay that cannot fetch says why', async () => {
 
 test('an engine that was never closed lets the process exit', async () => {
   const script = `import { createWasmEngine } from '@crabrix/engine/node';
-    const request = { files: { 'main.rs': 'fn main() { print!("bye") }' }, entryFile: 'main.rs', edition: '2021', operation: 'run' };
+    import { sourceFile } from '@crabrix/runtime';
+    const request = { files: [sourceFile('main.rs', 'fn main() { print!("bye") }')], entryFile: 'main.rs', edition: '2021', operation: 'run' };
     createWasmEngine().start(request, (event) => event.text && console.log(event.text));`;
   const { stdout } = await promisify(execFile)(
     process.execPath,

@@ -50,7 +50,7 @@ test('the declarations compile strictly for ESM, CommonJS and a bundler, with on
       await client.apply({ expectedRevision: revision, changes }).catch((error: unknown): ErrorCode | undefined =>
         error instanceof CrabrixError ? error.code : undefined);
       // @ts-expect-error
-      await client.create({ name: 'Old', edition: '2018' });
+      await client.create({ name: 'Odd', edition: '2019' });
       // @ts-expect-error
       await client.apply({ changes: [{ text: 1 }] });
       // @ts-expect-error

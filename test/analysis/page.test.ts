@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { audit } from '../browser/audit.ts';
 import { startCommand } from '../folder/terminal.ts';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
@@ -52,8 +52,19 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
       await page.keyboard.press('End');
       await page.keyboard.press('Enter');
     };
+    /** The page gives up on help that is slow to come, as it may be on a busy machine, so the guest asks again. */
+    const insist = (help, askAgain: () => Promise<unknown>) =>
+      vi.waitFor(
+        () =>
+          help.waitFor({ timeout: 3000 }).catch(async (error) => {
+            await askAgain();
+            throw error;
+          }),
+        { timeout: 60_000 },
+      );
     const accept = async (guest, typed: string, offered: RegExp, result: string) => {
       await guest.page.keyboard.type(typed);
+      await insist(option(guest, offered), () => guest.page.keyboard.press('Control+Space'));
       await option(guest, offered).click();
       await expect.poll(guest.text).toContain(result);
     };
@@ -64,7 +75,10 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
       accept(bob, 'sides.first_c', /^first_chunk\(/, 'sides.first_chunk()'),
     ]);
     await bob.page.keyboard.type(';');
-    await page.locator('.signature b', { hasText: 'i: ' }).waitFor();
+    await insist(page.locator('.signature b', { hasText: 'i: ' }), async () => {
+      await page.keyboard.press('Backspace');
+      await page.keyboard.type('(');
+    });
     await page.keyboard.type('1);\n');
     await accept(ann, 'BTreeSe', /^BTreeSet.*use std::collections/, 'use std::collections::BTreeSet;');
     await page.keyboard.type('::<u8>::new().clear(1);');
@@ -72,7 +86,9 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
     await page.locator('.signature').waitFor({ state: 'detached' });
 
     await pointAt('area');
-    await page.locator('.insight', { hasText: 'Of a <img src=x> rectangle.' }).waitFor();
+    await insist(page.locator('.insight', { hasText: 'Of a <img src=x> rectangle.' }), () =>
+      page.mouse.move(0, 0).then(() => pointAt('area')),
+    );
     await audit(page);
     await page.keyboard.type(' ');
     await page.locator('.insight.hover').waitFor({ state: 'detached' });

@@ -1,4 +1,4 @@
-// A verdict on a change in under a minute: lint, types, the build, and tests that touch every package.
+// A verdict on a change, quickly: lint, types, the build, and tests that touch every package.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 

@@ -25,6 +25,9 @@ describeWith('chromium', 'the page through an outage', (executablePath) => {
     await pat.page.goto(link);
     await pat.button('large.rs').click();
     await expect.poll(pat.text).toContain('// filler');
+    // The page can only bring back what it has fetched, and does that by itself a moment later.
+    await pat.button('util.rs').click();
+    await expect.poll(pat.text).toBe(FILES['util.rs']);
     await pat.button('main.rs').click();
     await relay.close();
     await pat.page.getByText('Keep typing').waitFor();

@@ -26,8 +26,8 @@ import { run } from './consumers.ts';
 const clone = useCarriers();
 const packed = () => gunzipSync(readFileSync(join(clone, 'plugin/bridge.js.gz')));
 
-function unpack(home: string, script: string | Buffer = packed()): Promise<any> {
-  const node = spawn(process.execPath, ['-'], { env: { CRABRIX_HOME: home } });
+function unpack(home: string, script: string | Buffer = packed(), PATH?: string): Promise<any> {
+  const node = spawn(process.execPath, ['-'], { env: { CRABRIX_HOME: home, PATH } });
   node.stdin.end(script);
   return json(node.stdout);
 }
@@ -65,9 +65,13 @@ test('bridges that nothing has started for a week are removed, but never one in 
   for (const each of [unused, running, folder]) utimesSync(each, longAgo, longAgo);
   const relay = spawn(process.execPath, [join(running!, 'relay.js')]);
   onTestFinished(() => void relay.kill());
-  // A plugin that another test runs puts the pruning off.
-  const left = () => unpack(home).then(() => [unused, running, recent, folder].map((each) => existsSync(each)));
-  await expect.poll(left, { timeout: 50_000 }).toEqual([false, true, true, true]);
+  // Any plugin on this machine would put the pruning off, so `ps` is narrowed to this test's processes.
+  const bin = scratchFolder();
+  writeFileSync(join(bin, 'ps'), `#!/bin/sh\nPATH='${process.env.PATH}'\nps "$@" | grep -F '${home}'\n`, {
+    mode: 0o755,
+  });
+  await unpack(home, packed(), bin);
+  expect([unused, running, recent, folder].map((each) => existsSync(each))).toEqual([false, true, true, true]);
   expect(readdirSync(join(home, 'bridge'))).toHaveLength(3);
 });
 

@@ -18,7 +18,7 @@ test('a start waits for its job whatever waitMs says, and prints all of its outp
   const { status, result } = await start(link, { waitMs: 1 }, '--allow-run');
   expect([status, result.outcome, result.nextCursors]).toEqual([0, 'ok', {}]);
   expect(result.stdout).toBe('é'.repeat(40_000));
-}, 180_000);
+});
 
 test('nothing runs on this machine without --allow-run', async () => {
   const { status, result } = await start((await startRoom()).link, {});
@@ -35,7 +35,7 @@ test("a start on someone's device asks them first, and a debug job is reported a
   expect(notes).toContain('Waiting for the person');
   expect(result).toMatchObject({ state: 'paused', location: breakpoints[0] });
   expect(result.locals).toContainEqual(expect.objectContaining({ name: 'sum', value: '7' }));
-}, 180_000);
+});
 
 test('a declined request is a refusal', async () => {
   const { link, host, target } = await hostedRoom(engine);

@@ -16,7 +16,8 @@ export function describeEngines(title: string, body: (subject: Subject) => void)
   const suite = (name: Engine['name'], create: (options: EngineOptions) => Promise<Engine>) => () => {
     let engine: Engine;
     beforeAll(async () => {
-      engine = await create({});
+      // The tests of time limits set their own. Here a slow machine must not turn another outcome into a timeout.
+      engine = await create({ limits: { compileMs: 150_000, runMs: 150_000 } });
       await engine.prepare();
     });
     afterAll(() => engine.close());

@@ -18,6 +18,13 @@ async function pairing(...flags: string[]) {
   return { env, folder, pair, room, guest: await joined(room.link, 'Bo') };
 }
 
+/** The engine is offered a moment after the folder is in step. */
+async function hostSeenBy(guest) {
+  const hosts = async () => (await guest.runtimeClients()).clients;
+  await expect.poll(hosts).toHaveLength(1);
+  return (await hosts())[0].fingerprint;
+}
+
 test('pair makes a room of eight hours in one seat, and its terminal shows what happens and takes the answers', async () => {
   const { folder, pair, room, guest } = await pairing();
   expect(room).toMatchObject({ name: 'demo', viewLink: expect.any(String), skipped: [{ path: '.env' }] });
@@ -45,7 +52,7 @@ test('pair makes a room of eight hours in one seat, and its terminal shows what 
   pair.types('o');
   await expect.poll(() => textIn(guest, FILE)).toBe(`${LIB}// mine\n`);
 
-  const [{ fingerprint }] = (await guest.runtimeClients()).clients;
+  const fingerprint = await hostSeenBy(guest);
   const request = guest.requestRuntime(fingerprint, ['check'], { waitMs: 20_000 });
   await pair.hears('asks to check');
   pair.types('y');
@@ -112,7 +119,7 @@ test('with no input, pair keeps running, holds what is held and denies requests'
   pair.child.stdin.end();
   await pair.hears('every request is denied');
   await put(guest, { 'build.rs': 'fn main() {}\n', 'a.md': 'a\n' });
-  const [{ fingerprint }] = (await guest.runtimeClients()).clients;
+  const fingerprint = await hostSeenBy(guest);
   expect(await guest.requestRuntime(fingerprint, ['run'], { waitMs: 20_000 })).toMatchObject({ state: 'denied' });
   await pair.hears('Held build.rs');
   expect([folder.has('a.md'), folder.has('build.rs')]).toEqual([true, false]);

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readTree, run } from '../support/commands.ts';
 import { failure } from '../support/rooms.ts';
@@ -58,8 +58,8 @@ test('a stale save is still stale when Git only looks at it', async () => {
   await offer({ [FILE]: `${LIB}// theirs\n` });
   folder.write({ [FILE]: `// mine\n${LIB}` });
   // File times tick coarsely, and a save in the very tick in which Git begins counts as Git's.
-  await expect.poll(() => folder.git('--no-optional-locks', 'diff')).toContain('// mine');
-  await run('git', ['--version']);
+  const [savedAt, clock] = [statSync(folder.at(FILE)).mtimeMs, new WorkFolder()];
+  await expect.poll(() => statSync(`${clock.write({ now: '.' })}/now`).mtimeMs).toBeGreaterThan(savedAt);
   folder.git('add', FILE);
   await host.syncFolder();
   expect(folder.read(FILE)).toBe(`// mine\n${LIB}// theirs\n`);

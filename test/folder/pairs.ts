@@ -34,8 +34,13 @@ export class WorkFolder {
   }
 
   git(...args: string[]) {
-    const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-    return execFileSync('git', [...identity, ...args], { cwd: this.path, encoding: 'utf8', stdio: 'pipe' });
+    // Newer versions of Git would go on working in the background.
+    const settings = ['user.name=Test', 'user.email=test@example.com', 'maintenance.auto=false'];
+    return execFileSync('git', [...settings.flatMap((setting) => ['-c', setting]), ...args], {
+      cwd: this.path,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
   }
 
   commitAll() {
@@ -75,15 +80,22 @@ export async function textIn(client: Crabrix, path: string) {
   return (await client.snapshot()).document.files[path];
 }
 
+/** Starts again if one of a folder's own commits lands between reading the revision and writing. */
+async function onLatest(write: () => Promise<unknown>): Promise<void> {
+  await write().catch((error) => (error.code === 'REVISION_CONFLICT' ? onLatest(write) : Promise.reject(error)));
+}
+
 export async function put(client: Crabrix, files: Record<string, string | null>) {
   const changes = Object.entries(files).map(([path, text]) => ({ path, text }));
-  await client.apply({ expectedRevision: (await client.status()).revision, changes });
+  await onLatest(async () => client.apply({ expectedRevision: (await client.status()).revision, changes }));
 }
 
 export async function move(client: Crabrix, from: string, path: string) {
   const operations = [{ kind: 'move', file: { path: from }, path } as const];
-  const { planHash, revision } = await client.planChanges(operations);
-  await client.applyOperations({ operations, planHash, expectedRevision: revision, operationId: `${from} ${path}` });
+  await onLatest(async () => {
+    const { planHash, revision } = await client.planChanges(operations);
+    await client.applyOperations({ operations, planHash, expectedRevision: revision, operationId: `${from} ${path}` });
+  });
 }
 
 /** A host whose folder is in step with a new room, and a guest in that room who has no folder. */

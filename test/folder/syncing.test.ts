@@ -10,7 +10,8 @@ import {
   writeSync,
 } from 'node:fs';
 import { sessionOf } from '@crabrix/sdk/seat';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { WAIT_MS } from '../../packages/folder/src/disk/settling.ts';
 import { readTree } from '../support/commands.ts';
 import { failure, newClient, typist } from '../support/rooms.ts';
 import { CRATE, folderWith, LIB, move, put, startPair, textIn, WorkFolder } from './pairs.ts';
@@ -195,6 +196,10 @@ test('watching goes on after saves by rename, and in a folder that was made agai
 });
 
 test('a half-written or briefly missing file is not sent', async () => {
+  // A slow machine must get through the steps below before these waits are over.
+  const waits = { ...WAIT_MS };
+  for (const name of ['gone', 'cut', 'emptied']) WAIT_MS[name] *= 1000;
+  onTestFinished(() => void Object.assign(WAIT_MS, waits));
   const { folder, guest, save } = await startPair({ ...CRATE, 'a.md': 'a\n', 'tick.md': '0\n' });
   const tick = async (text: string) => {
     folder.write({ 'tick.md': text });

@@ -86,19 +86,16 @@ describeWith(['chromium', 'vim', 'cargo'], 'two checkouts, a page and an MCP cli
         .sort();
     const expected = ['+// by agent', '+// by git', '+// by page', '+// by vim', '+pub fn by_sed() {}'];
     await expect.poll(() => [left, right].map(changes)).toEqual([expected, expected]);
-    expect(
-      left
-        .git('status', '--porcelain')
-        .split('\n')
-        .filter((line) => line && !line.includes('Cargo.lock')),
-    ).toEqual([` M ${FILE}`, '?? FEATURE.md']);
+    const status = () => left.git('--no-optional-locks', 'status', '--porcelain').match(/^(?!.*Cargo\.lock).+/gm);
+    await expect.poll(status).toEqual([` M ${FILE}`, '?? FEATURE.md']);
     const text = left.read(FILE)!;
-    expect([right.read(FILE), await textIn(reader, FILE)]).toEqual([text, text]);
+    await expect.poll(async () => [right.read(FILE), await textIn(reader, FILE)]).toEqual([text, text]);
     expect((await agent.call('read_file', { path: FILE, lineCount: 40 })).text).toBe(text.match(/(.*\n){1,40}/)![0]);
-    expect((await pat.text()).slice(0, 200)).toBe(text.slice(0, 200));
+    await expect.poll(async () => (await pat.text()).slice(0, 200)).toBe(text.slice(0, 200));
 
     const manifest = { path: 'Cargo.toml', text: `${left.read('Cargo.toml')}# by agent\n` };
-    await agent.call('apply_changes', { expectedRevision: (await agent.call('status')).revision, changes: [manifest] });
+    const { revision } = await agent.call('status');
+    await agent.call('apply_changes', { expectedRevision: revision, merge: true, changes: [manifest] });
     for (const name of ['Host', 'Guest']) {
       await pat.page
         .getByRole('list', { name: `Held from ${name}'s folder` })

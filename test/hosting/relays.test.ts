@@ -21,7 +21,7 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
   async function cluster(...flags: string[]) {
     const [valkey, port] = [await startValkey(valkeyServer), await freePort()];
     const url = `http://127.0.0.1:${port}/tools/crabrix`;
-    const start = (at = 0) =>
+    const start = (at: number) =>
       relayProcess([
         '--store',
         valkey.url,
@@ -34,7 +34,7 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
         `${at}`,
         ...flags,
       ]);
-    const relays = await Promise.all([start(), start(), start()]);
+    const relays = await Promise.all([1, 2, 3].map(() => freePort().then(start)));
     // nginx would otherwise shun a relay for ten seconds after it was killed.
     const servers = relays.map((relay, index) => [`10.0.0.1${index + 1}:2722`, `127.0.0.1:${relay.port} max_fails=0`]);
     const site = fromDoc('Behind nginx', 'nginx', { 'listen 443 ssl': `listen 127.0.0.1:${port}` })
@@ -90,7 +90,7 @@ describeWith(['valkey-server', 'nginx'], 'three relays behind round-robin nginx'
     const everyoneGetsOn = async () => {
       const before = [...progress];
       const advanced = () => progress.every((count, who) => count >= before[who]! + 5);
-      await Promise.race([race, expect.poll(advanced, { timeout: 60_000 }).toBe(true)]);
+      await Promise.race([race, expect.poll(advanced).toBe(true)]);
     };
 
     for (const { child, port } of relays) {

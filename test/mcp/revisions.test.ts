@@ -13,7 +13,7 @@ const engine = sharedEngine();
 beforeAll(() => engine.prepare());
 
 const env = { CRABRIX_HOME: CACHE, CRABRIX_ENGINE: 'wasm' };
-const CHECK = { target: 'self', operation: 'check', sourceRevision: 'latest', waitMs: 5000 };
+const CHECK = { target: 'self', operation: 'check', sourceRevision: 'latest' };
 const REQUEST = { target: 'self', operations: ['check'] };
 
 describe.for(HOSTS)('the official client, version $sdk over $over', (kind) => {

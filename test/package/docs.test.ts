@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { findToolchain } from '@crabrix/engine/toolchain';
 import { expect, test } from 'vitest';
 import { run, succeed, writeTree } from '../support/commands.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
@@ -65,8 +66,9 @@ describeWith(['jq', 'openssl'], 'against the installed tarball', () => {
   test.for(PAGES)('the code in %s runs, and prints what the page shows', { timeout: 240_000 }, async (page) => {
     const [user, relay, prefix] = [await newUser(), await startRelay(), scratchFolder()];
     const cwd = writeTree(join(scratchFolder(), 'checkout'), { ...EXAMPLE, 'package.json': '{ "private": true }' });
-    const toolchain = join(CACHE, 'toolchain');
-    if (existsSync(toolchain)) cpSync(toolchain, join(user.CRABRIX_HOME, 'toolchain'), { recursive: true });
+    // Only the compiler is copied, since other tests' files come and go beside it.
+    const [cached, own] = [CACHE, user.CRABRIX_HOME].map((home) => findToolchain({ home }).path);
+    if (existsSync(cached)) cpSync(cached, own);
     const script = sessionOf(page)
       .replace(/\/path\/to\/crabrix-[\d.]+\.tgz/g, (named) => {
         expect(installed.tarball.endsWith(named.replace('/path/to', ''))).toBe(true);

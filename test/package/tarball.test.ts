@@ -74,7 +74,7 @@ test('the declarations compile strictly for ESM, CommonJS and a bundler, with on
     compile('--module esnext --moduleResolution bundler bundled.ts'),
   ]);
   expect(results).toEqual(Array(2).fill({ status: 0, stdout: '', stderr: '' }));
-}, 180_000);
+});
 
 test('npx finds both names of the command', async () => {
   for (const name of ['crabrix', 'crabrix-mcp']) {

@@ -1,5 +1,5 @@
 import { randomBytes } from '@crabrix/protocol';
-import { GRACE_MS, GRANT_MS, MAX_CANCELLED, REQUEST_MS } from '@crabrix/runtime';
+import { CATCH_UP_MS, GRACE_MS, GRANT_MS, MAX_CANCELLED, REQUEST_MS } from '@crabrix/runtime';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { announce, announced } from '../../packages/runtime/src/rpc/announcement.ts';
 import { Identity, newId } from '../../packages/runtime/src/rpc/identity.ts';
@@ -64,9 +64,14 @@ describe('a start is refused, and nothing runs,', () => {
     await room.grant();
     room.pat.type('main.rs', 0, ' ');
     await expect.poll(() => room.pat.room.view().revision).not.toBe(room.revision);
-    const waits = vi.spyOn(room.pat.room.watch, 'until');
+    const { watch } = room.pat.room;
+    const until = watch.until.bind(watch);
+    // The host's wait must not run out before this test has taken its next steps.
+    const waits = vi
+      .spyOn(watch, 'until')
+      .mockImplementation((condition, _ms, ...rest) => until(condition, 60_000, ...rest));
     const refusal = refused(room);
-    await expect.poll(() => waits.mock.calls.some(([, ms]) => ms === 2000)).toBe(true);
+    await expect.poll(() => waits.mock.calls.some(([, ms]) => ms === CATCH_UP_MS)).toBe(true);
     room.host.grants.endAll('revoked');
     room.pat.room.live.type(room.pat.file('main.rs').id, 0, 1, '');
     expect(await refusal).toMatch(/^RUNTIME_GRANT_REQUIRED/);

@@ -276,6 +276,7 @@ describe('previews', () => {
 test("a page with no engine runs its latest typing on another's host, with the streams in order", async () => {
   const { link, pat, target } = await hostedRoom(engine, HELLO);
   const phone = await device(link, { name: 'Phone' });
+  await expect.poll(() => phone.runtime.controller.hosts).toHaveLength(1);
   const [verdict] = await Promise.all([phone.runtime.controller.target(target).request(['run'], WAIT), pat.approve()]);
   phone.type('main.rs', 12, 'println!("one");');
   phone.type('main.rs', 28, 'eprintln!("two");');

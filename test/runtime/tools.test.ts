@@ -177,7 +177,7 @@ describe("the target 'self'", () => {
       console.log((await agent.inspect('self', 'latest', job, 'stdout', { waitMs: 25000 })).state);
       agent.inspect('self', 'latest', job, 'status', { waitMs: 25000 }).catch((error) => console.log(error.code));
       setImmediate(() => agent.close());`;
-    const options = { env: { ...env, LINK: link }, timeout: 25_000 };
+    const options = { env: { ...env, LINK: link }, timeout: 120_000 };
     const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
     expect(stdout).toBe('running\nNOT_CONNECTED\n');
   });

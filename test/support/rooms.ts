@@ -5,6 +5,7 @@ import { Crabrix, type CrabrixOptions, type CreateOptions } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { onTestFinished } from 'vitest';
 import { Dice } from '../simulation/dice.ts';
+import { freePort } from './ports.ts';
 
 export const FILES = {
   'main.rs': 'mod util;\n\nfn main() {\n    util::greet();\n}\n',
@@ -13,7 +14,7 @@ export const FILES = {
 
 /** Everything made here is closed when the test ends. */
 export async function startRelay(options: RelayOptions = {}) {
-  const relay = await createRelay({ port: 0, ...options });
+  const relay = await createRelay({ port: options.port ?? (await freePort()), ...options });
   onTestFinished(() => relay.close());
   return relay;
 }

@@ -19,8 +19,6 @@ const edit = (text: string, expectedRevision: string) => ({
   changes: [{ path: 'util.rs', text }],
 });
 
-const SLOW = { timeout: 50_000 };
-
 /** For a tunnel that is meant to run out of time: a busy machine needs longer to see why. */
 function growingPatience() {
   let attempt = 0;
@@ -165,7 +163,7 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     );
     cloudflared.set('no-websockets');
     const patience = growingPatience();
-    await expect.poll(() => complaint(['--public'], patience()), SLOW).toContain('HTTP 400 in place of a WebSocket');
+    await expect.poll(() => complaint(['--public'], patience())).toContain('HTTP 400 in place of a WebSocket');
     await expect.poll(() => cloudflared.pids().some(isRunning)).toBe(false);
     expect(await json('relay', 'status')).toMatchObject({ rooms: 0, tunnels: [] });
   });
@@ -178,7 +176,7 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     const attempt = () =>
       crabrix(['share', '--tunnel', `echo ${address}; sleep 60`], { cwd, env: { ...env, ...patience() } });
     await expect
-      .poll(attempt, SLOW)
+      .poll(attempt)
       .toMatchObject({ stdout: '', stderr: expect.stringContaining('leads to something else') });
   });
 
@@ -222,7 +220,7 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
 describeWith(['openssl', 'chromium'], "a tunnel's visitor", (_, chromium) => {
   const open = useChromium(chromium);
 
-  test('is never asked for a create token, and the page offers no new room', { timeout: 180_000 }, async () => {
+  test('is never asked for a create token, and the page offers no new room', async () => {
     const { cwd, env, away, run, json } = await host();
     const address = (await run('relay', '-d', '--public')).stdout.trim();
     const { link, creatorKey } = await json('share', '--public');

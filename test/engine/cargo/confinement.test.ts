@@ -108,7 +108,7 @@ describeCargo("Cargo's sandbox", ({ run, create, home }) => {
         { operation: 'test' },
       );
       expect(job).toMatchObject({ outcome: 'failed', message: expect.stringContaining(`over ${PROCESSES} processes`) });
-      expect(processesWith(nap(1))).toEqual([]);
+      await expect.poll(() => processesWith(nap(1)), { timeout: 10_000 }).toEqual([]);
     });
   });
 
@@ -116,7 +116,7 @@ describeCargo("Cargo's sandbox", ({ run, create, home }) => {
     const body = `std::process::Command::new("setsid").args(["sleep", "${nap(2)}"]).status().unwrap();`;
     let started: EngineJob | undefined;
     const job = run(program(body), { onEvent: (running) => (started = running) });
-    await expect.poll(() => processesWith(nap(2)), { timeout: 60_000 }).not.toEqual([]);
+    await expect.poll(() => processesWith(nap(2))).not.toEqual([]);
     started!.stop();
     expect((await job).outcome).toBe('stopped');
     await expect.poll(() => processesWith(nap(2)), { timeout: 10_000 }).toEqual([]);

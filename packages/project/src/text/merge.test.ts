@@ -67,15 +67,15 @@ describe.each([
   );
 
   test('is diffed, merged and reported without hanging', () => {
-    const started = performance.now();
+    const started = process.cpuUsage();
     const a = Replica.of({ 'main.rs': base });
     const seen = a.view();
     a.change([{ path: 'main.rs', text: current }]);
     expect(a.texts['main.rs']).toBe(current);
     const error = refusal(() => a.change([{ path: 'main.rs', text: wanted }], seen));
     expect(error.details!.diff).toMatch(/^[\s\S]{0,12100}\[diff cut: .*\n$/);
-    // A guard against a hang: each step has a deadline of 50 ms.
-    expect(performance.now() - started).toBeLessThan(5000);
+    // A guard against a hang: each step has a deadline of 50 ms. A busy machine adds no CPU time.
+    expect(process.cpuUsage(started).user / 1000).toBeLessThan(5000);
   });
 });
 

@@ -1,7 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readTree, run } from '../support/commands.ts';
-import { failure } from '../support/rooms.ts';
+import { failure, typist } from '../support/rooms.ts';
 import { CRATE, folderWith, LIB, put, startPair, textIn, WorkFolder } from './pairs.ts';
 
 const FILE = 'src/lib.rs';
@@ -111,4 +111,37 @@ test('a Git command that changes no file is passed over in silence', async () =>
   await host.syncFolder();
   await host.syncFolder();
   expect(folder.told('skipped')).toEqual([]);
+});
+
+test.for(['reset --hard', 'checkout -- .', 'restore .', 'switch --discard-changes small'])(
+  'what others wrote is kept, and its place is told, when it is discarded by git %s',
+  async (command) => {
+    const start = repository();
+    start.write({ 'logo.png': new Uint8Array([0, 1]) });
+    const { folder, host, guest, link, offer, save } = await startPair(start.commitAll());
+    await offer({ [FILE]: `${LIB}// theirs\n` });
+    const { room } = await typist(link);
+    await room.operate([{ kind: 'write', file: { path: 'logo.png' }, data: new Uint8Array([0, 2]) }]);
+    await save({ [FILE]: `// mine\n${LIB}// theirs\n`, 'src/m0/f0.rs': '// only mine\n' });
+    folder.git(...command.split(' '));
+    await host.syncFolder();
+    const { originals } = (await host.status()).folder!;
+    expect(await textIn(guest, FILE)).not.toContain('theirs');
+    expect(readTree(originals!)).toEqual({
+      'logo.png.~1~': '\0\x01',
+      'logo.png.~2~': '\0\x02',
+      [`${FILE}.~1~`]: LIB,
+      [`${FILE}.~2~`]: `// mine\n${LIB}// theirs\n`,
+    });
+    expect(folder.told('replaced')).toEqual([expect.stringContaining(originals!)]);
+  },
+);
+
+test("a guest's new file is kept when git clean removes it, also after its owner has saved it", async () => {
+  const { folder, host, offer, save } = await startPair(repository());
+  await offer({ 'new.md': 'theirs\n' });
+  await save({ 'new.md': 'theirs\nmine\n' });
+  folder.git('clean', '-fq');
+  await host.syncFolder();
+  expect(readTree((await host.status()).folder!.originals!)).toEqual({ 'new.md.~1~': 'theirs\nmine\n' });
 });

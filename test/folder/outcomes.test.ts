@@ -1,4 +1,5 @@
 import '../simulation/entropy.ts';
+import type { Room } from '@crabrix/room';
 import { expect, test } from 'vitest';
 import { baseOf } from '../../packages/folder/src/live/joining.ts';
 import { Synchronizer } from '../../packages/folder/src/live/synchronizer.ts';
@@ -16,13 +17,14 @@ async function startFolder() {
   const file = room.view().files.find(({ path }) => path === 'main.rs')!;
   folder.change('main.rs', file.text);
   folder.setBase('main.rs', baseOf({ data: file.data(), executable: false }, file.id));
-  const ports = { disk: folder, memory: folder, remote: room };
-  const synchronizer = new Synchronizer({ ...ports, judge: () => () => undefined, acceptAll: false, now, tell() {} });
+  const parts = { disk: folder, memory: folder, judge: () => () => undefined, acceptAll: false, now, tell() {} };
+  const synchronizer = new Synchronizer({ ...parts, remote: room });
   const save = (text: string) => {
     folder.change('main.rs', text);
     return synchronizer.pass();
   };
-  return { ...scene, folder, synchronizer, save };
+  const restart = (remote: Room) => new Synchronizer({ ...parts, remote });
+  return { ...scene, folder, synchronizer, save, restart };
 }
 
 test.for(['append', 'ack'] as const)('a save arrives once when its %s was lost in a long outage', async (type) => {
@@ -36,6 +38,19 @@ test.for(['append', 'ack'] as const)('a save arrives once when its %s was lost i
   ada.plugIn();
   await time.finish(save('let x = 3;\n|'));
   await agreeOn('let x = 3;\n|', ada);
+});
+
+test.for(['append', 'ack'] as const)('a save arrives once when its process ends and its %s is lost', async (type) => {
+  const { time, ada, folder, join, save, restart, failure, agreeOn } = await startFolder();
+  ada.machine.intercept(type, () => {
+    ada.unplug();
+    return [];
+  });
+  await failure(save('let x = 1;\n|'));
+  folder.change('main.rs', 'let x = 2;\n|');
+  const again = await join('Ada again');
+  await time.finish(restart(again.room).pass());
+  await agreeOn('let x = 2;\n|', again);
 });
 
 test('saves go on when a restarted relay cannot tell whether one landed', async () => {

@@ -1,14 +1,17 @@
 import {
   chmodSync,
   closeSync,
+  existsSync,
   mkdirSync,
   openSync,
   readFileSync,
   renameSync,
   rmSync,
   statSync,
+  utimesSync,
   writeSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
 import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, onTestFinished, test } from 'vitest';
 import { WAIT_MS } from '../../packages/folder/src/disk/settling.ts';
@@ -273,6 +276,27 @@ test('the original of whatever is overwritten or deleted is kept under the home 
   expect(Object.keys(readTree(home))).toHaveLength(3);
 });
 
+test('originals go 30 days after the last one was kept, and never while their room lives', async () => {
+  const { host, relay, offer } = await startPair();
+  await offer({ [FILE]: '// theirs\n', 'a.md': 'a\n' });
+  const { originals } = (await host.status()).folder!;
+  const age = (path: string, days: number) => {
+    const at = new Date(Date.now() - days * 86_400_000);
+    utimesSync(`${originals}/${path}`, at, at);
+  };
+  const pairElsewhere = () => newClient({ relay: relay.url }).create({ folder: folderWith(CRATE).path });
+  await offer({ 'a.md': null });
+  for (const path of [`${FILE}.~1~`, 'a.md.~1~']) age(path, 31);
+  await pairElsewhere();
+  age('a.md.~1~', 29);
+  await host.endRoom();
+  await pairElsewhere();
+  expect(Object.keys(readTree(originals!))).toHaveLength(2);
+  age('a.md.~1~', 31);
+  await pairElsewhere();
+  expect(existsSync(dirname(originals!))).toBe(false);
+});
+
 test('nothing is overwritten when its original cannot be kept', async () => {
   const { home, folder, offer } = await startPair();
   const state = Object.keys(readTree(home)).find((path) => path.endsWith('state.json'))!;
@@ -347,6 +371,22 @@ test('joining again resumes from the stored bases, with what was excluded still 
   const expected = edited(edited(LIB, 'one', 'uno'), 'five', 'cinco');
   expect([status.folder!.held, folder.read(FILE)]).toEqual([[], expected]);
   expect((await guest.snapshot()).document.files).toEqual({ ...CRATE, [FILE]: expected });
+});
+
+test('a save that landed just as its process ended is not merged again', async () => {
+  const { folder, host, guest, link } = await startPair();
+  const { room } = sessionOf(host)!;
+  const commit = room.commit.bind(room);
+  // From here on, the process learns and stores nothing.
+  room.commit = (request) => commit(request).then(() => new Promise(() => host.close()));
+  const saved = `let x = 1;\n${LIB}`;
+  folder.write({ [FILE]: saved });
+  await expect.poll(() => textIn(guest, FILE)).toBe(saved);
+  const theirs = saved.replace('x = 1', 'x = 2');
+  await put(guest, { [FILE]: theirs });
+  await expect.poll(() => room.connectionState.name).toBe('closed');
+  await folder.join(link);
+  expect([folder.read(FILE), await textIn(guest, FILE)]).toEqual([theirs, theirs]);
 });
 
 test('joining again into a folder that was emptied copies the room, and deletes nothing in it', async () => {

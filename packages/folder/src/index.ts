@@ -1,3 +1,4 @@
+export { ORIGINALS_DAYS } from './disk/originals.ts';
 export type { HeldFile } from './live/held.ts';
 export type { FolderNotice } from './live/notices.ts';
 export { claimFolder, type HeldSummary, LiveFolder, type LiveFolderOptions } from './live-folder.ts';

@@ -4,7 +4,7 @@ import { type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
 import { lockFolder, Store } from './disk/store.ts';
-import { diskTree } from './disk/tree.ts';
+import { diskTree, type LiveTree } from './disk/tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
@@ -61,6 +61,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     () => void this.turn(async () => this.guard?.judge(this.room.view())).catch(() => {}),
   );
   private readonly subscriptions: Cancel[] = [];
+  private tree: LiveTree | undefined;
   private guard: Guard | undefined;
   private isFirstCopy: boolean;
   private pause: { since: number; told?: string } | undefined;
@@ -120,7 +121,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
         store.setMarks([...own, ...files.map(({ path }) => path)], 'waiting');
       }
       store.save();
-      this.guard = new Guard(await diskTree(this.path, disk.scanner, room.limits));
+      this.tree = await diskTree(this.path, disk.scanner, room.limits);
+      this.guard = new Guard(this.tree);
     });
     await this.sync().catch((error) => {
       if (!(error.cause instanceof GitIsBusy)) throw error;
@@ -225,7 +227,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   }
 
   private async rescan(): Promise<void> {
-    this.rescans.within(Math.max(RESCAN_MS.least, this.disk.scanner.size * RESCAN_MS.perFile));
+    const size = this.disk.scanner.size + (this.tree?.rescan() ?? 0);
+    this.rescans.within(Math.max(RESCAN_MS.least, size * RESCAN_MS.perFile));
     await this.disk.rescan();
     this.synchronizer.retry();
   }

@@ -13,6 +13,6 @@ export { MAX_QUESTION_LENGTH } from './presence/questions.ts';
 export type { Signals } from './presence/signals.ts';
 export { displayName, offsetsOf, type PresenceState, type Selection, selectionIn } from './presence/state.ts';
 export type { Room, RoomEvents, SaveState } from './room.ts';
-export type { CommitRequest } from './writes/commits.ts';
+export type { CommitRequest, Receipt } from './writes/commits.ts';
 export type { Committed } from './writes/doubts.ts';
 export { FROM_LOG, type LiveDocument } from './writes/live.ts';

@@ -39,7 +39,7 @@ import { Presence } from './presence/presence.ts';
 import { Questions } from './presence/questions.ts';
 import { Signals } from './presence/signals.ts';
 import type { PresenceState } from './presence/state.ts';
-import { type CommitRequest, Commits } from './writes/commits.ts';
+import { type CommitRequest, Commits, type Receipt } from './writes/commits.ts';
 import type { Committed } from './writes/doubts.ts';
 import { LiveDocument } from './writes/live.ts';
 import { Outbox } from './writes/outbox.ts';
@@ -236,6 +236,10 @@ export class Room extends Emitter<RoomEvents> {
 
   commit(request: CommitRequest): Promise<Committed> {
     return this.commits.run(request);
+  }
+
+  hasLanded(receipt: Receipt): boolean {
+    return this.commits.hasLanded(receipt);
   }
 
   /** Applies operations to the project as it is by then. */

@@ -1,8 +1,9 @@
 import { CrabrixError, DEFAULT_LIMITS } from '@crabrix/protocol';
+import type { Receipt } from '@crabrix/room';
 import { reasonOfName } from '../../../packages/folder/src/guard/kinds.ts';
 import { baseOf } from '../../../packages/folder/src/live/joining.ts';
 import type { FolderNotice } from '../../../packages/folder/src/live/notices.ts';
-import type { Disk, Memory, Remote } from '../../../packages/folder/src/live/ports.ts';
+import type { Disk, Memory, Remote, Unconfirmed } from '../../../packages/folder/src/live/ports.ts';
 import { Synchronizer } from '../../../packages/folder/src/live/synchronizer.ts';
 import type { Incoming } from '../../../packages/folder/src/reconcile/incoming.ts';
 import type { Base, Seen } from '../../../packages/folder/src/reconcile/state.ts';
@@ -36,12 +37,16 @@ export class Machine implements Disk, Memory, Remote {
   readonly marks = new Map();
   readonly notices: FolderNotice[] = [];
   /** All that was kept of each path, since it was last cleared. */
-  readonly originals = new Map<string, string>();
+  readonly copies = new Map<string, string>();
+  readonly originals = 'originals';
+  unconfirmed: Unconfirmed | undefined;
   /** Paths whose events have arrived. */
   readonly events = new Set<string>();
   synchronizer!: Synchronizer;
   isOnline = true;
   private known: Replica;
+  private attempts = 0;
+  private readonly landed = new Set<number>();
   private readonly unanswered = new Map<string, Awaited<ReturnType<Remote['commit']>>>();
 
   constructor(
@@ -90,20 +95,29 @@ export class Machine implements Disk, Memory, Remote {
 
   async load() {}
 
-  async commit({ draft, once }: Parameters<Remote['commit']>[0]) {
+  async commit({ draft, once, onSend }: Parameters<Remote['commit']>[0]) {
     if (!this.isOnline || this.world.mishap(0.05)) throw new CrabrixError('RELAY_UNAVAILABLE', 'Away.');
     // As in a real room, other commits come before this one, and typing may come beside it.
     this.catchUp();
     const earlier = once && this.unanswered.get(once.operationId);
     if (earlier) return earlier;
     const planned = draft(this.view());
+    const receipt = { client: 0, clock: ++this.attempts };
+    if (planned.changed) onSend?.(receipt);
+    if (this.world.mishap(0.01)) throw new Crash();
     this.world.meanwhile();
     this.known.commit(planned);
     this.known.sync(this.world.room);
+    this.landed.add(receipt.clock);
+    if (this.world.mishap(0.01)) throw new Crash();
     const result = { after: this.view(), draft: planned };
     if (!this.world.mishap(0.04)) return result;
     if (once) this.unanswered.set(once.operationId, result);
     throw new CrabrixError('OUTCOME_UNKNOWN', 'No answer came.');
+  }
+
+  hasLanded({ clock }: Receipt) {
+    return this.landed.has(clock);
   }
 
   async look(paths: Iterable<string>) {
@@ -154,7 +168,11 @@ export class Machine implements Disk, Memory, Remote {
 
   setMarks() {}
 
+  setUnconfirmed(commit: Unconfirmed | undefined) {
+    this.unconfirmed = commit;
+  }
+
   keepOriginal(path: string, data: Uint8Array) {
-    this.originals.set(path, (this.originals.get(path) ?? '') + Buffer.from(data).toString());
+    this.copies.set(path, (this.copies.get(path) ?? '') + Buffer.from(data).toString());
   }
 }

@@ -170,7 +170,7 @@ class Simulation implements Surroundings {
     if (!machine.isOnline) return;
     if (!this.mishap(0.2)) machine.catchUp();
     let hasCrashed = false;
-    machine.originals.clear();
+    machine.copies.clear();
     await work().catch((error) => {
       this.trace(`  ${machine.name} fails: ${error.code ?? 'crash'}`);
       hasCrashed = error instanceof Crash;
@@ -179,7 +179,7 @@ class Simulation implements Surroundings {
     if (!hasCrashed) return this.hear(machine);
     // The key died with the process, and the kept original is the way back.
     for (const { kind, paths } of machine.notices.splice(0)) {
-      if (kind === 'revert' || kind === 'rewrite') this.forgive(machine.originals.get(paths[0]!));
+      if (kind === 'revert' || kind === 'rewrite') this.forgive(machine.copies.get(paths[0]!));
     }
     machine.restart();
   }

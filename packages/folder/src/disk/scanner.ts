@@ -9,6 +9,8 @@ import { Watcher } from './watcher.ts';
 export class Scanner {
   /** Paths of files or folders to look at. Empty stands for everything. */
   readonly dirty = new Set(['']);
+  /** The folders that are not entered, each with its slash. It is the same array until one comes or goes. */
+  leftOut: string[] = [];
   /** Every file that was last found, shared or not, and each entered folder with its slash. */
   private readonly known = new Map<string, { location: string; signature: string | undefined; isShared: boolean }>();
   private readonly watcher: Watcher;
@@ -92,6 +94,11 @@ export class Scanner {
       ...files.map(({ path }) => [path, true] as const),
       ...skipped.filter(({ path }) => !path.endsWith('/')).map(({ path }) => [path, false] as const),
     ]);
+    const leftOut = [
+      ...this.leftOut.filter((path) => !path.startsWith(start)),
+      ...skipped.map(({ path }) => path).filter((path) => path.endsWith('/')),
+    ].sort();
+    if (leftOut.join('\0') !== this.leftOut.join('\0')) this.leftOut = leftOut;
     const entered = new Set(folders.filter((folder) => folder === '' || this.isFolder(folder)));
     for (const folder of this.watcher.folders) {
       if (!folder.startsWith(start) || entered.has(folder)) continue;

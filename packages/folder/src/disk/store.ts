@@ -1,13 +1,27 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { CrabrixError, sha256, toHex } from '@crabrix/protocol';
-import type { Memory } from '../live/ports.ts';
+import type { Memory, Unconfirmed } from '../live/ports.ts';
 import { withFolders } from '../read/checkout.ts';
+import { replaceFile } from '../read/files.ts';
 import type { Choices } from '../read/sharing.ts';
-import { type Base, sameBytes } from '../reconcile/state.ts';
+import type { Base } from '../reconcile/state.ts';
+import { Originals } from './originals.ts';
 
 const VERSION = 1;
 const INTENT = '.next';
+/** In V8's format, which later versions of Node read too. */
+const UNCONFIRMED = 'unconfirmed';
 
 /** `state.json`. Beside it, `bases/` has a file for each path: a line of JSON, then the bytes. */
 interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
@@ -20,11 +34,6 @@ interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
 }
 
 const nameFor = (text: string): string => toHex(sha256(text)).slice(0, 24);
-
-function replaceFile(location: string, data: string | Uint8Array): void {
-  writeFileSync(`${location}.tmp`, data);
-  renameSync(`${location}.tmp`, location);
-}
 
 function recordOf(path: string, base: Base, departed = false): Buffer {
   const header = JSON.stringify({ ...base, path, data: base.data.length, departed });
@@ -49,9 +58,31 @@ function readState(directory: string): State | undefined {
   }
 }
 
+function readUnconfirmed(directory: string): Unconfirmed | undefined {
+  try {
+    return deserialize(readFileSync(join(directory, UNCONFIRMED)));
+  } catch {
+    // One that was left short was never sent.
+    return undefined;
+  }
+}
+
+const originalsIn = (directory: string): Originals => new Originals(join(directory, 'originals'));
+
 function forget(directory: string): void {
-  for (const name of ['state.json', 'bases']) rmSync(join(directory, name), { recursive: true, force: true });
-  if (!existsSync(join(directory, 'originals'))) rmSync(directory, { recursive: true, force: true });
+  for (const name of ['state.json', UNCONFIRMED, 'bases'])
+    rmSync(join(directory, name), { recursive: true, force: true });
+  if (!originalsIn(directory).exist) rmSync(directory, { recursive: true, force: true });
+}
+
+/** Removes what is left of a room that has ended. */
+function tidy(directory: string): void {
+  if ((readState(directory)?.expiresAt ?? Infinity) < Date.now()) forget(directory);
+  const originals = originalsIn(directory);
+  // Anything beside them belongs to a room that lives, or to another version.
+  if (!originals.exist || readdirSync(directory).length > 1) return;
+  originals.prune(Date.now());
+  if (!originals.exist) rmdirSync(directory);
 }
 
 function isRunning(pid: number): boolean {
@@ -85,9 +116,11 @@ export class Store implements Memory {
   readonly departed = new Map<string, Base>();
   readonly intents = new Map<string, Base>();
   readonly marks = new Map<string, 'waiting' | 'local'>();
+  unconfirmed: Unconfirmed | undefined;
   readonly isResumed: boolean;
   readonly choices: Pick<Choices, 'exclude' | 'sourceOnly'>;
   private readonly directory: string;
+  private readonly kept: Originals;
   private admitted: Set<string> | undefined;
 
   constructor(
@@ -99,9 +132,14 @@ export class Store implements Memory {
   ) {
     const all = join(home, 'folders');
     for (const name of readdirSync(all)) {
-      if ((readState(join(all, name))?.expiresAt ?? Infinity) < Date.now()) forget(join(all, name));
+      try {
+        tidy(join(all, name));
+      } catch {
+        // Another process is tidying too, or the next one can try again.
+      }
     }
     this.directory = join(all, nameFor(`${roomId} ${state.root}`));
+    this.kept = originalsIn(this.directory);
     const stored = readState(this.directory);
     this.isResumed = mayResume && stored?.inode === state.inode;
     // What was left out stays left out, also when the command is given again without its options.
@@ -114,7 +152,7 @@ export class Store implements Memory {
 
   /** Where the overwritten and deleted files are, once there are any. */
   get originals(): string | undefined {
-    return [join(this.directory, 'originals')].find((folder) => existsSync(folder));
+    return this.kept.exist ? this.kept.location : undefined;
   }
 
   admits(path: string): boolean {
@@ -160,14 +198,15 @@ export class Store implements Memory {
     this.write(() => replaceFile(join(this.directory, 'state.json'), JSON.stringify(state)));
   }
 
-  /** Numbered as GNU's backups are, so that no tool takes one for a file of its own. */
   keepOriginal(path: string, data: Uint8Array): void {
-    const numbered = (number: number): string => join(this.directory, 'originals', `${path}.~${number}~`);
-    let number = 1;
-    while (existsSync(numbered(number))) number++;
-    if (number > 1 && sameBytes(readFileSync(numbered(number - 1)), data)) return;
-    mkdirSync(dirname(numbered(number)), { recursive: true });
-    replaceFile(numbered(number), data);
+    this.kept.keep(path, data);
+  }
+
+  setUnconfirmed(commit: Unconfirmed | undefined): void {
+    if (!commit && !this.unconfirmed) return;
+    this.unconfirmed = commit;
+    const location = join(this.directory, UNCONFIRMED);
+    this.write(() => (commit ? writeFileSync(location, serialize(commit)) : rmSync(location, { force: true })));
   }
 
   /** Once the room is gone, only the originals are of use. */
@@ -189,6 +228,7 @@ export class Store implements Memory {
 
   private load(marks: State['marks']): void {
     for (const [path, mark] of marks) this.marks.set(path, mark);
+    this.unconfirmed = readUnconfirmed(this.directory);
     for (const name of readdirSync(join(this.directory, 'bases')).filter((name) => !name.endsWith('.tmp'))) {
       const record = readRecord(readFileSync(join(this.directory, 'bases', name)));
       const kept = name.endsWith(INTENT) ? this.intents : record?.departed ? this.departed : this.bases;

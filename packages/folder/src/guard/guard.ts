@@ -1,4 +1,5 @@
 import { fileAt, type ProjectView, quote } from '@crabrix/project';
+import { isOutside } from '@crabrix/project/cargo';
 import { reasonOfName } from './kinds.ts';
 import { Reach, type Tree } from './reach.ts';
 
@@ -29,8 +30,8 @@ class CachedReach {
     const [tree, stamps] = [open(), new Map<string, unknown>()];
     const read = (path: string): string | undefined => {
       const now = stamp(path);
-      // A file that comes later changes the key.
-      if (now !== undefined) stamps.set(path, now);
+      // Source that comes later changes the key, and far more of it is looked for than is there.
+      if (now !== undefined || !path.endsWith('.rs')) stamps.set(path, now);
       return now === undefined ? undefined : tree.read(path);
     };
     this.known = { key, stamps, reach: new Reach({ ...tree, read }) };
@@ -38,7 +39,7 @@ class CachedReach {
   }
 
   hasRead(path: string): boolean {
-    return !!this.known?.stamps.has(path);
+    return this.known?.stamps.get(path) !== undefined;
   }
 }
 
@@ -66,7 +67,7 @@ export class Guard {
       () => ({
         paths: view.files.map(({ path }) => path),
         read: (path) => loaded(path)?.text,
-        real: (path) => path,
+        real: (path) => (isOutside(path) || path.startsWith('~/') ? this.fromOutside(path) : path),
         distrustsBroken: false,
       }),
     );
@@ -86,5 +87,12 @@ export class Guard {
         drawsIn: drawnIn.map((other) => `${other} ${disk.stamp(disk.prefix + other)}`).join(),
       };
     };
+  }
+
+  /** A path that leaves the room may come back into the folder. */
+  private fromOutside(path: string): string {
+    const { prefix, real } = this.disk;
+    const found = real(path.startsWith('..') ? prefix + path : path);
+    return found.startsWith(prefix) && !isOutside(found) ? found.slice(prefix.length) : path;
   }
 }

@@ -10,9 +10,16 @@ const PROSE =
   /\.(md|markdown|txt|rst|adoc)$|^(readme|licen[cs]e|unlicense|copying|copyright|notice|authors|changelog|changes)(-\w+)?$/;
 const DATA = /\.(csv|tsv|jsonl|ndjson|snap|stderr|stdout|expected|golden|rast|png|jpe?g|gif|webp)$/;
 
-export function isInstructions(path: string): boolean {
+export const isHidden = (path: string): boolean => /(^|\/)\.(?!\.?(\/|$))/.test(path);
+
+function isInstructions(path: string): boolean {
   const folded = foldPath(path);
   return INSTRUCTIONS.test(splitPath(folded).name) || INSTRUCTION_FOLDER.test(folded);
+}
+
+/** Whether an agent may read a file by itself and follow its imports. Each keeps such prose in a hidden place of its own. */
+export function mayImport(path: string): boolean {
+  return isInstructions(path) || (isHidden(path) && /\.mdc?$|(^|\/)\.\w+rules$/.test(foldPath(path)));
 }
 
 /** Why a path's name alone holds it. Only what is known to be Rust source, prose or plain data passes. */
@@ -21,7 +28,7 @@ export function reasonOfName(path: string): string | undefined {
   const { name } = splitPath(folded);
   if (name === 'cargo.toml') return 'it is a manifest';
   if (name === 'cargo.lock') return 'it chooses the code that Cargo fetches';
-  if (/(^|\/)\./.test(folded)) return 'it is a hidden file';
+  if (isHidden(folded)) return 'it is a hidden file';
   if (isInstructions(path)) return 'agents take it as instructions';
   const passes =
     name.endsWith('.rs') || DATA.test(name) || (PROSE.test(name) && !TOOL_TEXT.test(name) && !TOOL_TEXT.test(folded));

@@ -1,16 +1,16 @@
-import { foldPath, splitPath } from '@crabrix/project';
+import { foldPath } from '@crabrix/project';
 import { isManifest, isWithin, readWorkspace, resolvePath } from '@crabrix/project/cargo';
 import { isCargoConfig } from '@crabrix/project/folder';
-import { isInstructions, reasonOfName } from './kinds.ts';
+import { mayImport, reasonOfName } from './kinds.ts';
 import { buildTimeOf } from './patches.ts';
-import { literalsIn, referencesOf } from './references.ts';
+import { importsOf, literalsIn, referencesOf } from './references.ts';
 
 /** The files of a disk or of a room. */
 export interface Tree {
   paths: readonly string[];
   /** Undefined when there is no such text file. */
   read(path: string): string | undefined;
-  /** Where a path leads through symbolic links. */
+  /** Where a path leads through symbolic links. It may be absolute, or start at `~/`. */
   real(path: string): string;
   /** Whether a manifest that is broken for the moment may be a macro's. */
   distrustsBroken: boolean;
@@ -36,7 +36,7 @@ export class Reach {
         this.add(path, `a symbolic link leads to it, and ${reason}`);
         if (real) this.linked.set(`${foldPath(real)}/`, path);
       }
-      if (isInstructions(path)) this.addInstructions(path);
+      if (mayImport(path)) this.addInstructions(path);
     }
   }
 
@@ -68,7 +68,8 @@ export class Reach {
     // Cargo's configuration can put a folder in the place of any dependency.
     const overrides = tree.paths
       .filter(isCargoConfig)
-      .flatMap((path) => literalsIn(files.read(path)).map((value) => resolvePath(resolvePath(path, '../..'), value)));
+      .flatMap((path) => literalsIn(files.read(path)).map((value) => resolvePath(resolvePath(path, '../..'), value)))
+      .map(tree.real);
     const covered = new Set<string>();
     for (const manifest of tree.paths.filter(isManifest).sort((a, b) => a.length - b.length)) {
       const folder = resolvePath(manifest, '..');
@@ -102,12 +103,13 @@ export class Reach {
     }
   }
 
-  /** An agent's instructions take in other files with `@path`. */
   private addInstructions(root: string): void {
     const found = new Set([root]);
     for (const path of found) {
-      for (const [, name = ''] of (this.tree.read(path) ?? '').matchAll(/(?:^|\s)@([\w./-]{0,240}\w)/g)) {
-        const imported = this.tree.real(resolvePath(splitPath(path).folder, name));
+      const text = this.tree.read(path) ?? '';
+      // Whether a link's imports start from the link or from its target is up to the agent.
+      for (const name of new Set([path, this.tree.real(path)].flatMap((from) => importsOf(from, text)))) {
+        const imported = this.tree.real(name);
         this.add(imported, 'agents take it as instructions');
         if (!imported.endsWith('.rs')) found.add(imported);
       }

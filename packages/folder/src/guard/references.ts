@@ -6,6 +6,21 @@ const MODULE = new RegExp(String.raw`\bmod\b${GAP}(?:r#)?([$#]?[\p{L}\p{N}_]+)${
 const PATH = new RegExp(`[[,]${GAP}path${GAP}=${GAP}(?:r#*)?"([^"]{1,500})"`, 'gs');
 const INCLUDE = new RegExp(String.raw`(?<!doc\s{0,9}=\s{0,9})\binclude(?:_str|_bytes)?${GAP}!(?=([^;]{1,500}))`, 'gs');
 const MAX_FOLDERS = 64;
+const IMPORT = /(?<![\p{L}\p{N}])@((?:\\ |[^\s\\#\0]){1,1000})/gu;
+
+/** Every path that an agent's instructions may take in with `@path`. Agents differ, so it names too many. */
+export function importsOf(path: string, text: string): string[] {
+  // Commands and rules in a folder such as `.claude` name files from the project's top.
+  const project = /^(.*\/)?\.[^./][^/]*\//.exec(path);
+  const folders = [splitPath(path).folder, ...(project ? [project[1] ?? ''] : [])];
+  return [...text.matchAll(IMPORT)].flatMap(([, written = '']) => {
+    const whole = written.replaceAll('\\ ', ' ');
+    const names = [whole, /^.*[\p{L}\p{N}]/u.exec(whole)?.[0], /^[\w./~-]*\w/.exec(whole)?.[0]];
+    return [...new Set(names)].flatMap((name) =>
+      !name ? [] : name.startsWith('~/') ? name : folders.map((folder) => resolvePath(folder, name)),
+    );
+  });
+}
 
 export const literalsIn = (text: string): string[] =>
   [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'/g)].map(([, double, single]) => double ?? single ?? '');

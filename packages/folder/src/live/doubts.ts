@@ -1,16 +1,17 @@
 import { draftOperations, fileById, type ProjectView } from '@crabrix/project';
 import { merge } from '../reconcile/merge.ts';
 import type { Outgoing, Readings } from '../reconcile/outgoing.ts';
-import { decoded } from '../reconcile/state.ts';
-import { type FolderNotice, reasonOf, remarkNotice, type Skips } from './notices.ts';
+import { type Base, decoded, sameBytes } from '../reconcile/state.ts';
+import { type FolderNotice, reasonOf, remarkNotice, replacedNotice, type Skips } from './notices.ts';
 import type { Memory, Remote } from './ports.ts';
 
-/** Saves that can be read in two ways. */
+/** Changes that may take away others' work: saves that can be read in two ways, and those that nothing merges. */
 export class Doubts {
   /** By path, the latest last. */
   private readonly readings = new Map<string, Readings & { removes?: boolean }>();
   /** The saves that have been told of, by the base that they start from, since sending may take several attempts. */
   private readonly told = new WeakMap<object, string>();
+  private readonly replaced = new WeakSet<Base>();
 
   constructor(
     private readonly parts: { remote: Remote; memory: Memory; tell(notice: FolderNotice): void },
@@ -20,6 +21,7 @@ export class Doubts {
   /** Call it before the changes are sent: a commit can land and never be acknowledged. */
   announce(changes: readonly Outgoing[]): void {
     const { memory, tell } = this.parts;
+    this.keepReplaced(changes);
     for (const { path, from = path, remarks } of changes) {
       const [remark, base] = [remarks.find((remark) => 'readings' in remark), memory.bases.get(from)];
       if (!remark || !base) continue;
@@ -32,12 +34,8 @@ export class Doubts {
       const other = follows ? merge(last.taken, last.other, remark.readings.other).text : remark.readings.other;
       this.readings.delete(path);
       this.readings.set(path, { ...remark.readings, other, removes });
-      try {
-        // The other reading is gone once this process is, and what the save removes must not be.
-        if (removes) memory.keepOriginal(from, base.data);
-      } catch (error) {
-        this.skips.add(from, 'backed up', reasonOf(error));
-      }
+      // The other reading is gone once this process is, and what the save removes must not be.
+      if (removes) this.keep(from, base);
       tell(remarkNotice(path, remark));
     }
   }
@@ -55,5 +53,31 @@ export class Doubts {
     await remote.commit({ merge: true, draft });
     this.readings.set(path, { id, taken: other, other: taken });
     return { path, id };
+  }
+
+  /** Git, a deletion and a binary file's save replace all of a file, whether or not its person has seen it. */
+  private keepReplaced(changes: readonly Outgoing[]): void {
+    const { memory, tell } = this.parts;
+    const byGit: string[] = [];
+    for (const change of changes) {
+      const from = change.from ?? change.path;
+      const [base, next] = [memory.bases.get(from), change.bases.at(-1)?.[1]];
+      if (!base?.othersWrote || change.operations.length === 0 || this.replaced.has(base)) continue;
+      if (next && (sameBytes(base.data, next.data) || (!change.byGit && decoded(base.data) && decoded(next.data))))
+        continue;
+      this.replaced.add(base);
+      if (this.keep(from, base) && change.byGit) byGit.push(from);
+    }
+    if (byGit.length > 0) tell(replacedNotice(byGit, memory.originals));
+  }
+
+  private keep(path: string, { data }: Base): boolean {
+    try {
+      this.parts.memory.keepOriginal(path, data);
+      return true;
+    } catch (error) {
+      this.skips.add(path, 'backed up', reasonOf(error));
+      return false;
+    }
   }
 }

@@ -1,6 +1,7 @@
 import { foldPath, type ProjectView } from '@crabrix/project';
 import { planSave, widensIgnoreRules } from '@crabrix/project/folder';
 import type { Danger } from '../guard/guard.ts';
+import { isHidden } from '../guard/kinds.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Version } from '../reconcile/state.ts';
 import { Hold } from './held.ts';
@@ -82,7 +83,7 @@ export class Gate {
       if (widens(change)) verdicts.refused.push(change);
       else if (hold && !this.acceptsAll && !this.accepted.has(hold.hash)) this.held.set(path, hold);
       else {
-        if (after && !before && /(^|\/)\./.test(path)) after.admitted = true;
+        if (after && !before && isHidden(path)) after.admitted = true;
         if (!hold && !after) this.deletedAt.push(now);
         verdicts.passed.push(change);
       }

@@ -6,9 +6,10 @@ import type { Outgoing, Remark } from '../reconcile/outgoing.ts';
 export interface FolderNotice {
   /**
    * `sent` and `received` are ordinary changes. `stale`, `revert` and `rewrite` are saves that can be read in another
-   * way. `kept` is a file that one side deleted and the other changed. After `stopped`, nothing is kept in step.
+   * way. `kept` is a file that one side deleted and the other changed. `replaced` is others' writing that Git
+   * wrote over. After `stopped`, nothing is kept in step.
    */
-  kind: 'sent' | 'received' | Remark['kind'] | 'skipped' | 'paused' | 'resumed' | 'stopped';
+  kind: 'sent' | 'received' | Remark['kind'] | 'replaced' | 'skipped' | 'paused' | 'resumed' | 'stopped';
   /** One line for the folder's owner. */
   message: string;
   paths: string[];
@@ -50,6 +51,11 @@ export function remarkNotice(path: string, remark: Remark): FolderNotice {
       : `Both sides changed the same lines of ${file}. Both versions are kept, between conflict markers.`,
   };
   return { kind: remark.kind, message: messages[remark.kind], paths: [path] };
+}
+
+export function replacedNotice(paths: string[], originals: string | undefined): FolderNotice {
+  const message = `Git changed ${named(paths)}, in which others had written. What was there is kept in ${originals}`;
+  return { kind: 'replaced', message, paths };
 }
 
 /** Gathers what is left out, and names each path once for each reason. */

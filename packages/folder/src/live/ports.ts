@@ -1,7 +1,8 @@
 import type { Content, Draft, ProjectView } from '@crabrix/project';
 import type { Limits } from '@crabrix/protocol';
-import type { CommitRequest } from '@crabrix/room';
+import type { CommitRequest, Receipt } from '@crabrix/room';
 import type { Incoming } from '../reconcile/incoming.ts';
+import type { Outgoing } from '../reconcile/outgoing.ts';
 import type { Base, Seen } from '../reconcile/state.ts';
 
 /** What the synchronizer needs of a folder. */
@@ -18,8 +19,15 @@ export interface Remote {
   view(): ProjectView;
   load(contents: Iterable<Content>): Promise<unknown>;
   commit(
-    request: Pick<CommitRequest, 'merge' | 'draft' | 'once'>,
+    request: Pick<CommitRequest, 'merge' | 'draft' | 'once' | 'onSend'>,
   ): Promise<{ after: ProjectView; draft: Draft | undefined }>;
+  hasLanded(receipt: Receipt): boolean;
+}
+
+/** A commit that has been sent, and whose files still have their old bases. */
+export interface Unconfirmed {
+  receipt: Receipt;
+  changes: Omit<Outgoing, 'operations'>[];
 }
 
 /** What has to outlast a crash. */
@@ -35,6 +43,11 @@ export interface Memory {
   /** Paths that differed on joining: `waiting` for the owner's choice, or `local` to the folder for good. */
   readonly marks: ReadonlyMap<string, 'waiting' | 'local'>;
   setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void;
+  readonly unconfirmed: Unconfirmed | undefined;
+  /** Notes what is about to be sent, so that after a crash it is not merged again. */
+  setUnconfirmed(commit: Unconfirmed | undefined): void;
+  /** Where the originals are, once there are any. */
+  readonly originals: string | undefined;
   /** Called before a file is overwritten or deleted. */
   keepOriginal(path: string, data: Uint8Array): void;
 }

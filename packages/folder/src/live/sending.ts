@@ -1,8 +1,9 @@
 import { type Draft, draftOperations, fileAt, NotLoaded, type ProjectView } from '@crabrix/project';
 import { CrabrixError, randomBytes, toHex } from '@crabrix/protocol';
+import type { Receipt } from '@crabrix/room';
 import { type Outgoing, planOutgoing } from '../reconcile/outgoing.ts';
 import { fileOf, type Sides } from '../reconcile/state.ts';
-import type { Remote } from './ports.ts';
+import type { Memory, Remote } from './ports.ts';
 
 export interface Sent {
   /** The room has these. */
@@ -61,7 +62,10 @@ export class Sender {
   /** A commit that was never acknowledged. */
   private unanswered: { once: { operationId: string; hash: string }; sent: Sent } | undefined;
 
-  constructor(private readonly remote: Remote) {}
+  constructor(
+    private readonly remote: Remote,
+    private readonly memory: Memory,
+  ) {}
 
   /** Puts the disk's changes into the room as one commit. What the room refuses is left out, and the rest goes on. */
   async send(sides: Sides, planned: (changes: Outgoing[]) => void): Promise<Sent> {
@@ -76,8 +80,12 @@ export class Sender {
     };
     // With no hash, only this process remembers the ID. A room keeps a limited number, and saves would use them up.
     const once = { operationId: toHex(randomBytes(12)), hash: '' };
+    const onSend = (receipt: Receipt): void => {
+      const changes = sent.changes.flatMap(({ operations, ...change }) => (operations.length > 0 ? change : []));
+      this.memory.setUnconfirmed({ receipt, changes });
+    };
     try {
-      const { after } = await remote.commit({ merge: true, draft, once });
+      const { after } = await remote.commit({ merge: true, draft, once, onSend });
       return landed(sent, after);
     } catch (error) {
       if (isUnknown(error)) this.unanswered = { once, sent };
@@ -90,7 +98,7 @@ export class Sender {
 
   /** What an unacknowledged commit sent, if it turns out to have landed. Merged again, its lines could come twice. */
   async recover(): Promise<Sent | undefined> {
-    if (!this.unanswered) return undefined;
+    if (!this.unanswered) return this.recoverStored();
     const { once, sent } = this.unanswered;
     const result = await this.remote
       .commit({ merge: true, draft: (room) => this.nothing(room), once })
@@ -100,6 +108,14 @@ export class Sender {
       });
     this.unanswered = undefined;
     return result?.draft?.changed ? landed(sent, result.after) : undefined;
+  }
+
+  /** The same for a commit of a process that has ended. */
+  private recoverStored(): Sent | undefined {
+    const { remote, memory } = this;
+    if (!memory.unconfirmed || !remote.hasLanded(memory.unconfirmed.receipt)) return undefined;
+    const changes = memory.unconfirmed.changes.map((change) => ({ ...change, operations: [] }));
+    return landed({ changes, refused: new Map() }, remote.view());
   }
 
   private nothing(room: ProjectView): Draft {

@@ -45,7 +45,7 @@ export class Synchronizer {
   constructor(private readonly parts: SynchronizerParts) {
     this.gate = new Gate(parts.judge, parts.acceptAll);
     this.doubts = new Doubts(parts, this.skips);
-    this.sender = new Sender(parts.remote);
+    this.sender = new Sender(parts.remote, parts.memory);
     this.view = parts.remote.view();
     this.mark([...parts.memory.bases.keys(), ...parts.memory.marks.keys(), ...this.view.files.map(({ path }) => path)]);
   }
@@ -85,6 +85,7 @@ export class Synchronizer {
     const { remote, memory, now, tell } = this.parts;
     const recovered = await this.sender.recover();
     if (recovered) this.noteSent(recovered);
+    memory.setUnconfirmed(undefined);
     this.followRoom();
     const disk = await this.look();
     try {
@@ -256,6 +257,7 @@ export class Synchronizer {
       if (isNews) this.skips.add(path, 'sent', seen.reason);
     }
     this.noteSent(await this.sender.send(sides, (planned) => this.doubts.announce(planned)));
+    memory.setUnconfirmed(undefined);
   }
 
   private noteSent({ changes, refused }: Sent): void {
@@ -271,10 +273,8 @@ export class Synchronizer {
       }
     }
     // Last, so that after a crash the remarks are made again.
-    for (const { kind, operations, bases } of changes) {
-      const isRoomsDoing = kind === 'deleted' && operations.length === 0;
+    for (const { isRoomsDoing, bases } of changes)
       for (const [path, base] of bases) isRoomsDoing ? memory.depart(path) : memory.setBase(path, base);
-    }
   }
 
   private receiveChanges(sides: Sides, isFirstCopy: boolean): void {

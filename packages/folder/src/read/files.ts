@@ -1,4 +1,14 @@
-import { closeSync, constants, lstatSync, openSync, readFileSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
@@ -28,6 +38,22 @@ export function statOf(location: string): Stats | undefined {
 /** Differs after any change to a file, or to the names in a folder. */
 export function signatureOf(stats: Stats | undefined): string | undefined {
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+}
+
+/** The signature of whatever a location leads to, through symbolic links. */
+export function stampOf(location: string): string | undefined {
+  try {
+    return signatureOf(statSync(location, { throwIfNoEntry: false }));
+  } catch {
+    // A file stands where a folder would have to, or the name is none that a file can have.
+    return undefined;
+  }
+}
+
+/** A crash leaves the old content or the new. */
+export function replaceFile(location: string, data: string | Uint8Array): void {
+  writeFileSync(`${location}.tmp`, data);
+  renameSync(`${location}.tmp`, location);
 }
 
 export function isExecutable({ mode }: Stats): boolean {

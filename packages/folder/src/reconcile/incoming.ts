@@ -42,6 +42,7 @@ export function arrival(file: FileView, old: Base | undefined, now: number): Bas
     executable: file.executable,
     history: old && before ? record(old.history, before.text, file.text, 'room', old.typedAt ?? now) : [],
     fromRoom: !old || !unchanged || old.fromRoom,
+    othersWrote: !unchanged || old?.othersWrote,
     admitted: !!old?.admitted,
   };
 }

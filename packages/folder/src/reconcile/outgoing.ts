@@ -42,6 +42,8 @@ export interface Outgoing {
   bases: BaseChanges;
   remarks: Remark[];
   byGit?: boolean;
+  /** A deletion that the room does not take in, since its file has left that path or changed. */
+  isRoomsDoing?: boolean;
 }
 
 /** What the room has to take in of the disk's changes. */
@@ -87,8 +89,9 @@ class Planner {
   deletion(path: string, base: Base): Outgoing {
     const change: Outgoing = { path, kind: 'deleted', operations: [], bases: [[path, undefined]], remarks: [] };
     const file = fileOf(this.sides.room, path, base);
-    if (!file || this.moving.has(file.id)) return change;
-    if (file.path !== path || !isInStep(file, base)) return { ...change, remarks: [{ kind: 'kept' }] };
+    if (!file || this.moving.has(file.id)) return { ...change, isRoomsDoing: true };
+    if (file.path !== path || !isInStep(file, base))
+      return { ...change, isRoomsDoing: true, remarks: [{ kind: 'kept' }] };
     this.deleted.add(file.id);
     return { ...change, operations: [{ kind: 'delete', file: { id: file.id } }] };
   }
@@ -103,6 +106,7 @@ class Planner {
       executable,
       history: [],
       fromRoom: false,
+      othersWrote: !byGit && base?.othersWrote,
       admitted: from === path && !!base?.admitted,
     };
     const change: Outgoing = {

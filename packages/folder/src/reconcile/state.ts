@@ -14,6 +14,8 @@ export interface Base extends Version {
   history: History;
   /** The room wrote these bytes, so they are nobody's original. */
   fromRoom: boolean;
+  /** Others have written in it since Git last did, so there may be no other copy of their work. */
+  othersWrote?: boolean;
   /** It came from the room with the owner's consent, so it counts as tracked. */
   admitted: boolean;
   /** When the white space was typed that the next write puts back. */

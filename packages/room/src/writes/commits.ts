@@ -18,6 +18,9 @@ const RETRY_MS = 5000;
 const MAX_LOST_SOCKETS = 8;
 const MAX_JITTER_MS = 50;
 
+/** Tells any later process whether an attempt landed: a document holds it once it has `clock` structs from `client`. */
+export type Receipt = Pick<Attempt, 'client' | 'clock'>;
+
 export interface CommitRequest extends TransferOptions {
   /**
    * Checks the caller's revision and drafts the change. Called for every attempt, with the project as it is then, and
@@ -29,6 +32,8 @@ export interface CommitRequest extends TransferOptions {
   message?: string;
   /** Makes a repeat harmless, even from another process. `hash` tells a repeat from a reused ID. */
   once?: { operationId: string; hash: string };
+  /** Called just before each attempt is sent. Those before it did not land. */
+  onSend?(receipt: Receipt): void;
   /** Stops further attempts. One that was sent still lands or not. */
   signal?: AbortSignal;
 }
@@ -103,6 +108,10 @@ export class Commits {
     });
   }
 
+  hasLanded({ client, clock }: Receipt): boolean {
+    return clockOf(this.parts.replica.log.doc, client) >= clock;
+  }
+
   private async attempts(call: Call): Promise<Committed | Transfer> {
     const { membership, loader } = this.parts;
     let [conflicts, losses, giveUpAt] = [0, 0, this.now() + RETRY_MS];
@@ -159,6 +168,7 @@ export class Commits {
     const terms = this.termsOf(call, draft);
     // Clocks that were sent once are never used for anything else, or the room could split.
     this.self = undefined;
+    call.onSend?.({ client, clock });
     const outcome = await this.send(update, terms);
     if (outcome.name !== 'acknowledged' && outcome.name !== 'lost')
       return outcome.name === 'unsent' ? 'lost' : 'conflict';

@@ -56,6 +56,7 @@ export interface FolderEvent {
     | 'revert'
     | 'rewrite'
     | 'kept'
+    | 'replaced'
     | 'skipped'
     | 'paused'
     | 'resumed'

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LiveFolder } from '@crabrix/folder';
+import { type LiveFolder, ORIGINALS_DAYS } from '@crabrix/folder';
 import { parseLink } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
 import { type Engine, parseFingerprint, Runtime } from '@crabrix/runtime';
@@ -41,7 +41,8 @@ function summarize(room: Room, folder: LiveFolder, isInStep: boolean): void {
   if (stuck.length > 0) note(`Not in step with the room: ${stuck.join(', ')}.`);
   if (conflicts.length > 0) note(`Conflict markers remain in ${conflicts.join(', ')}.`);
   if (hasLeft && !isInStep) note('Your latest saves may not have reached the room.');
-  if (originals) note(`The originals of what was overwritten or deleted are in ${originals}`);
+  if (originals)
+    note(`The originals of what was overwritten or deleted, kept for ${ORIGINALS_DAYS} days, are in ${originals}`);
   if (hasLeft)
     note(
       `The room lives until ${new Date(room.link.expiresAt).toLocaleString()}. To resume, run crabrix join with its link and this folder.`,

@@ -1,0 +1,87 @@
+import { type Dirent, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { isManifest } from '@crabrix/project/cargo';
+import { isCargoConfig, isVersionControl } from '@crabrix/project/folder';
+import { isHidden, mayImport } from '../guard/kinds.ts';
+import { lineage, pathFrom, stampOf } from '../read/files.ts';
+
+/** What agents and Cargo read in the home folder, and in each folder above the one that they start in. */
+const OUTER_FILES = [
+  ...['AGENTS.md', 'AGENTS.override.md', 'CLAUDE.md', 'CLAUDE.local.md', 'GEMINI.md'],
+  ...['.claude/CLAUDE.md', '.codex/AGENTS.md', '.gemini/GEMINI.md', '.cargo/config', '.cargo/config.toml'],
+];
+const OUTER_FOLDERS = ['.claude/agents', '.claude/commands', '.claude/rules', '.claude/skills', '.cursor/rules'];
+/** A folder with one of these in it was filled by a tool. */
+const GENERATED = ['CACHEDIR.TAG', '.rustc_info.json', '.cargo-checksum.json', 'pyvenv.cfg'];
+/** An ignored folder can be of any size. Tools keep their settings near the top, which is listed first. */
+const MAX_FOLDERS = 2000;
+
+interface Listing {
+  stamp: string;
+  files: string[];
+  folders: string[];
+}
+
+function entriesAt(location: string): Dirent[] {
+  try {
+    return readdirSync(location, { withFileTypes: true });
+  } catch {
+    // It is a file, or one's tools cannot read it either.
+    return [];
+  }
+}
+
+function list(top: string, folder: string, stamp: string): Listing {
+  const entries = entriesAt(resolve(top, folder));
+  const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+  const isOtherCheckout = has('.git') && has('Cargo.toml');
+  const listing: Listing = { stamp, files: [], folders: [] };
+  for (const entry of GENERATED.some(has) ? [] : entries) {
+    const [path, isLink] = [`${folder}/${entry.name}`, entry.isSymbolicLink()];
+    if (!isOtherCheckout && (entry.isDirectory() || (isLink && isHidden(path)))) listing.folders.push(path);
+    const matters = isLink || path.endsWith('.rs') || isManifest(path) || isCargoConfig(path) || mayImport(path);
+    if (matters && !entry.isDirectory()) listing.files.push(path);
+  }
+  return listing;
+}
+
+/** The files that the room never sees, and that can still make a tool run one of the room's. */
+export class Unshared {
+  /** From `top`. It is the same array until one comes or goes. */
+  paths: string[] = [];
+  private listings = new Map<string, Listing>();
+  private readonly outer: string[];
+
+  constructor(private readonly top: string) {
+    this.outer = [...new Set([...lineage(top).slice(1), homedir()])];
+  }
+
+  /** How many system calls a refresh takes. */
+  get size(): number {
+    return this.listings.size + this.outer.length * (OUTER_FILES.length + OUTER_FOLDERS.length);
+  }
+
+  /** `leftOut` are the folders below `top` that sharing does not enter. */
+  refresh(leftOut: readonly string[]): void {
+    const { top } = this;
+    const outside = (names: string[]): string[] =>
+      this.outer.flatMap((folder) => names.map((name) => pathFrom(top, join(folder, name))));
+    const paths = outside(OUTER_FILES).filter((path) => stampOf(resolve(top, path)));
+    const listings = new Map<string, Listing>();
+    const queue = [...outside(OUTER_FOLDERS), ...leftOut];
+    for (const folder of queue) {
+      if (listings.size >= MAX_FOLDERS) break;
+      const name = folder.slice(folder.lastIndexOf('/') + 1);
+      const stamp = !isVersionControl(name) && name !== 'node_modules' && stampOf(resolve(top, folder));
+      if (!stamp) continue;
+      const known = this.listings.get(folder);
+      const listing = known?.stamp === stamp ? known : list(top, folder, stamp);
+      listings.set(folder, listing);
+      for (const path of listing.files) paths.push(path);
+      for (const inner of listing.folders) queue.push(inner);
+    }
+    this.listings = listings;
+    if (paths.join('\0') !== this.paths.join('\0')) this.paths = paths;
+  }
+}

@@ -2,18 +2,18 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseLink, systemClock } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
-import type { Editor, System } from './system.ts';
+import type { Editor, RepositorySystem } from './system.ts';
 
 const MANY = 1_000_000;
 
-/** One file of any size that the benchmark uses, and all its rooms from one address. */
+/** All the benchmark's rooms come from one address. */
 const limits = {
-  maxFileBytes: MANY,
-  maxProjectBytes: MANY,
   maxRoomsPerAddress: MANY,
   maxBytesPerAddress: MANY * MANY,
   maxSocketsPerAddress: MANY,
 };
+
+const built = (name: string) => import(pathToFileURL(resolve(`dist/${name}.js`)).href);
 
 async function client() {
   const [room, { dial }] = await Promise.all([import('@crabrix/room'), import('@crabrix/sdk/dial')]);
@@ -34,9 +34,9 @@ function editorOf(room: Room): Editor {
   };
 }
 
-export const crabrix: System = {
+export const crabrix: RepositorySystem = {
   async serve() {
-    const { createRelay } = await import(pathToFileURL(resolve('dist/relay.js')).href);
+    const { createRelay } = await built('relay');
     return (await createRelay({ port: 0, limits })).url;
   },
   async create(relay, text) {
@@ -47,5 +47,14 @@ export const crabrix: System = {
   async join(link) {
     const { joinRoom, arrival } = await client();
     return editorOf(await joinRoom(parseLink(link), arrival));
+  },
+  async share(relay, files) {
+    const { Crabrix } = await built('index');
+    return (await new Crabrix({ relay }).create({ name: 'Repository', files, brief: true })).link;
+  },
+  async read(link, path) {
+    const reader = new (await built('index')).Crabrix();
+    await reader.connect(link, { brief: true });
+    return { text: (await reader.read(path)).text, close: () => reader.close() };
   },
 };

@@ -1,5 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { decodeText, pathProblem } from '@crabrix/project';
 
 /** Offset, characters deleted, text inserted. */
 export type Keystroke = [number, number, string];
@@ -75,4 +78,16 @@ export function recordedTyping(file: string): Typing {
     throw new Error('The trace does not replay with UTF-16 offsets. Use one without characters beyond U+FFFF.');
   }
   return typing;
+}
+
+/** The tracked files of a Git checkout that a room can hold, and its Rust sources. */
+export function checkout(folder: string) {
+  const tracked = execFileSync('git', ['ls-files', '-z'], { cwd: folder, encoding: 'utf8' }).split('\0');
+  const paths = tracked.filter((path) => !pathProblem(path) && lstatSync(join(folder, path)).isFile());
+  const files = Object.fromEntries(paths.map((path) => [path, { data: readFileSync(join(folder, path)) }]));
+  const sources = paths.filter((path) => path.endsWith('.rs') && decodeText(files[path]!.data)?.text);
+  const bySize = sources.toSorted((a, b) => files[a]!.data.length - files[b]!.data.length);
+  /** Larger than three in four. */
+  const typical = bySize[Math.floor(bySize.length * 0.75)]!;
+  return { paths, files, sources, bySize, typical };
 }

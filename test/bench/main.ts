@@ -9,7 +9,7 @@ import { engine } from './engine.ts';
 import { type Contest, hold, markdownTable } from './figures.ts';
 import { madeUpTyping, recordedTyping } from './inputs.ts';
 import { WORKER_FOLDER } from './processes.ts';
-import { burst, crowd, join, keystroke, memory } from './rooms.ts';
+import * as rooms from './rooms.ts';
 import { tools } from './tools.ts';
 
 const PEERS = 'test/bench/peers';
@@ -18,12 +18,34 @@ process.env.CRABRIX_HOME ||= resolve('.cache');
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { trace: { type: 'string' }, rounds: { type: 'string', default: '3' }, only: { type: 'string' } },
+  options: {
+    trace: { type: 'string' },
+    repository: { type: 'string' },
+    rounds: { type: 'string', default: '3' },
+    only: { type: 'string' },
+  },
 });
 const typing = values.trace ? recordedTyping(values.trace) : madeUpTyping(128 * 1024, 20_000);
-const contests: Record<string, Contest<any>> = { burst: burst(typing), keystroke, crowd, memory, join, tools, engine };
+const folder = values.repository;
+const contests: Record<string, Contest<any>> = {
+  burst: rooms.burst(typing),
+  keystroke: rooms.keystroke,
+  'far-keystroke': rooms.farKeystroke,
+  crowd: rooms.crowd,
+  memory: rooms.memory,
+  join: rooms.join,
+  'far-join': rooms.farJoin,
+  ...(folder && {
+    repository: rooms.repository(folder),
+    'far-repository': rooms.farRepository(folder),
+    'repository-memory': rooms.repositoryMemory(folder),
+  }),
+  tools,
+  engine,
+};
 
 const unknown = positionals.find((name) => !contests[name]);
+if (unknown?.includes('repository') && !folder) throw new Error('Name a Git checkout with --repository DIR.');
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from: ${Object.keys(contests).join(', ')}.`);
 if (Number.parseInt(process.versions.node, 10) < 22) throw new Error('Hocuspocus needs Node 22 or later.');
 

@@ -17,7 +17,11 @@ export async function withProcesses<T>(
   measure: (url: string, server: Worker, ...clients: Worker[]) => Promise<T>,
 ): Promise<T> {
   const children = Array.from({ length: 1 + clientCount }, () =>
-    fork(`${WORKER_FOLDER}/worker.js`, [system], { execArgv: ['--expose-gc'], timeout: GIVE_UP_MS }),
+    fork(`${WORKER_FOLDER}/worker.js`, [system], {
+      execArgv: ['--expose-gc'],
+      serialization: 'advanced',
+      timeout: GIVE_UP_MS,
+    }),
   );
   const exits = children.map((child) => once(child, 'exit'));
   const workers = children.map((child) => {

@@ -1,9 +1,5 @@
 // What a real checkout costs in a room: `npm run bench:repository -- DIR`. The relay and the clients share this process.
-import { execFileSync } from 'node:child_process';
-import { lstatSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { decodeText, pathProblem } from '@crabrix/project';
 import { parseLink, systemClock } from '@crabrix/protocol';
 import { createRelay } from '@crabrix/relay';
 import { joinRoom } from '@crabrix/room';
@@ -11,17 +7,12 @@ import { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { type LinkOptions, slowLink } from '../support/slow-link.ts';
 import { median, timed } from './figures.ts';
+import { checkout } from './inputs.ts';
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error('Name a Git checkout: npm run bench:repository -- DIR');
 
-const tracked = execFileSync('git', ['ls-files', '-z'], { cwd: folder, encoding: 'utf8' }).split('\0');
-const paths = tracked.filter((path) => !pathProblem(path) && lstatSync(join(folder, path)).isFile());
-const files = Object.fromEntries(paths.map((path) => [path, { data: readFileSync(join(folder, path)) }]));
-const sources = paths.filter((path) => path.endsWith('.rs') && decodeText(files[path]!.data)?.text);
-const bySize = sources.toSorted((a, b) => files[a]!.data.length - files[b]!.data.length);
-/** Larger than three in four. */
-const typical = bySize[Math.floor(bySize.length * 0.75)]!;
+const { paths, files, sources, bySize, typical } = checkout(folder);
 
 const relay = await createRelay({ port: 0 });
 const show = (what: string, figure: string) => console.log(`${what.padEnd(58)}${figure}`);

@@ -16,3 +16,11 @@ export interface System {
   create(server: string, text: string): Promise<{ room: string; editor: Editor }>;
   join(room: string): Promise<Editor>;
 }
+
+/** One that also holds many files in a room. */
+export interface RepositorySystem extends System {
+  /** Resolves once the server holds the files, and stays in the room. */
+  share(server: string, files: Record<string, { data: Uint8Array }>): Promise<string>;
+  /** Joins, and resolves once the file can be read. */
+  read(room: string, path: string): Promise<{ text: string; close(): void }>;
+}

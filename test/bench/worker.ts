@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { setImmediate as nextTask, setTimeout as pause } from 'node:timers/promises';
 import { SYSTEMS, type SystemName } from './entrants.ts';
 import type { Keystroke } from './inputs.ts';
-import type { Editor } from './system.ts';
+import type { Editor, RepositorySystem } from './system.ts';
 
 process.setMaxListeners(0);
 const system = await SYSTEMS[process.argv[2] as SystemName]();
@@ -16,6 +16,15 @@ const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 function until(editor: Editor, holds: () => boolean): Promise<void> {
   return new Promise((resolve) => (holds() ? resolve() : editor.onChange(() => holds() && resolve())));
+}
+
+async function timeReading(expected: string, read: () => Promise<{ text: string; close(): void }>) {
+  const start = now();
+  const { text, close } = await read();
+  const result = { ms: now() - start, bytes: lastSocket!.bytesRead };
+  if (text !== expected) throw new Error('A joiner got the wrong text.');
+  close();
+  return result;
 }
 
 const commands = {
@@ -63,15 +72,16 @@ const commands = {
     return now();
   },
 
-  async timeJoin(room: string, expected: string) {
-    const start = now();
-    const editor = await system.join(room);
-    const text = editor.text();
-    const result = { ms: now() - start, bytes: lastSocket!.bytesRead };
-    if (text !== expected) throw new Error('A joiner got the wrong text.');
-    editor.close();
-    return result;
-  },
+  timeJoin: (room: string, expected: string) =>
+    timeReading(expected, async () => {
+      const editor = await system.join(room);
+      return { text: editor.text(), close: editor.close };
+    }),
+
+  share: (...given: Parameters<RepositorySystem['share']>) => (system as RepositorySystem).share(...given),
+
+  timeRead: (room: string, path: string, expected: string) =>
+    timeReading(expected, () => (system as RepositorySystem).read(room, path)),
 
   /** Everyone types at once, spread over time. Editors of one room are neighbours in the list. */
   async crowd(perRoom: number, keysEach: number, gapMs: number) {

@@ -1,25 +1,21 @@
 import { HocuspocusProvider } from '@hocuspocus/provider';
 import { Server } from '@hocuspocus/server';
 import { WebSocket } from 'ws';
-import * as Y from 'yjs';
-import type { System } from '../system.ts';
-import { createByTyping, editorOf } from './yjs.ts';
+import type { RepositorySystem } from '../system.ts';
+import { clientsOf, DEFLATE } from './yjs.ts';
 
-export function hocuspocus(flushDelay: number | false): System {
-  const join: System['join'] = async (room) => {
-    const [url, name] = room.split(' ');
-    const document = new Y.Doc();
-    const provider = new HocuspocusProvider({ url, name, document, flushDelay, WebSocketPolyfill: WebSocket });
-    await new Promise((resolve) => provider.on('synced', resolve));
-    return editorOf(document, () => provider.destroy());
-  };
+export function hocuspocus({ flushDelay = false as number | false, deflate = false }): RepositorySystem {
   return {
     async serve() {
-      const server = new Server({ address: '127.0.0.1', port: 0, quiet: true, stopOnSignals: false });
+      const options = { address: '127.0.0.1', port: 0, quiet: true, stopOnSignals: false };
+      const server = new Server(options, deflate ? DEFLATE : {});
       await server.listen();
       return `ws://127.0.0.1:${server.address.port}`;
     },
-    create: createByTyping(join),
-    join,
+    ...clientsOf(async (url, name, document) => {
+      const provider = new HocuspocusProvider({ url, name, document, flushDelay, WebSocketPolyfill: WebSocket });
+      await new Promise((resolve) => provider.on('synced', resolve));
+      return () => provider.destroy();
+    }),
   };
 }

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { platform } from '@crabrix/protocol';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FILES, failure, joined, startRoom, typist } from './support/rooms.ts';
 
 const greet = (to: string) => ({ path: 'util.rs', edits: [{ oldText: 'greet', newText: to }] });
@@ -88,4 +89,16 @@ test('200 merged edits land at the first call beside a typist, whose typing stay
   expect(revision).not.toBe(created.revision);
   await expect.poll(async () => (await ada.read('main.rs')).text).toBe(source(200, typed));
   await expect.poll(() => room.live.project.view().revision).toBe((await ada.status()).revision);
+});
+
+test('a client goes on editing while its snapshot is being compressed', async () => {
+  const { ada, link } = await startRoom({}, { limits: { maxUpdates: 64 } });
+  const { deflate } = platform;
+  const stalled = vi.fn(() => new Promise<never>(() => {}));
+  const spy = vi.spyOn(platform, 'deflate');
+  spy.mockImplementation((data, pace) => (pace === 'background' ? stalled() : deflate(data, pace)));
+  onTestFinished(() => spy.mockRestore());
+  for (let count = 0; count < 50; count++) await ada.say(`message ${count}`);
+  expect(stalled).toHaveBeenCalledOnce();
+  expect((await (await joined(link)).status()).events).toContainEqual(expect.objectContaining({ text: 'message 49' }));
 });

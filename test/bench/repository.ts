@@ -1,13 +1,13 @@
-// What a real checkout costs in a room: `npm run bench:repository -- DIR`. The relay and the clients share this process.
-import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { parseLink, systemClock } from '@crabrix/protocol';
+// What a real checkout costs in a room: `npm run bench:repository -- DIR`. All but the typist share this process.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { createRelay } from '@crabrix/relay';
-import { joinRoom } from '@crabrix/room';
 import { Crabrix } from '@crabrix/sdk';
-import { dial } from '@crabrix/sdk/dial';
 import { type LinkOptions, slowLink } from '../support/slow-link.ts';
 import { median, timed } from './figures.ts';
 import { checkout } from './inputs.ts';
+
+const KEYS = 2000;
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error('Name a Git checkout: npm run bench:repository -- DIR');
@@ -27,27 +27,17 @@ async function joinAndRead(title: string, link: string, options?: LinkOptions, f
   path.close();
 }
 
-async function type(link: string, keys: number) {
+/** In a process of its own, so that its pauses are not those of the relay or of another client. */
+async function type(link: string) {
   const path = await slowLink(relay.port);
-  const environment = { dial, clock: systemClock, random: Math.random };
-  const presence = { name: 'Typist', kind: 'person' as const };
-  const room = await joinRoom(parseLink(path.through(link)), { environment, presence, prefetch: false });
-  const file = room.view().files.find((file) => file.path === typical)!;
-  await room.load([file]);
-  const { live } = room;
-  live.project.view();
+  const typist = fork(new URL('typist.ts', import.meta.url), [path.through(link), typical, `${KEYS}`]);
+  await once(typist, 'message');
   const before = path.bytes.up + path.bytes.down;
-  const pauses = monitorEventLoopDelay({ resolution: 1 });
-  pauses.enable();
-  for (let key = 0; key < keys; key++) {
-    live.type(file.id, key, 0, 'x');
-    // Each key is an update of its own, which is the worst case.
-    await room.watch.until(() => !room.hasUnsaved, 10_000);
-  }
-  pauses.disable();
-  const figure = `${kb(path.bytes.up + path.bytes.down - before)}, longest pause ${(pauses.max / 1e6).toFixed(0)} ms`;
-  show(`${keys} keystrokes, compaction included`, figure);
-  room.leave();
+  typist.send('go');
+  const [pause] = await once(typist, 'message');
+  const figure = `${kb(path.bytes.up + path.bytes.down - before)}, longest pause ${pause.toFixed(0)} ms`;
+  show(`${KEYS} keystrokes, compaction included`, figure);
+  await once(typist, 'exit');
   path.close();
 }
 
@@ -96,7 +86,7 @@ for (let round = 0; round < 8; round++)
 show('search all of it: first, then later', `${searches[0]!.toFixed(0)} ms, ${median(searches).toFixed(0)} ms`);
 searcher.close();
 
-await type(link, 2000);
+await type(link);
 await joinAndRead('join and read after that', link);
 
 const toy = new Crabrix({ relay: relay.url });

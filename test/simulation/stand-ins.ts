@@ -2,7 +2,9 @@ import { type Bytes, concat, equalBytes, platform, sha256, toHex } from '@crabri
 
 type Platform = typeof platform;
 
-const real = { ...platform };
+const { deflate } = platform;
+/** Without the thread pool, whose timing no seed decides. */
+const real: Platform = { ...platform, deflate: (data) => deflate(data) };
 
 /** FNV-1a, spread over `length` bytes. It catches a wrong key or a changed byte, and would stop no forger. */
 function checksum(length: number, ...parts: Bytes[]) {
@@ -54,6 +56,8 @@ export function useCrypto(crypto: Crypto, pause?: () => Promise<void>) {
   const base = crypto === 'real' ? real : cheap;
   Object.assign(platform, pause ? slowed(base, pause) : base);
 }
+
+useCrypto('real');
 
 /** A store at a distance: each call takes time to get there and to come back. */
 export function distant<Store extends object>(store: Store, pause: () => Promise<void>): Store {

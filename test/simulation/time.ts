@@ -1,4 +1,6 @@
 import type { Clock } from '@crabrix/protocol';
+// Keeps work off the thread pool, which virtual time would not wait for.
+import './stand-ins.ts';
 
 const START = Date.UTC(2030, 0, 1);
 const MAX_STEPS = 500_000;

@@ -346,7 +346,7 @@ export class Room extends Emitter<RoomEvents> {
         this.transfers.answered(frame);
         break;
       case 'compact':
-        await this.writer.compactOnRequest();
+        this.writer.compactOnRequest();
         break;
       case 'welcome':
         await this.presence.welcomed(frame.peers);

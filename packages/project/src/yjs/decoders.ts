@@ -1,7 +1,7 @@
 import type { Bytes } from '@crabrix/protocol';
 import * as decoding from 'lib0/decoding';
 import * as Y from 'yjs';
-import { structCount } from './structs.ts';
+import { structCount, textLength } from './structs.ts';
 
 /** Structs and values in one update or snapshot. A few bytes of a snapshot can claim any number of them. */
 const MAX_PARTS = 2 ** 20;
@@ -83,10 +83,12 @@ function strict<Base extends Decoder>(base: Base): Base {
 export const UpdateDecoder = strict(Y.UpdateDecoderV1);
 export const SnapshotDecoder = strict(Y.UpdateDecoderV2);
 
-/** Whether others could open `state`, the snapshot of `doc`. Only a huge one has to be tried. */
+/** Whether others could open `state`, the snapshot of `doc`. Only one with a huge history has to be tried. */
 export function isOpenable(state: Bytes, doc: Y.Doc): boolean {
   try {
-    return state.length + structCount(doc) <= MAX_PARTS || !!Y.decodeUpdateV2(state, SnapshotDecoder);
+    // A value takes at least one byte that is not text, and a struct is at most one part and one deleted range.
+    const mostParts = state.length - textLength(doc) + 2 * structCount(doc);
+    return mostParts <= MAX_PARTS || !!Y.decodeUpdateV2(state, SnapshotDecoder);
   } catch {
     return false;
   }

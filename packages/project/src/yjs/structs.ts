@@ -34,6 +34,17 @@ export function structCount({ store }: Y.Doc): number {
   return count;
 }
 
+/** The UTF-16 units in all of a document's texts. */
+export function textLength({ store }: Y.Doc): number {
+  let length = 0;
+  for (const structs of store.clients.values()) {
+    for (const struct of structs) {
+      if (struct instanceof Y.Item && struct.content instanceof Y.ContentString) length += struct.length;
+    }
+  }
+  return length;
+}
+
 /** Visits the items that a transaction inserted or deleted. */
 export function forEachChangedItem(transaction: Y.Transaction, visit: (item: Y.Item) => void): void {
   const visitRange = (client: number, from: number, to: number): void => {

@@ -1,8 +1,15 @@
 import crypto from 'node:crypto';
+import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import { type Platform, pkcs8 } from './platform.ts';
 
 const TAG_BYTES = 16;
+/** Less than this is deflated in about a millisecond, which is not worth a trip to the thread pool. */
+const BACKGROUND_BYTES = 32 * 1024;
+/** Each chunk of output is one such trip. */
+const CHUNK_BYTES = 128 * 1024;
+
+const deflate = promisify(zlib.deflate);
 
 // Node's synchronous calls are several times quicker than its WebCrypto, which goes through the thread pool.
 export const platform: Platform = {
@@ -43,7 +50,10 @@ export const platform: Platform = {
     return async (message, signature) => crypto.verify(null, message, key, signature);
   },
 
-  deflate: async (data, options) => zlib.deflateSync(data, options?.quick ? { level: 3 } : {}),
+  async deflate(data, pace) {
+    if (pace === 'background' && data.length >= BACKGROUND_BYTES) return deflate(data, { chunkSize: CHUNK_BYTES });
+    return zlib.deflateSync(data, pace === 'quick' ? { level: 3 } : {});
+  },
 
   inflate: async (data, maxBytes) => zlib.inflateSync(data, { maxOutputLength: maxBytes }),
 };

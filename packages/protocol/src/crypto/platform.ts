@@ -14,6 +14,9 @@ export interface Signer {
 export type Verifier = (message: Bytes, signature: Bytes) => Promise<boolean>;
 
 /** The primitives that Node and browsers each bring. The `#platform` import picks the implementation. */
+/** `quick` takes half the time at a tenth more size. `background` leaves the thread free meanwhile. */
+export type Pace = 'quick' | 'background';
+
 export interface Platform {
   randomBytes(length: number): Bytes;
   /** Strings are hashed as UTF-8. */
@@ -25,8 +28,8 @@ export interface Platform {
   /** Ed25519, from a 32-byte seed. */
   signer(seed: Bytes): Promise<Signer>;
   verifier(publicKey: Bytes): Promise<Verifier>;
-  /** The zlib format. `quick` asks for half the time at a tenth more size, where the platform has that choice. */
-  deflate(data: Bytes, options?: { quick?: boolean }): Promise<Bytes>;
+  /** The zlib format. The pace is a wish, for a platform that has the choice. */
+  deflate(data: Bytes, pace?: Pace): Promise<Bytes>;
   /** Rejects as soon as the output passes `maxBytes`. */
   inflate(data: Bytes, maxBytes: number): Promise<Bytes>;
 }

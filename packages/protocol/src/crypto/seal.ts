@@ -1,7 +1,7 @@
 import { platform } from '#platform';
 import { concat, fromHex, randomBytes } from '../bytes.ts';
 import { CrabrixError } from '../errors.ts';
-import type { Bytes, Cipher } from './platform.ts';
+import type { Bytes, Cipher, Pace } from './platform.ts';
 
 const MIB = 1024 * 1024;
 
@@ -19,6 +19,9 @@ const KINDS = {
 } as const;
 
 export type PacketKind = keyof typeof KINDS;
+
+/** Someone is waiting for an update, and a file's first edit carries all of its text. The other two must not stall typing. */
+const PACES: Partial<Record<PacketKind, Pace>> = { update: 'quick', snapshot: 'background', blob: 'background' };
 
 const NONCE_BYTES = 12;
 const DEFLATE_FROM_BYTES = 512;
@@ -43,12 +46,10 @@ export class Sealer {
     if (plain.length > maxBytes) {
       throw new CrabrixError('LIMIT_EXCEEDED', `One ${this.kind} holds at most ${maxBytes} bytes.`);
     }
-    // Someone is waiting for an update, and a file's first edit carries all of its text.
-    const quick = this.kind === 'update';
     const body =
       plain.length < DEFLATE_FROM_BYTES
         ? concat(PLAIN, plain)
-        : concat(DEFLATED, await platform.deflate(plain, { quick }));
+        : concat(DEFLATED, await platform.deflate(plain, PACES[this.kind]));
     const nonce = randomBytes(NONCE_BYTES);
     return concat(nonce, await this.cipher.encrypt(nonce, this.associated, body));
   }

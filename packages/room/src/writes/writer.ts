@@ -42,6 +42,7 @@ export class Writer {
   readonly queue = new SerialQueue();
   private flight: { update: Update; packet: Bytes; outcome?: Outcome } | undefined;
   private lastSnapshot = { at: 0, number: -1 };
+  private compaction: Promise<void> | undefined;
 
   constructor(
     private readonly membership: Membership,
@@ -90,11 +91,18 @@ export class Writer {
     if (this.flight) this.flight.outcome ??= { name, head };
   }
 
-  /** Answers the relay's request, which a joiner can trigger, so the same snapshot is not made over and over. */
-  async compactOnRequest(): Promise<void> {
+  /**
+   * Answers the relay's request in the background. A joiner can trigger one, so the same snapshot is not made over and
+   * over. One that fails is no loss, since the relay asks again as the log grows.
+   */
+  compactOnRequest(): void {
     const { at, number } = this.lastSnapshot;
     const isRepeat = number === this.replica.log.number && this.membership.now() - at < REPEAT_SNAPSHOT_MS;
-    if (!isRepeat) await this.compact();
+    if (isRepeat || this.compaction) return;
+    const finish = (): void => {
+      this.compaction = undefined;
+    };
+    this.compaction = this.compact().then(finish, finish);
   }
 
   private async compact(): Promise<void> {

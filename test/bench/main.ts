@@ -10,7 +10,7 @@ import { type Contest, hold, markdownTable } from './figures.ts';
 import { madeUpTyping, recordedTyping } from './inputs.ts';
 import { WORKER_FOLDER } from './processes.ts';
 import * as rooms from './rooms.ts';
-import { tools } from './tools.ts';
+import { tools, toolsIn } from './tools.ts';
 
 const PEERS = 'test/bench/peers';
 
@@ -39,6 +39,7 @@ const contests: Record<string, Contest<any>> = {
     repository: rooms.repository(folder),
     'far-repository': rooms.farRepository(folder),
     'repository-memory': rooms.repositoryMemory(folder),
+    ...toolsIn(folder),
   }),
   tools,
   engine,

@@ -63,6 +63,20 @@ describeWith(['bwrap', 'cargo'], 'runs in an ACP editor', () => {
   });
 });
 
+test.each([{}, { 'README.md': 'An idea.\n' }])('the agent starts a project in a folder that has %j', async (tree) => {
+  const changes = Object.entries(BROKEN).map(([path, text]) => ({ path, text }));
+  const create = calls('apply_changes', (asked) => ({ expectedRevision: revisionIn(asked), changes }));
+  const { open, prompt } = await inEditor(
+    [says('Hello.'), calls('status', {}), create, says('Done.')],
+    () => 'allow_once',
+  );
+  const cwd = writeTree(scratchFolder(), tree);
+  const id = await open(cwd);
+  expect([(await prompt(id, 'Hello')).said, readTree(cwd)]).toEqual(['Hello.', tree]);
+  expect((await prompt(id, 'Start a crate')).said).toBe('Done.');
+  expect(readTree(cwd)).toEqual({ ...tree, ...BROKEN });
+});
+
 test("a held file reaches the folder only on the person's yes, and the model is told which it was", async () => {
   const answers = ['reject_once', undefined, 'allow_once'];
   const bump = editing('Cargo.toml', '0.1.0', '0.2.0');

@@ -40,6 +40,7 @@ export class ChatRoom {
       await this.crabrix.disconnect();
       const { warnings = [], notice } = await this.crabrix.create({
         folder: this.folder as string,
+        newProject: true,
         signal,
         brief: true,
       });

@@ -6,7 +6,7 @@ import { entriesOf } from './entries.ts';
 import { failOnDisk, lineage, readSettings } from './files.ts';
 import { type Choices, Sharing } from './sharing.ts';
 
-export type ReadOptions = Choices & Pick<CollectOptions, 'limits' | 'entryFile'>;
+export type ReadOptions = Choices & Pick<CollectOptions, 'limits' | 'entryFile' | 'newProject'>;
 
 /** The folder of the Cargo workspace above `root`, if there is one. */
 export function workspaceAbove(root: string): string | undefined {

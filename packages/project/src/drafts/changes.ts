@@ -49,13 +49,14 @@ const EMPTY: ProjectView = {
   blocked: [],
 };
 
-/** The first content of an empty document. */
+/** The first content of an empty document. With no files it is a sample program, unless `sample` is false. */
 export function draftProject(
-  project: Settings & { name: string; files?: Readonly<Record<string, FileInput>> },
+  project: Settings & { name: string; files?: Readonly<Record<string, FileInput>>; sample?: boolean },
   limits: Limits,
 ): Draft {
   const given = Object.entries(project.files ?? {});
-  const files = given.length > 0 ? given : [[project.entryFile ?? 'main.rs', HELLO] as const];
+  const files =
+    given.length > 0 || project.sample === false ? given : [[project.entryFile ?? 'main.rs', HELLO] as const];
   checkTotals(totalsOf([]), { files: files.length, bytes: 0 }, limits);
   const staging = new Staging(EMPTY, { limits });
   for (const [path, input] of files) {

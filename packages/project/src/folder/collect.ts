@@ -12,6 +12,8 @@ import type { Selection } from './select.ts';
 export interface CollectOptions {
   limits: Limits;
   entryFile?: string;
+  /** Takes a folder that has no Rust yet, which is otherwise most likely the wrong folder. */
+  newProject?: boolean;
   /** The Cargo.toml of the workspace above the folder, for a package that inherits its edition. */
   enclosingManifest?: string;
 }
@@ -40,7 +42,7 @@ export function collectFiles(selection: Selection, options: CollectOptions): Col
   const name = readName(workspace?.members.find(({ folder }) => folder === '')?.name, '');
   return {
     files,
-    entryFile: chooseEntry(selection, main?.target.path, options.entryFile),
+    entryFile: chooseEntry(selection, main?.target.path, options),
     edition: EDITIONS.find((known) => known === (main?.target ?? workspace?.members[0])?.edition) ?? '2021',
     ...(name && { name }),
     skipped: selection.skipped,
@@ -64,7 +66,7 @@ function warningsAbout({ problems, members, manifest }: Workspace, isEnclosed: b
 function chooseEntry(
   { files, skipped }: Selection,
   cargos: string | undefined,
-  asked: string | undefined,
+  { entryFile: asked, newProject }: CollectOptions,
 ): string | null {
   const paths = files.map(({ path }) => path);
   const sources = paths.filter((path) => path.endsWith('.rs'));
@@ -77,7 +79,8 @@ function chooseEntry(
     only(sources),
   ];
   const entry = (asked === undefined ? guesses : [tidyPath(asked)]).find((path) => path && sources.includes(path));
-  if (entry || (asked === undefined && (sources.length > 0 || paths.includes('Cargo.toml')))) return entry ?? null;
+  if (entry || (asked === undefined && (newProject || sources.length > 0 || paths.includes('Cargo.toml'))))
+    return entry ?? null;
   const lost = skipped.find(({ path }) => path.endsWith('.rs'));
   const message =
     asked !== undefined && sources.length > 0

@@ -10,12 +10,13 @@ import type { RoomSession } from '../session/session.ts';
 import type { FolderOptions } from '../types/folders.ts';
 import type { CrabrixEvents, CreateOptions } from '../types/rooms.ts';
 
-/** Apart from the tools' arguments, since only a program or a person may set the last three. */
+/** Apart from the tools' arguments, since only a program or a person may set any but the first. */
 const folderOptions = z.object({
   folder: z.string().min(1).optional(),
   acceptAll: z.boolean().optional(),
   exclude: z.array(z.string()).optional(),
   sourceOnly: z.boolean().optional(),
+  newProject: z.boolean().optional(),
 });
 
 /** A caller's wish to keep a folder in step with the room that it is about to enter. */
@@ -45,6 +46,7 @@ export class FolderRequest {
     const project = {
       name: given.name ?? name,
       files,
+      sample: false,
       entryFile: entryFile ?? undefined,
       edition: given.edition ?? edition,
     };

@@ -8,6 +8,8 @@ export interface FolderOptions {
   exclude?: string[];
   /** Shares only Rust files and manifests. */
   sourceOnly?: boolean;
+  /** Lets `create` take a folder that has no Rust yet, also an empty one. */
+  newProject?: boolean;
 }
 
 /** A path, and why it is left out or held. */

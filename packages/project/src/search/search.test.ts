@@ -2,7 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { searchFiles } from './search.ts';
 
-const found = (text: string, query: any, from?: number) => [...searchFiles([{ path: 'a', text }], query, from)];
+const found = (text: string, query: any, line = 1) => [
+  ...searchFiles([{ path: 'a', text }], query, { path: 'a', line }),
+];
 
 test('a search finds the lines that a test of each line finds, with their neighbours', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'B', '.', '\n', '\n'), maxLength: 20 });

@@ -48,20 +48,19 @@ export function compileQuery({ pattern, regex, caseSensitive }: SearchQuery): Re
   }
 }
 
-/** The matching lines, in order. `fromLine` applies to the first file. */
+/** The matching lines, in order. The file that `from` names is searched from that line on. */
 export function* searchFiles(
   files: Iterable<{ path: string; text: string }>,
   query: SearchQuery,
-  fromLine = 1,
+  from?: { path: string; line: number },
 ): Generator<LineMatch> {
   const expression = compileQuery(query);
   const { context = 0 } = query;
-  let first = fromLine;
   for (const { path, text } of files) {
     const endOf = (start: number): number => (text.indexOf('\n', start) + 1 || text.length + 1) - 1;
+    const first = path === from?.path ? from.line : 1;
     let [line, start] = [1, 0];
     for (; line < first && start < text.length; line++) start = endOf(start) + 1;
-    first = 1;
     while (start < text.length) {
       expression.lastIndex = start;
       const found = expression.exec(text);

@@ -5,6 +5,7 @@ import type { RoomSession } from '../session/session.ts';
 import type { SearchMatch, SearchOptions, SearchResult } from '../types/rooms.ts';
 import { Budget } from './budget.ts';
 import { matching } from './glob.ts';
+import { Sieve } from './sieve.ts';
 import { finishesWithin } from './time-limit.ts';
 
 const MAX_MATCHES = 100;
@@ -19,9 +20,16 @@ function readCursor(cursor = '1:'): { line: number; path: string } {
   });
 }
 
+/** A file that has been edited is held as text, and goes straight to the pattern. */
+function mayMatch(file: FileView, sieve: Sieve): boolean {
+  return !file.blob || sieve.passes(file.data());
+}
+
 export async function search(session: RoomSession, query: SearchOptions & { pattern: string }): Promise<SearchResult> {
-  compileQuery(query);
+  const expression = compileQuery(query);
   const from = readCursor(query.cursor);
+  const needles = query.regex ? (await import('./needles.ts')).needlesOf(expression) : [query.pattern];
+  const sieve = Sieve.for(needles);
   let files: FileView[] = [];
   const pick = (view: ProjectView): FileView[] => {
     const all = matching(view.files, query.glob);
@@ -38,11 +46,11 @@ export async function search(session: RoomSession, query: SearchOptions & { patt
   function* inTurn(): Generator<FileView> {
     for (const file of files) {
       if (file !== files[0]) at = { path: file.path, line: 1 };
-      yield file;
+      if (!sieve || mayMatch(file, sieve)) yield file;
     }
   }
   const scan = (): void => {
-    for (const { path, line, text, before, after } of searchFiles(inTurn(), query, start.line)) {
+    for (const { path, line, text, before, after } of searchFiles(inTurn(), query, from)) {
       const match = { path, line, text, ...(before && { before, after }) };
       at = { path, line };
       if (matches.length === MAX_MATCHES || (!budget.affords(match) && matches.length > 0)) return;
@@ -51,8 +59,8 @@ export async function search(session: RoomSession, query: SearchOptions & { patt
     }
     at = undefined;
   };
-  // Decoding is done outside the time limit, which is for the pattern alone.
-  if (query.regex) for (const file of files) void file.text;
+  // Decoding every file takes a while, and the time limit is for the pattern.
+  if (query.regex && !sieve) for (const file of files) void file.text;
   if (!query.regex) scan();
   else if (!finishesWithin(SEARCH_MS, scan) && at === start) {
     throw new CrabrixError('LIMIT_EXCEEDED', `The pattern takes too long on ${quote(start.path ?? '')}.`, {

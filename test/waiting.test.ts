@@ -1,3 +1,4 @@
+import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, test } from 'vitest';
 import { failure, joined, startRoom, typist } from './support/rooms.ts';
 
@@ -23,6 +24,20 @@ test('a wait lists only what others did after the cursor, with the diff, and blo
   expect((await ada.status({ since: cursor, waitMs: 20 })).events).toEqual([]);
   await bo.disconnect();
   expect((await ada.status({ since: cursor, waitMs: 25_000 })).events).toMatchObject([{ kind: 'leave', by: 'Bo' }]);
+});
+
+test('people who come and go do not push a message out of the events', async () => {
+  const { ada, created, link } = await startRoom();
+  await (await joined(link)).say('Keep this.');
+  await ada.status();
+  const { activity } = sessionOf(ada).room;
+  for (let id = 0; id < 600; id++)
+    activity.add({ id: `${id}`, name: `Guest ${id}` }, { kind: id % 2 ? 'leave' : 'join' });
+  const [recent, since] = [await ada.status(), await ada.status({ since: created.cursor })];
+  for (const { events } of [recent, since]) {
+    expect([events[0], events.at(-1)]).toMatchObject([{ text: 'Keep this.' }, { kind: 'leave', by: 'Guest 599' }]);
+  }
+  expect([recent.events.length, since.eventsIncomplete]).toEqual([21, true]);
 });
 
 test('typing wakes a waiting caller only once it pauses, as one event', async () => {

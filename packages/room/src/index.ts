@@ -7,6 +7,7 @@ export type { ConnectionState } from './connection/membership.ts';
 export type { TransferOptions, TransferProgress } from './content/transfers.ts';
 export { type CreateRoomOptions, createRoom, type JoinOptions, joinRoom } from './enter.ts';
 export type { Activity, ActivityEvent, Happening } from './presence/activity.ts';
+export { isJoinOrLeave } from './presence/activity.ts';
 export { type Assistant, mentions } from './presence/assistant.ts';
 export type { Participant, Presence } from './presence/presence.ts';
 export { MAX_QUESTION_LENGTH } from './presence/questions.ts';

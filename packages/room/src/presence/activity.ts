@@ -7,6 +7,8 @@ import type { Presence } from './presence.ts';
 import { displayName } from './state.ts';
 
 const MAX_EVENTS = 500;
+/** Counted apart, so that people who come and go never push out what was said or done. */
+const MAX_JOINS_AND_LEAVES = 100;
 /** The author of changes that arrived inside a snapshot, which does not say whose they were. */
 const SOMEONE = { id: '', name: 'Someone' };
 
@@ -28,11 +30,13 @@ export type ActivityEvent = Happening & {
   own: boolean;
 };
 
+export const isJoinOrLeave = ({ kind }: Happening): boolean => kind === 'join' || kind === 'leave';
+
 /** What has happened since this client joined, beginning with the messages that the room already held. */
 export class Activity extends Emitter<{ event: ActivityEvent }> {
   readonly events: ActivityEvent[] = [];
   sequence = 0;
-  /** Events up to this one have been dropped. */
+  /** The latest event that has been dropped. */
   forgotten = 0;
   private readonly heard: string[] = [];
 
@@ -55,9 +59,18 @@ export class Activity extends Emitter<{ event: ActivityEvent }> {
     const by = { id, name: displayName(name) };
     const event = { ...happening, sequence: ++this.sequence, at, by, own: id === this.membership.seat };
     if (event.kind === 'edit' && event.typing) this.dropEarlierTyping(id, event.fileIds);
-    if (this.events.push(event) > MAX_EVENTS) this.forgotten = (this.events.shift() as ActivityEvent).sequence;
+    this.events.push(event);
+    this.dropOldestLike(event);
     this.emit('event', event);
     this.membership.watch.changed();
+  }
+
+  private dropOldestLike(event: ActivityEvent): void {
+    const alike = this.events.filter((other) => isJoinOrLeave(other) === isJoinOrLeave(event));
+    if (alike.length <= (isJoinOrLeave(event) ? MAX_JOINS_AND_LEAVES : MAX_EVENTS)) return;
+    const oldest = alike[0] as ActivityEvent;
+    this.events.splice(this.events.indexOf(oldest), 1);
+    this.forgotten = Math.max(this.forgotten, oldest.sequence);
   }
 
   /** A stretch of typing by one author in one file is one event. */

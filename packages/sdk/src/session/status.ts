@@ -1,6 +1,6 @@
 import { fileById, type ProjectView } from '@crabrix/project';
 import { ROOM_FORMAT } from '@crabrix/protocol';
-import type { ActivityEvent, Room } from '@crabrix/room';
+import { type ActivityEvent, isJoinOrLeave, type Room } from '@crabrix/room';
 import { folderStatus } from '../folder/status.ts';
 import { Budget } from '../reading/budget.ts';
 import { matching } from '../reading/glob.ts';
@@ -11,6 +11,7 @@ import { describeDiff, type RoomSession } from './session.ts';
 /** Typing wakes a waiting caller only after this long without a key, so that it does not fix half-typed code. */
 const TYPING_PAUSE_MS = 1500;
 const RECENT_EVENTS = 100;
+const RECENT_JOINS_AND_LEAVES = 20;
 const BRIEF_PATHS = 10;
 const BRIEF_HELD = 5;
 /** The characters of a brief status that each part may take. A tree that was not asked for by a glob stays small. */
@@ -53,6 +54,11 @@ function publicEvent(event: ActivityEvent, view: ProjectView, maxPaths?: number)
     default:
       return { kind: event.kind, ...stamp };
   }
+}
+
+function recentEvents({ activity: { events } }: Room): ActivityEvent[] {
+  const crowding = new Set(events.filter(isJoinOrLeave).slice(0, -RECENT_JOINS_AND_LEAVES));
+  return events.filter((event) => !crowding.has(event)).slice(-RECENT_EVENTS);
 }
 
 function othersAfter(room: Room, sequence: number): ActivityEvent[] {
@@ -100,7 +106,7 @@ export function statusOf(session: RoomSession, { since, glob, brief }: StatusOpt
   const { participants: everyone, selections } = people(room);
   const participants = budget?.take(everyone, SHARES.participants) ?? everyone;
 
-  const happened = cursor ? othersAfter(room, cursor.sequence) : room.activity.events.slice(-RECENT_EVENTS);
+  const happened = cursor ? othersAfter(room, cursor.sequence) : recentEvents(room);
   let events = happened.map((event) => publicEvent(event, view, budget && BRIEF_PATHS));
   // After a cursor none may be skipped, so the first come now and the rest later. Without one, the latest matter.
   if (budget && cursor) events = events.slice(0, Math.max(1, budget.take(events, SHARES.events).length));

@@ -23,7 +23,10 @@ export function addMcp(program: Command): void {
     )
     .option('--http', 'serve Streamable HTTP on loopback, and print its URL')
     .option('--port <port>', `for --http; 0 picks a free one (default: ${HTTP_PORT})`, port)
-    .option('--token-file <file>', 'for --http: the bearer token, made if missing (default: mcp-token in CRABRIX_HOME)')
+    .option(
+      '--token-file <file>',
+      'for --http: the bearer token, made if missing (default: mcp-token-1 in CRABRIX_HOME)',
+    )
     .action(async ({ http, port, tokenFile, ...options }: McpFlags, command: Command) => {
       if (http) return (await import('./http.ts')).runHttp(options, port ?? HTTP_PORT, tokenFile);
       if ((port ?? tokenFile) !== undefined) command.error('error: --port and --token-file go with --http');

@@ -7,6 +7,9 @@ import { serveHttp } from '@crabrix/mcp/http';
 import { CrabrixError } from '@crabrix/protocol';
 import { note } from '../../terminal/output.ts';
 
+/** Hosts' settings read the whole file as the token, so its version is in its name. */
+const TOKEN_FILE = 'mcp-token-1';
+
 /** The token in a file. A missing file is made, for its owner's eyes only, so a host's settings outlive a restart. */
 async function tokenIn(file: string): Promise<string> {
   const action = 'Give --token-file a file that holds one word, or a path at which a new token can be written.';
@@ -26,7 +29,7 @@ async function tokenIn(file: string): Promise<string> {
 }
 
 export async function runHttp(options: McpOptions, port: number, tokenFile?: string): Promise<void> {
-  const file = resolve(tokenFile ?? join(crabrixHome(), 'mcp-token'));
+  const file = resolve(tokenFile ?? join(crabrixHome(), TOKEN_FILE));
   const server = await serveHttp(options, { port, token: await tokenIn(file) }).catch((error) => {
     if (error.syscall !== 'listen') throw error;
     throw new CrabrixError('OPERATION_FAILED', `Port ${port} cannot be used (${error.code}).`, {

@@ -2,7 +2,7 @@ import type { LiveFolder } from '@crabrix/folder';
 import { contentsOfDiff, diffViews, type ProjectView, Revisions } from '@crabrix/project';
 import { type Mode, randomBytes, toHex } from '@crabrix/protocol';
 import type { Room } from '@crabrix/room';
-import { Previews } from '@crabrix/runtime';
+import { Previews } from '@crabrix/runtime/previews';
 import { handoffOf } from '../connection/handoff.ts';
 import type { PublicAddress } from '../connection/public-address.ts';
 import type { Handoff } from '../types/rooms.ts';

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { isBuiltin } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { defineConfig, type Options } from 'tsup';
 
@@ -21,16 +22,24 @@ const privateYjs: Plugin = {
   },
 };
 
+/** Node's modules that many files import, and few commands use. */
+const SELDOM_USED = /^(node:)?(child_process|https|readline|tls|tty|vm)$/;
+
 /** Importing one of Node's modules from ESM runs all its lazy getters: `node:http` alone loads the whole of `fetch`. */
 const lazyBuiltins: Plugin = {
   name: 'lazy-builtins',
   setup(build) {
-    build.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
+    build.onResolve({ filter: /^(node:)?[a-z_/]+$/ }, ({ path, kind }) =>
+      SELDOM_USED.test(path) || (kind === 'import-statement' && isBuiltin(path))
+        ? { path, namespace: 'builtin' }
+        : undefined,
     );
-    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule('${path}');`,
-    }));
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => {
+      const builtin = `process.getBuiltinModule('${path}')`;
+      // As the prototype, which esbuild keeps when it copies a module's exports.
+      const onFirstUse = `Object.create(new Proxy({}, { get: (_, name) => name === '__esModule' ? false : ${builtin}[name] }))`;
+      return { contents: `module.exports = ${SELDOM_USED.test(path) ? onFirstUse : builtin};` };
+    });
   },
 };
 
@@ -40,6 +49,19 @@ const withoutAjv: Plugin = {
   setup(build) {
     build.onLoad({ filter: /server.dist.shimsNode\.mjs$/ }, () => ({
       contents: 'export class DefaultJsonSchemaValidator {}; const own = process; export { own as process };',
+    }));
+  },
+};
+
+/** The MCP SDK builds all its schemas as it loads. Marked as pure, those that no server uses are left out. */
+const pureSchemas: Plugin = {
+  name: 'pure-schemas',
+  setup(build) {
+    build.onLoad({ filter: /modelcontextprotocol.core.dist.schemas-[\w-]+\.mjs$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(
+        /^(const \w+Schema = )([\s\S]*?);$(?=\n(?:const |\/\*\*|\n))/gm,
+        '$1/* @__PURE__ */ (() => $2)();',
+      ),
     }));
   },
 };
@@ -66,12 +88,16 @@ export default defineConfig({
   format: 'esm',
   target: 'node20',
   splitting: true,
+  // Less to read at each start. Names stay, and lines stay short, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  esbuildOptions: (options) => void Object.assign(options, { lineLimit: 120 }),
   clean: true,
   silent: true,
   metafile: true,
   removeNodeProtocol: false,
   noExternal: [/./],
-  esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv, listedTools],
+  esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv, pureSchemas, listedTools],
   // `ws` would otherwise load native add-ons that happen to be installed beside the package.
   env: { WS_NO_BUFFER_UTIL: '1', WS_NO_UTF_8_VALIDATE: '1' },
   // Bundled CommonJS dependencies require Node's own modules.

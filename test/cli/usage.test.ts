@@ -1,7 +1,10 @@
+import { chmodSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { crabrix, run } from '../support/commands.ts';
-import { CLI, mcpClient } from '../support/processes.ts';
+import { crabrix, run, succeed } from '../support/commands.ts';
+import { CLI, mcpClient, scratchFolder } from '../support/processes.ts';
+import { describeWith } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
 
 test("--version prints the package's version", async () => {
@@ -55,4 +58,16 @@ test.for([
   const result = await run(process.execPath, ['--import', pretend, CLI, '--version']);
   expect(result.status).toBe(status);
   expect(result.stderr.includes(`needs Node 20.19, or 22.12 or later, and this is Node ${version}`)).toBe(!!status);
+});
+
+describeWith('node22', 'on Node 22', (node) => {
+  test('bytecode is kept only in a home folder that exists, and that nobody else can write to', async () => {
+    const [own, open, empty] = [scratchFolder(), scratchFolder(), scratchFolder()];
+    chmodSync(open, 0o777);
+    for (const CRABRIX_HOME of [own, open, join(empty, 'missing')]) {
+      expect(await succeed(node, [CLI, '--version'], { env: { CRABRIX_HOME } })).toBe(`${manifest.version}\n`);
+    }
+    expect(readdirSync(join(own, 'node-cache'), { recursive: true }).length).toBeGreaterThan(1);
+    expect([readdirSync(open), readdirSync(empty)]).toEqual([[], []]);
+  });
 });

@@ -28,7 +28,7 @@ export function installedTarball() {
     writeTree(folder, { 'package.json': '{ "private": true }' });
     await succeed('npm', [...NPM_INSTALL, '--offline', installed.tarball], { cwd: folder });
   });
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  afterAll(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }));
   return installed;
 }
 

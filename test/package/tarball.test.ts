@@ -135,8 +135,10 @@ describeWith('node24', 'on Node 24', mainJobs);
 test('all entry points share one copy of the client, so crabrix/mcp throws the same CrabrixError', () => {
   const dist = join(cwd, 'node_modules/crabrix/dist');
   const chunks = readdirSync(dist).filter((name) => /\.c?js$/.test(name));
-  const holders = (mark) => chunks.filter((name) => mark.test(readFileSync(join(dist, name), 'utf8')));
-  expect([/CrabrixError\d* = class/, /Yjs was already imported/].map((mark) => holders(mark).length)).toEqual([1, 1]);
+  // The build wraps long lines, also inside a string.
+  const unwrapped = (name) => readFileSync(join(dist, name), 'utf8').replace(/\\?\n/g, '');
+  const holders = (mark) => chunks.filter((name) => mark.test(unwrapped(name)));
+  expect([/CrabrixError\d*=class/, /Yjs was already imported/].map((mark) => holders(mark).length)).toEqual([1, 1]);
 });
 
 test.for(['before', 'after'])("a host's own Yjs, loaded %s Crabrix, works and prints nothing", async (when) => {

@@ -14,6 +14,14 @@ if (process.argv.length === 2 && process.stdin.isTTY) {
   console.error('Serving MCP on stdio; Ctrl-C stops. `crabrix --help` lists the other commands.');
 }
 
-// MCP hosts wait for this start, so it skips the argument parser when there is nothing to parse.
-if (process.argv.length === 2) import('@crabrix/mcp/stdio').then((mcp) => mcp.serveStdio({}));
-else import('./main.ts');
+// Zod would compile each schema at its first use, which costs more than it ever saves here.
+Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
+
+function start(): Promise<unknown> {
+  // MCP hosts wait for this start, so it skips the argument parser when there is nothing to parse.
+  if (process.argv.length === 2) return import('@crabrix/mcp/stdio').then((mcp) => mcp.serveStdio({}));
+  return import('./main.ts');
+}
+
+if (major >= 22) import('./compile-cache.ts').then(start);
+else start();

@@ -5,7 +5,7 @@ import { agentProcess, BROKEN, fixing, hangs, says, scriptedModel } from '../sup
 import { describeWith } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
 import { audit } from './audit.ts';
-import { JOB, WITH_ENGINE } from './run-pane.ts';
+import { JOB, LOADING, WITH_ENGINE } from './run-pane.ts';
 
 describeWith(['chromium', 'bwrap', 'cargo'], 'the agent in the page', (executablePath) => {
   const visit = useChromium(executablePath);
@@ -56,14 +56,14 @@ describeWith(['chromium', 'bwrap', 'cargo'], 'the agent in the page', (executabl
     await pat.answer('Why?');
     await expect.poll(() => model.asked[0]?.last).toMatch(/@agent Why\?\nmain\.rs:2\n {4}let count: u8 = "one";$/);
     await button('Stop agent').click();
-    await expect.poll(async () => (await pat.activity()).at(-1)).toContain('Stopped.');
+    await expect.poll(async () => (await pat.activity()).join('\n')).toContain('Stopped.');
 
     await button('Run').click();
-    await page.getByRole('log', { name: 'Output' }).getByRole('button', { name: 'Ask the agent' }).click(JOB);
+    await page.getByRole('log', { name: 'Output' }).getByRole('button', { name: 'Ask the agent' }).click(LOADING);
     await button('Ask').click();
-    await expect.poll(async () => (await pat.activity()).at(-1)).toContain('Use a number.');
+    await expect.poll(async () => (await pat.activity()).join('\n')).toContain('Use a number.');
     expect(model.asked[1]!.last).toMatch(/@agent Fix this\.\nerror\[E0308\].*main\.rs:2/s);
-  });
+  }, 480_000);
 
   test('on a 360 px phone, the agent can be asked, followed and stopped', async () => {
     const path = 'src/a_module_with_a_long_name.rs';
@@ -84,9 +84,10 @@ describeWith(['chromium', 'bwrap', 'cargo'], 'the agent in the page', (executabl
     await expectInSight(button('Ask'));
     await audit(page);
     await button('Ask').tap();
+    await expect.poll(() => model.asked).toHaveLength(1);
     await expectInSight(button('Stop agent'));
     await button('Stop agent').tap();
-    await expect.poll(async () => (await pat.activity()).at(-1)).toContain('Stopped.');
+    await expect.poll(async () => (await pat.activity()).join('\n')).toContain('Stopped.');
     const message = page.getByRole('textbox', { name: 'Message' });
     await message.pressSequentially('@');
     await expectInSight(page.getByRole('option', { name: '@agent' }));

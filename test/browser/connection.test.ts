@@ -1,8 +1,8 @@
-import { decode, relayFrame } from '@crabrix/protocol';
 import { expect, test } from 'vitest';
 import { PLAYGROUND, playground, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, joined, newClient, startRelay, startRoom, typist } from '../support/rooms.ts';
+import { wireOf } from './wire.ts';
 
 describeWith('chromium', "the page's connection", (executablePath) => {
   const visit = useChromium(executablePath);
@@ -11,18 +11,10 @@ describeWith('chromium', "the page's connection", (executablePath) => {
   async function overWire() {
     const room = await startRoom({}, PLAYGROUND);
     const pat = await visit(`${room.relay.url}/meta/health`);
-    const wire = { passes: (_type: string | undefined) => true };
-    await pat.page.routeWebSocket(/socket/, (socket) => {
-      // Otherwise a new socket would lose its greeting, and wait long for it.
-      if (!wire.passes('greeting')) return socket.close();
-      const relay = socket.connectToServer();
-      socket.onMessage((frame) => wire.passes('sent') && relay.send(frame));
-      relay.onMessage(
-        (frame) => wire.passes(decode(relayFrame, new Uint8Array(frame as Buffer))?.type) && socket.send(frame),
-      );
-    });
+    const wire = await wireOf(pat.page);
     await pat.page.clock.install();
     await pat.page.goto(room.link);
+    await pat.whole();
     await expect.poll(pat.saveState).toBe('Saved');
     return { ...room, pat, wire };
   }
@@ -40,7 +32,7 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     await expect.poll(() => asked).toEqual(['beforeunload', 'confirm']);
     await expect.poll(() => pat.page.url()).toBe(link);
     await pat.page.getByText('Reconnecting…').waitFor();
-    wire.passes = () => true;
+    wire.mend();
     await expect.poll(pat.saveState).toBe('Saved');
     await expect.poll(async () => (await ada.read('main.rs')).text).toBe(`${FILES['main.rs']}// kept`);
   });
@@ -60,11 +52,15 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     await pat.page.keyboard.press('Enter');
     await expect.poll(() => sent).toBe(true);
     for (let step = 0; step < 12; step++) await pat.page.clock.fastForward(5000);
-    expect([await pat.saveState(), await pat.activity()]).toEqual(['Offline', ['Not sent yet CancelOnce']]);
-    wire.passes = () => true;
+    await expect.poll(pat.saveState).toBe('Offline');
+    expect(await pat.activity()).toEqual(['Not sent yet CancelOnce']);
+    wire.mend();
     await pat.page.clock.fastForward(5000);
     await expect.poll(pat.saveState).toBe('Saved');
     expect(await pat.page.locator('.message p').allTextContents()).toEqual(['Once']);
+    // Whatever the page sent before this has reached Ada once this has.
+    await pat.type('// last');
+    await expect.poll(async () => (await ada.read('main.rs')).text).toContain('// last');
     expect(await heard()).toHaveLength(1);
   });
 
@@ -86,8 +82,10 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     await pat.editor.waitFor();
     const link = pat.page.url();
     const bo = await visit(link, { name: 'Bo' });
+    await bo.editor.waitFor();
     const [cy] = [await joined(link, 'Cy'), await joined(link, 'Di')];
     const seat = async () => (await cy.status()).participants.filter(({ name }) => name === 'Pat').map(({ id }) => id);
+    await expect.poll(seat).toHaveLength(1);
     const first = await seat();
     for (let times = 0; times < 5; times++) {
       await pat.page.reload();
@@ -121,12 +119,14 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     const second = await other.create({ name: 'Other', files: { 'main.rs': '// other\n' } });
     const pat = await visit(link);
     await pat.type('// private');
+    await expect.poll(pat.saveState).toBe('Saved');
     await pat.page.goto(second.link);
     await expect.poll(pat.text).toBe('// other\n');
     await pat.editor.press('ControlOrMeta+z');
     await pat.type('// here');
     await expect.poll(async () => (await other.snapshot()).document.files).toEqual({ 'main.rs': '// other\n// here' });
     await expect.poll(async () => (await ada.status()).participants).toHaveLength(1);
+    await expect.poll(pat.saveState).toBe('Saved');
     await pat.page.goBack();
     await expect.poll(pat.text).toBe(`${FILES['main.rs']}// private`);
   });

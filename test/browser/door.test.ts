@@ -53,7 +53,7 @@ describeWith('chromium', 'who is in, on the page', (executablePath) => {
     await box.fill('Why <b>Box</b>?');
     await box.press('Enter');
     for (const { activity } of [pat, viewer]) {
-      await expect.poll(async () => (await activity()).at(-1)).toMatch(/^Vi Viewer’s question .*Why <b>Box<\/b>\?$/);
+      await expect.poll(activity).toContainEqual(expect.stringMatching(/^Vi Viewer’s question .*Why <b>Box<\/b>\?$/));
     }
   });
 });

@@ -65,7 +65,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     const { ada, link, pat, main } = await open({ 'main.rs': '// ' });
     const held: Route[] = [];
     await pat.page.route('**/assets/run-*', (route) => void held.push(route));
-    await pat.page.reload();
+    await pat.page.reload({ waitUntil: 'commit' });
     await expect.poll(() => held.length).toBe(1);
     const peer = await typist(link);
     const cdp = await pat.page.context().newCDPSession(pat.page);
@@ -119,7 +119,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await complete('retu', 'return');
     await complete(' sidew', 'sideways');
     await expect.poll(main).toBe('fn sideways() {}\nfn main() {\n    return sideways\n}');
-    expect(await pat.page.locator('.syntax-keyword').allTextContents()).toEqual(['fn', 'fn', 'return']);
+    await expect.poll(() => pat.page.locator('.syntax-keyword').allTextContents()).toEqual(['fn', 'fn', 'return']);
     await keyboard.press('ControlOrMeta+f');
     await keyboard.type('sideways');
     await expect.poll(() => pat.page.locator('.cm-searchMatch').count()).toBe(2);
@@ -168,6 +168,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await pat.menu('New file here…', 'b/');
     await pat.answer('b/new.rs');
     await pat.button('b/new.rs').waitFor();
+    await pat.page.getByRole('dialog').waitFor({ state: 'detached' });
     await change(ada, { path: 'a/mod.rs', delete: true }, { path: 'b/mod.rs', delete: true });
     const told = () => pat.button(/^Deleted /).evaluateAll((rows) => rows.map((row) => row.ariaDescription));
     await expect.poll(told).toEqual(['0 B · a/', '4 B · b/']);
@@ -187,9 +188,11 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await keyboard.type('// new');
     await pat.menu('Copy…', 'bin/tool.rs');
     await pat.answer('spare.rs');
+    await pat.page.getByRole('heading', { name: 'spare.rs' }).waitFor();
     await pat.button('util.rs').dragTo(pat.button('bin/'));
     await pat.button('bin/util.rs').waitFor();
     await pat.menu('Delete', 'main.rs');
+    await expect.poll(async () => (await ada.status()).recovery).toHaveLength(1);
     await pat.page.locator('.toast').getByText('Undo').click();
     await expect.poll(async () => (await ada.status()).entryFile).toBe('main.rs');
     await pat.menu('Delete', 'main.rs');
@@ -197,6 +200,7 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await pat.menu('Set as entry', 'spare.rs');
     await pat.button('Delete main.rs for good').click();
     await pat.button('Delete for good').click();
+    await pat.page.getByRole('dialog').waitFor({ state: 'detached' });
     await pat.page.getByLabel('Edition').selectOption('2024');
     await pat.menu('Rename the room…');
     await pat.answer('Tools');
@@ -205,18 +209,21 @@ describeWith('chromium', 'the editor', (executablePath) => {
       .poll(async () => (await ada.snapshot()).document)
       .toEqual({ name: 'Tools', edition: '2024', entryFile: 'spare.rs', files });
     expect(await ada.status()).toMatchObject({ recovery: [], blocked: [] });
-    expect((await pat.activity()).map((line) => line.replace('Pat ', ''))).toEqual([
-      'created tool.rs',
-      'created spare.rs',
-      'renamed util.rs to bin/util.rs',
-      'deleted main.rs',
-      'restored main.rs',
-      'deleted main.rs',
-      'made spare.rs the entry',
-      'deleted main.rs for good',
-      'set the edition to 2024',
-      'renamed the room to “Tools”',
-    ]);
+    const deeds = async () => (await pat.activity()).map((line) => line.replace('Pat ', ''));
+    await expect
+      .poll(deeds)
+      .toEqual([
+        'created tool.rs',
+        'created spare.rs',
+        'renamed util.rs to bin/util.rs',
+        'deleted main.rs',
+        'restored main.rs',
+        'deleted main.rs',
+        'made spare.rs the entry',
+        'deleted main.rs for good',
+        'set the edition to 2024',
+        'renamed the room to “Tools”',
+      ]);
 
     const chooser = pat.page.waitForEvent('filechooser');
     await pat.button('Add files from this device').click();

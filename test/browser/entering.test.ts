@@ -112,8 +112,8 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
   test('a link whose # was escaped opens the room, and says that the relay saw its key', async () => {
     const { link } = await startRoom({}, PLAYGROUND);
     const { page, text } = await visit(link.replace('#', '%23'));
-    await expect.poll(text).toBe(FILES['main.rs']);
     await page.getByText('the relay has seen the room’s key').waitFor();
+    await expect.poll(text).toBe(FILES['main.rs']);
     expect(page.url()).toBe(link);
   });
 

@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { PHONE, PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, startRoom } from '../support/rooms.ts';
+import { wireOf } from './wire.ts';
 
 const LONG = `// the top\n${'// filler\n'.repeat(2000)}// the spot`;
 
@@ -34,21 +35,23 @@ describeWith('chromium', 'Follow', (executablePath) => {
     await teacher.type('', 'start');
     await bothSee('// the top');
 
+    const wire = await wireOf(teacher.page);
+    await expect.poll(teacher.saveState).toBe('Saved');
     await teacher.page.reload();
     await teacher.type('?');
     await bothSee('// the spot!?');
-    await teacher.page.context().setOffline(true);
+    await wire.cut();
     await bothSee('Waiting for Tess');
     await teacher.button('util.rs').click();
-    await teacher.page.context().setOffline(false);
+    wire.mend();
     await bothSee('pub fn greet');
     await bothSee('Following Tess');
 
-    await viewer.editor.click();
     await phone.editor.tap();
-    await bothSee('You stopped following Tess.');
-    await teacher.button('main.rs').click();
+    await phone.page.getByText('You stopped following Tess.').waitFor();
+    await viewer.editor.click();
     await viewer.button('Resume').click();
+    await teacher.button('main.rs').click();
     await expect.poll(viewer.text).toBe(FILES['main.rs']);
     expect(await phone.text()).toBe(FILES['util.rs']);
   });

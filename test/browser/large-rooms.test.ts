@@ -45,11 +45,10 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     await expect.poll(() => page.evaluate(() => document.activeElement!.ariaLabel)).toBe('Code');
     await keyboard.insertText('#[inline] ');
     await expect.poll(async () => (await ada.read('deep/d27/f7777.rs')).text).toContain('\n#[inline] pub fn');
-    const [row, list] = [
-      await button('deep/d27/f7777.rs').boundingBox(),
-      await page.locator('.file-list').boundingBox(),
-    ];
-    expect(row!.y - list!.y).toSatisfy((top: number) => top >= 0 && top < list!.height);
+    const list = (await page.locator('.file-list').boundingBox())!;
+    await expect
+      .poll(async () => (await button('deep/d27/f7777.rs').boundingBox())!.y - list.y)
+      .toSatisfy((top: number) => top >= 0 && top < list.height);
 
     await keyboard.press('ControlOrMeta+Shift+f');
     const [field, status] = [
@@ -106,15 +105,17 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     const holder = await visit(link, { name: 'Hal' });
     await holder.button('large.rs').click();
     await expect.poll(holder.text).toContain('// filler');
-    await Promise.all([ada.disconnect(), viewer.whole(), holder.page.context().setOffline(true)]);
+    await Promise.all([ada.disconnect(), viewer.whole(), holder.whole()]);
+    await holder.page.context().setOffline(true);
+    await expect.poll(holder.saveState).toBe('Offline');
     // This editor restores the room, and has fetched nothing.
     await typist(link, { prefetch: false });
     await relay.close();
     await viewer.button('large.rs').click();
     await viewer.page.getByText('This file opens once you are back online.').waitFor();
     await startRelay(options);
-    await viewer.menu('Download');
     await viewer.page.getByText('This file’s content is missing').waitFor();
+    await viewer.menu('Download');
     await viewer.button('Download the rest').waitFor();
     expect(await viewer.editor.count()).toBe(0);
     await holder.page.context().setOffline(false);

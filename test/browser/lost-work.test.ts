@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, startRelay, startRoom } from '../support/rooms.ts';
+import { wireOf } from './wire.ts';
 
 // Several pages at once are slow on a busy machine.
 vi.setConfig({ testTimeout: 180_000 });
@@ -84,7 +85,9 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
     await page.context().setOffline(false);
     await expect.poll(pat.saveState).toBe('Saved');
     expect(await page.locator('.message p').allTextContents()).toEqual(['first', 'second']);
-    expect(await page.locator('.file-list .row-name').allTextContents()).toEqual(['src', 'cart.rs', 'main.rs']);
+    await expect
+      .poll(() => page.locator('.file-list .row-name').allTextContents())
+      .toEqual(['src', 'cart.rs', 'main.rs']);
 
     await box.fill('x'.repeat(4005));
     await box.press('Enter');
@@ -95,6 +98,9 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
   test('a line moved past a peer or under them leaves their typing whole, and undo follows text that the peer restored', async () => {
     const { ada, link } = await startRoom({ files: { ...FILES, 'main.rs': '// a\n// b\n// c' } }, PLAYGROUND);
     const [al, bo] = [await visit(link, { name: 'Al' }), await visit(link, { name: 'Bo' })];
+    const wire = await wireOf(al.page);
+    await al.page.reload();
+    await al.whole();
     const bothShow = async (text: string) => {
       for (const read of [al.text, bo.text, async () => (await ada.read('main.rs')).text])
         await expect.poll(read).toBe(text);
@@ -112,7 +118,10 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
     await bothShow('// a\n/// b12\n// c');
     await bo.type('/', 'start');
     await bothShow('/// a\n/// b12\n// c');
+    // These reach Bo as one update, as quick keys do on a slow link.
+    await wire.cut();
     for (const key of ['Alt+ArrowDown', 'Alt+ArrowDown', '!']) await al.page.keyboard.press(key);
+    wire.mend();
     await bothShow('/// b12\n// c\n!/// a');
     await bo.page.keyboard.press('3');
     const moved = '/// b12\n// c\n!/3// a';

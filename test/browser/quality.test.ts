@@ -9,19 +9,22 @@ describeWith('chromium', 'the page', (executablePath) => {
 
   test('has no serious accessibility violation in either theme, on a laptop or a phone', async () => {
     const relay = await startRelay(PLAYGROUND);
-    const { page, button, editor, menu } = await visit(relay.url);
+    const { page, button, whole, menu } = await visit(relay.url);
     await button(/^Checkout/).waitFor();
     await audit(page);
     await button(/^Checkout/).click();
-    await editor.waitFor();
+    await whole();
     await (await joined(page.url())).say('Hello');
+    await page.getByRole('log', { name: 'Activity' }).getByText('Hello').waitFor();
     await menu('Delete', 'src/money.rs');
     await button('Deleted src/money.rs').click();
     await button('Find in file').click();
     await button('Room menu').click();
+    await page.getByRole('menuitem').first().waitFor();
     await audit(page);
     await page.keyboard.press('Escape');
     await button('Share').click();
+    await page.getByRole('dialog').waitFor();
     await audit(page);
     await page.keyboard.press('Escape');
     await page.setViewportSize({ width: 360, height: 640 });

@@ -34,16 +34,9 @@ describeWith('chromium', 'reviewing', (executablePath) => {
     await viewer.button('Changes').tap();
     await viewer.page.getByText('// gone').waitFor();
     const heads = () => viewer.page.locator('.diff-head').locator('.diff-name, .tag').allTextContents();
-    expect(await heads()).toEqual([
-      'gone.rs',
-      'deleted',
-      'main.rs',
-      'edited',
-      'old.rs → moved.rs',
-      'moved',
-      'new.rs',
-      'added',
-    ]);
+    await expect
+      .poll(heads)
+      .toEqual(['gone.rs', 'deleted', 'main.rs', 'edited', 'old.rs → moved.rs', 'moved', 'new.rs', 'added']);
     await expect
       .poll(() =>
         viewer.page.getByRole('region', { name: 'main.rs' }).locator('.removed code, .added code').allTextContents(),
@@ -58,6 +51,7 @@ describeWith('chromium', 'reviewing', (executablePath) => {
     await pat.button('Changes').click();
     await pat.button('Revert the change at line 30 of main.rs').click();
     await expect.poll(async () => (await filesOf(ada))['main.rs']).toBe(lines({ 3: '// <b>third</b>' }));
+    await pat.button('Revert the change at line 30 of main.rs').waitFor({ state: 'detached' });
     await audit(pat.page);
     for (const path of ['gone.rs', 'main.rs', 'moved.rs', 'new.rs']) {
       await pat.button(`Revert ${path}`).click();

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { createToolchainHandler } from '@crabrix/engine/toolchain';
 import { PLAYGROUND, type playground } from '../support/browser.ts';
 import { CACHE } from '../support/programs.ts';
@@ -6,6 +7,18 @@ export const WITH_ENGINE = { ...PLAYGROUND, toolchain: createToolchainHandler({ 
 /** The first run may have to fetch and compress the toolchain. */
 export const LOADING = { timeout: 240_000 };
 export const JOB = { timeout: 60_000 };
+
+/** Relay options under which the toolchain waits for `release`, so that a first job cannot end before then. */
+export function heldToolchain() {
+  const events = new EventEmitter();
+  const released = once(events, 'release');
+  const toolchain: typeof WITH_ENGINE.toolchain = async (...call) => {
+    events.emit('asked');
+    await released;
+    return WITH_ENGINE.toolchain(...call);
+  };
+  return { options: { ...PLAYGROUND, toolchain }, asked: once(events, 'asked'), release: () => events.emit('release') };
+}
 
 export function runPane({ page, editor }: ReturnType<typeof playground>) {
   return {

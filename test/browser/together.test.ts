@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { systemClock } from '@crabrix/protocol';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { useChromium } from '../support/browser.ts';
 import { freePort, mcpClient, ROOT } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
@@ -30,6 +30,7 @@ describeWith('chromium', 'the built package', (executablePath) => {
     expect(link).toBe(ada.page.url());
 
     const bo = await visit(link, { name: 'Bo' });
+    await expect.poll(ada.people).toEqual(['Ada', 'Bo']);
     const agent = await mcpClient(['--name', 'Agent']);
     await agent.call('connect', { link });
     const read = async (path: string) => (await agent.call('read_file', { path })).text;
@@ -41,23 +42,23 @@ describeWith('chromium', 'the built package', (executablePath) => {
     for (const { text } of [ada, bo]) await expect.poll(text).toBe(await read('src/main.rs'));
     await agent.call('select', { path: 'src/main.rs', match: 'Shell polish' });
     await expect.poll(() => ada.page.locator('.peer-caret').allTextContents()).toEqual(['Bo', 'Agent']);
-    const selected = (await ada.page.locator('.peer-selection').boundingBox())!;
-    const literal = (await ada.page.getByText('"Shell polish"').boundingBox())!;
-    expect(Math.abs(selected.x + selected.width / 2 - literal.x - literal.width / 2)).toBeLessThan(2);
-    expect(Math.abs(selected.y - literal.y)).toBeLessThan(5);
+    await vi.waitFor(async () => {
+      const selected = (await ada.page.locator('.peer-selection').boundingBox())!;
+      const literal = (await ada.page.getByText('"Shell polish"').boundingBox())!;
+      expect(Math.abs(selected.x + selected.width / 2 - literal.x - literal.width / 2)).toBeLessThan(2);
+      expect(Math.abs(selected.y - literal.y)).toBeLessThan(5);
+    }, 20_000);
 
     // An agent's commit lights up its line, and its message arrives.
     const edits = [{ oldText: 'Ferris', newText: 'Corro' }];
     const { revision } = await agent.call('status');
-    const lit = expect
-      .poll(() => ada.page.locator('.flash').allTextContents())
-      .toEqual([expect.stringContaining('Corro')]);
+    const lit = await ada.watch('.flash');
     await agent.call('apply_changes', {
       expectedRevision: revision,
       changes: [{ path: 'src/main.rs', edits }],
       message: 'Renamed the owner',
     });
-    await lit;
+    await expect.poll(lit).toEqual([expect.stringContaining('Corro')]);
     await bo.page.getByRole('log', { name: 'Activity' }).getByText('Renamed the owner').waitFor();
     await bo.page.getByRole('textbox', { name: 'Message' }).fill('Thanks');
     await bo.page.keyboard.press('Enter');
@@ -80,6 +81,7 @@ describeWith('chromium', 'the built package', (executablePath) => {
     await expect.poll(() => read('src/coins/cents.rs')).toMatch(/rename, and a delete$/);
 
     // Offline typing arrives later.
+    await bo.whole();
     await bo.page.context().setOffline(true);
     await expect.poll(bo.saveState).toBe('Offline');
     await bo.type(', and offline');
@@ -90,6 +92,7 @@ describeWith('chromium', 'the built package', (executablePath) => {
 
     // A view link.
     const viewer = await visit(viewLink, { name: 'Vi' });
+    await expect.poll(viewer.text).toBe(await read('src/main.rs'));
     await viewer.type('nothing');
     await viewer.page.keyboard.press('Backspace');
     expect(await viewer.text()).toBe(await read('src/main.rs'));
@@ -100,6 +103,7 @@ describeWith('chromium', 'the built package', (executablePath) => {
     await viewer.button('Close').click();
 
     // A restart, which also brings the last ten minutes.
+    await viewer.whole();
     const before = await ada.text();
     await restart(52);
     await ada.type(' after the restart');

@@ -92,7 +92,18 @@ export function playground(page: Page) {
       }
     },
     /** Waits until the parts that load after the editor are there. */
-    whole: () => page.locator('.room[data-whole]').waitFor(),
+    whole: () => page.locator('.room[data-whole] [aria-label=Run]:enabled').waitFor({ state: 'attached' }),
+    /** Gives a reader of every text that `selector` matches from now on, since a poll can miss what is only passing. */
+    async watch(selector: string) {
+      const seen = await page.evaluateHandle((selector) => {
+        const texts = new Set<string | null>();
+        new MutationObserver(() => {
+          for (const { textContent } of document.querySelectorAll(selector)) texts.add(textContent);
+        }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+        return texts;
+      }, selector);
+      return () => seen.evaluate((texts) => [...texts]);
+    },
     /** The lines of the activity list. */
     activity: () => page.getByRole('log', { name: 'Activity' }).locator('> div').allTextContents(),
     /** Chooses from the room's menu, or from that of a file or of a folder (with its final slash). */

@@ -86,7 +86,9 @@ describeWith(['chromium', 'bwrap', 'cargo'], 'the page with a participant who ha
     await ends('two_and_one passed');
     await button('Run zero').click();
     await ends('zero passed');
-    expect((await tests()).sort()).toEqual(['two: passed before the last edit', 'two_and_one: passed', 'zero: passed']);
+    await expect
+      .poll(async () => (await tests()).sort())
+      .toEqual(['two: passed before the last edit', 'two_and_one: passed', 'zero: passed']);
 
     await button('Run').click();
     const line = page.getByRole('textbox', { name: 'Input for the program' });

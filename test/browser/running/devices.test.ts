@@ -57,7 +57,7 @@ describeWith(['chromium', 'bwrap', 'rustc'], 'where the page runs code', (execut
     await audit(page);
     await ada.control(target, 'latest', job, 'stop');
     await refusal.waitFor({ state: 'detached' });
-    expect(await output()).toContain('Ada stopped it.');
+    await expect.poll(output).toContain('Ada stopped it.');
   }, 480_000);
 
   test('a browser without SharedArrayBuffer is told so before any download, and its choice of device is kept', async () => {
@@ -74,7 +74,6 @@ describeWith(['chromium', 'bwrap', 'rustc'], 'where the page runs code', (execut
 
     const cy = await visit(link, { name: 'Cy' });
     const { approval } = runPane(cy);
-    await bo.button('Run on Cy’s device').waitFor();
     await bo.button('Run on Cy’s device').click();
     // Taking back one's own request is not pestering.
     for (let round = 0; round < 4; round++) {

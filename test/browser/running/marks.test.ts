@@ -3,7 +3,7 @@ import { PHONE, useChromium } from '../../support/browser.ts';
 import { describeWith } from '../../support/programs.ts';
 import { startRoom, typist } from '../../support/rooms.ts';
 import { audit } from '../audit.ts';
-import { JOB, LOADING, runPane, WITH_ENGINE } from '../run-pane.ts';
+import { heldToolchain, JOB, LOADING, runPane } from '../run-pane.ts';
 
 const COUNTING = 'fn main() {\n    let a = 1;\n    let b = 2;\n    let c = 3;\n    println!("{}", a + b + c);\n}\n';
 
@@ -12,7 +12,8 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
 
   test('errors, links and breakpoints keep to their text while anyone edits, and errors come as you type', async () => {
     const source = 'fn main() {\n    let a: u8 = "one";\n    let b: u8 = "two";\n}\n';
-    const { link } = await startRoom({ files: { 'main.rs': source } }, WITH_ENGINE);
+    const toolchain = heldToolchain();
+    const { link } = await startRoom({ files: { 'main.rs': source } }, toolchain.options);
     const pat = await visit(link);
     const ty = await typist(link);
     const { page, button, editor } = pat;
@@ -25,13 +26,16 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
     expect(pat.requests.filter((url) => url.includes('/toolchain/'))).toEqual([]);
 
     await button('Run').click();
-    await expect.poll(state).toMatch(/…$/);
+    await toolchain.asked;
     ty.type('main.rs', 0, '// Typed while it compiles.\n');
+    await expect.poll(pat.text).toContain('while it compiles');
+    toolchain.release();
     await expect.poll(state, LOADING).toBe('Did not compile');
     expect(await underlined()).toEqual(['"one"', '"two"']);
     await button('main.rs:3:17').click();
     await expect.poll(position).toBe('Ln 4, Col 17');
-    await page.keyboard.press('Delete');
+    // The check that follows this edit finds the same, so it does not matter which is read.
+    for (const key of ['Shift+End', 'Shift+ArrowLeft', '2']) await page.keyboard.press(key);
     expect(await underlined()).toEqual(['"one"']);
 
     // No Run from here on: these come from checks, which leave the last job's output and state alone.
@@ -82,7 +86,8 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
   }, 480_000);
 
   test('on a phone a double tap runs once, a debug run shows its result, a prompt takes a line, and an error reads whole', async () => {
-    const { link } = await startRoom({ files: { 'main.rs': COUNTING } }, WITH_ENGINE);
+    const toolchain = heldToolchain();
+    const { link } = await startRoom({ files: { 'main.rs': COUNTING } }, toolchain.options);
     const pat = await visit(link, PHONE);
     const { page, button } = pat;
     const { state, output, replaceCode } = runPane(pat);
@@ -100,6 +105,7 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
         await cdp.send('Input.dispatchMouseEvent', { type, ...at, button: 'left', clickCount: 1, timestamp });
       }
     }
+    toolchain.release();
     await expect.poll(state, LOADING).toMatch(/Finished|Stopped/);
     expect(await state()).toBe('Finished');
 
@@ -107,6 +113,7 @@ describeWith('chromium', 'what running draws in the editor', (executablePath) =>
     await expect.poll(state, JOB).toBe('Paused at main.rs:2');
     await button('Continue').tap();
     await page.getByRole('log', { name: 'Output' }).getByText('6').waitFor(JOB);
+    await expect.poll(state, JOB).toBe('Finished');
 
     await pane('Code');
     await replaceCode('fn main() { eprint!("Name: "); for line in std::io::stdin().lines() { println!("{line:?}") } }');

@@ -25,9 +25,10 @@ describeWith('chromium', 'running in the page', (executablePath) => {
 
     await button('Run').click({ trial: true });
     expect(toolchainRequests()).toEqual([]);
+    const bars = await pat.watch('progress[aria-label=Toolchain]');
     await button('Run').click();
-    await page.getByRole('progressbar', { name: 'Toolchain' }).waitFor();
     await expect.poll(state, LOADING).toBe('Finished');
+    expect(await bars()).toHaveLength(1);
     expect(await output()).toMatch(/^Receipt for Ferris\n.*Total: \$19\.48\n$/s);
     expect(toolchainRequests()).not.toEqual([]);
     await page.keyboard.press('ControlOrMeta+Shift+Enter');
@@ -62,6 +63,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await audit(page);
     await button('src/cart.rs').click();
     await button('src/main.rs:2:25').click();
+    await page.getByText('Ln 2, Col 26').waitFor();
     await page.keyboard.type('&');
     expect(await pat.text()).toContain('= &"one"');
 
@@ -71,6 +73,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     for (const lines of [200, 300]) {
       await runSource(`fn main() { for n in 1..=${lines} { println!("{n}.") } }`);
       await expect.poll(output, JOB).toContain(`${lines}.`);
+      await expect.poll(state, JOB).toBe('Finished');
       await expect.poll(below).toBeLessThan(2);
       await log.press('Home');
       await expect.poll(() => log.evaluate((it) => it.scrollTop)).toBe(0);
@@ -105,8 +108,15 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     await ada.button('Allow').click();
     expect((await asked).state).toBe('granted');
 
-    let job = await call('runtime_start', { target, operation: 'test', sourceRevision: 'latest' });
-    while (!job.outcome && job.job) job = await call('runtime_inspect', { job: job.job, operation: 'status' });
+    // A call waits only so long for its job.
+    const run = async (order: object) => {
+      let job = await call('runtime_start', { target, ...order });
+      while (job.job && !job.outcome && job.state !== 'paused') {
+        job = await call('runtime_inspect', { job: job.job, operation: 'status' });
+      }
+      return job;
+    };
+    const job = await run({ operation: 'test', sourceRevision: 'latest' });
     expect(job).toMatchObject({ outcome: 'ok', stdout: expect.stringContaining('2 passed') });
     await expect.poll(state).toBe('Tests passed · for Agent');
     await bo.page.getByRole('navigation', { name: 'Panes' }).getByText('People').click();
@@ -116,7 +126,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
       .waitFor();
 
     const breakpoints = [{ path: 'src/cart.rs', line: 36 }];
-    const paused = await call('runtime_start', { target, operation: 'debug', sourceRevision: 'latest', breakpoints });
+    const paused = await run({ operation: 'debug', sourceRevision: 'latest', breakpoints });
     expect(paused).toMatchObject({ state: 'paused', location: breakpoints[0] });
     expect(paused.locals.find(({ name }: any) => name === 'self').value).toMatch(/owner: "Ferris".*Shell polish/s);
     await call('runtime_control', { job: paused.job, operation: 'stop' });
@@ -124,7 +134,7 @@ describeWith('chromium', 'running in the page', (executablePath) => {
     // With a grant in place, from an edit to its result is two calls.
     const changes = [{ path: 'src/main.rs', edits: [{ oldText: 'Ferris', newText: 'Corro' }] }];
     const { revision } = await call('apply_changes', { expectedRevision: paused.sourceRevision, changes });
-    const result = await call('runtime_start', { target, operation: 'run', sourceRevision: revision });
+    const result = await run({ operation: 'run', sourceRevision: revision });
     expect(result.stdout).toContain('Receipt for Corro');
 
     await ada.button('Revoke').click();

@@ -1,5 +1,5 @@
 import { moveLineDown, moveLineUp } from '@codemirror/commands';
-import { EditorState, type StateCommand } from '@codemirror/state';
+import { ChangeSet, EditorState, type StateCommand } from '@codemirror/state';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { moveLinesKeymap } from './move-lines.ts';
@@ -51,4 +51,35 @@ test('every place in a moved line is found again in it, and no other place is ta
     }
   });
   fc.assert(moves, { seed: 1, numRuns: 300 });
+});
+
+test.each([
+  ['typed at its start', '\n!/// a', '!/'],
+  ['typed at its end', '\n/// a;', '/'],
+  ['indented', '\n    /// a', '    /'],
+  ['erased', '\n/// ', '/'],
+  ['followed by a new line', '\n/// a\nb', '/'],
+])('a place goes along with a line that is moved and %s in one update', (_how, insert, before) => {
+  const { doc } = EditorState.create({ doc: '/// a\n// b\n// c' });
+  const changes = ChangeSet.of(
+    [
+      { from: 0, to: 6 },
+      { from: doc.length, insert },
+    ],
+    doc.length,
+  );
+  const moved = changes.apply(doc).sliceString(0, movedTo(doc, changes, 1));
+  expect(moved).toBe(`// b\n// c\n${before}`);
+});
+
+test.each(['// c', '// a, and a good deal more'])('a deleted line is not taken to have moved to “%s”', (other) => {
+  const { doc } = EditorState.create({ doc: '// a\n// b\n' });
+  const changes = ChangeSet.of(
+    [
+      { from: 0, to: 5 },
+      { from: doc.length, insert: `${other}\n` },
+    ],
+    doc.length,
+  );
+  expect(movedTo(doc, changes, 2)).toBeUndefined();
 });

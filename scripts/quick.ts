@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 
-/** The unit tests, and the suites that cover the most for their time. None needs a browser or a compiler. */
-const TESTS = [
-  '/src/',
+/** The suites that cover the most for their time. None needs a browser or a compiler. */
+const SUITES = [
+  'packages/protocol/src/vectors.test.ts',
   ...['library', 'editing', 'operations', 'blindness', 'mcp'].map((name) => `test/${name}.test.ts`),
   ...['commits', 'connection', 'door', 'restore'].map((name) => `test/simulation/scenarios/${name}.test.ts`),
   'test/hosting/server.test.ts',
@@ -12,10 +12,15 @@ const TESTS = [
   'test/folder/syncing.test.ts',
 ];
 
+const VITEST = 'vitest run --reporter dot --maxWorkers 100%';
+
 const STEPS = {
   lint: 'npm run --silent lint',
-  types: 'tsc --incremental --tsBuildInfoFile .cache/tsc.json',
-  tests: `npm run --silent build -- --no-types && vitest run --reporter dot --maxWorkers 100% --exclude "**/convergence.test.ts" ${TESTS.join(' ')}`,
+  // The native compiler needs a fraction of the time of `tsc`, which CI runs.
+  types: 'tsgo',
+  // These share the modules that they load. The vectors' test replaces one, so it runs with the suites.
+  'unit tests': `${VITEST} --no-isolate --exclude "**/{convergence,vectors}.test.ts" /src/`,
+  suites: `npm run --silent build -- --no-types && ${VITEST} ${SUITES.join(' ')}`,
 };
 
 const failed: string[] = [];

@@ -381,8 +381,8 @@ type FolderStatus struct {
 type FolderEvent struct {
 	// stale, revert and rewrite are saves that RereadSave takes the other way.
 	// After stopped, nothing is synced. One of "conflict", "kept", "paused",
-	// "received", "resumed", "revert", "rewrite", "sent", "skipped", "stale",
-	// "stopped".
+	// "received", "replaced", "resumed", "revert", "rewrite", "sent", "skipped",
+	// "stale", "stopped".
 	Kind string `json:"kind"`
 	// One line for the folder's owner.
 	Message string   `json:"message"`

@@ -17,28 +17,15 @@
 //! ```
 
 mod bridge;
-mod change;
 mod client;
-mod debug;
 mod error;
-mod file;
-mod folder;
 mod generated;
-mod job;
+mod methods;
 mod node;
-mod notice;
-mod plan;
-mod room;
-mod runtime;
-mod selection;
-mod status;
 mod tail;
 
 pub use client::{Client, MAX_WAIT};
 pub use error::{Error, Result};
-pub use file::FileRef;
 pub use generated::*;
-pub use job::LATEST;
+pub use methods::{FileRef, Operation, LATEST, SELF};
 pub use node::command;
-pub use plan::Operation;
-pub use runtime::SELF;

@@ -34,7 +34,7 @@ export const OPTIONS: Shapes = {
       name: 'Changes',
       start: ['at', 'expectedRevision'],
       manual: ['changes'],
-      types: { changes: 'Vec<crate::change::Change>' },
+      types: { changes: 'Vec<crate::methods::change::Change>' },
     },
   },
   StartOptions: {

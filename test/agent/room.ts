@@ -1,4 +1,4 @@
-import { endpointOf, Model, type ModelSettings, Resident } from '@crabrix/agent';
+import { endpointOf, Model, type ModelSettings, RoomAgent } from '@crabrix/agent';
 import type { Crabrix, CreateOptions } from '@crabrix/sdk';
 import { expect, onTestFinished } from 'vitest';
 import { KEY, scriptedModel, type Turn } from '../support/model.ts';
@@ -10,7 +10,7 @@ export async function seatAgent(link: string, url: string, settings: Partial<Mod
   const model = new Model({ endpoint: endpointOf(url, KEY), model: 'scripted', ...limits, ...settings });
   onTestFinished(() => model.close());
   const log: string[] = [];
-  await new Resident(await joined(link, name), model, { canRun: false, log: (line) => log.push(line) }).start();
+  await new RoomAgent(await joined(link, name), model, { canRun: false, log: (line) => log.push(line) }).start();
   return { log };
 }
 

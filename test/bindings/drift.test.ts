@@ -14,7 +14,9 @@ const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 
 /** What is written by hand, without its comments. */
 function codeIn(folder: string, file: RegExp) {
-  const names = readdirSync(join(ROOT, folder)).filter((name) => file.test(name));
+  const names = readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' }).filter((name) =>
+    file.test(name),
+  );
   return names.map((name) => read(join(folder, name)).replace(/\/\/.*/g, '')).join('\n');
 }
 
@@ -65,7 +67,7 @@ describe.each([
   },
   {
     language: 'Rust',
-    code: codeIn('rust/src', /\.rs$/),
+    code: codeIn('rust/src', /^(methods\/)?\w+\.rs$/),
     calls: /(?<=\.(?:call|tell)\(\s*")\w+/g,
     kinds: /(?<=pub enum Operation \{(?:(?!\n\})[\s\S])*\n {4})[A-Z]\w+/g,
   },

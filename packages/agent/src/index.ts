@@ -2,4 +2,4 @@ export { Model, type ModelSettings } from './conversation/model.ts';
 export { ModelClient } from './model/client.ts';
 export { endpointOf } from './model/endpoint.ts';
 export { ModelFailure } from './model/failure.ts';
-export { Resident } from './room/resident.ts';
+export { RoomAgent } from './room/room-agent.ts';

@@ -417,7 +417,7 @@ impl SearchOptions {
 #[must_use]
 pub struct Changes {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) changes: Option<Vec<crate::change::Change>>,
+    pub(crate) changes: Option<Vec<crate::methods::change::Change>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expected_revision: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -447,8 +447,8 @@ pub struct FolderStatus {
 #[serde(rename_all = "camelCase")]
 pub struct FolderEvent {
     /// `stale`, `revert` and `rewrite` are saves that `reread_save` takes the other way. After `stopped`, nothing
-    /// is synced. One of "conflict", "kept", "paused", "received", "resumed", "revert", "rewrite", "sent",
-    /// "skipped", "stale", "stopped".
+    /// is synced. One of "conflict", "kept", "paused", "received", "replaced", "resumed", "revert", "rewrite",
+    /// "sent", "skipped", "stale", "stopped".
     pub kind: String,
     /// One line for the folder's owner.
     pub message: String,

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { ToolCall, ToolCallContent } from '@agentclientprotocol/sdk/unstable';
 import { changedFiles, type FileView, type ProjectView, pathProblem } from '@crabrix/project';
-import { deedOf } from '../tools/deed.ts';
+import { titleOf } from '../tools/titles.ts';
 import { codeContent } from './editor.ts';
 
 /** ACP wants a diff's path absolute, also for a room that is in no folder. */
 const NO_FOLDER = '/crabrix-room';
 
 export function toolCallOf(name: string, input: Record<string, unknown>, folder: string | undefined): ToolCall {
-  const { title, kind, locations } = deedOf(name, input);
+  const { title, kind, locations } = titleOf(name, input);
   // The model chose the paths, and an editor opens whatever it is pointed at.
   const within = folder ? locations.filter(({ path }) => !pathProblem(path)) : [];
   return {

@@ -5,8 +5,8 @@ import type { JobResult } from '@crabrix/runtime';
 import { COMPILED, type Execution, type Invocation, type Observer, runsProgram } from '../backend.ts';
 import { BREAKPOINTS_VARIABLE, DEVICES } from '../debug/crate.ts';
 import { rustcArguments } from '../rustc-arguments.ts';
-import { Bench, DEBUG_LIBRARY, debugLibrary, withTexts } from './bench.ts';
 import type { NativeContext } from './context.ts';
+import { CrateFolder, DEBUG_LIBRARY, debugLibrary, withTexts } from './crate-folder.ts';
 import { Program } from './program.ts';
 
 const PROGRAM = process.platform === 'win32' ? 'program.exe' : 'program';
@@ -18,7 +18,7 @@ export class NativeExecution implements Execution {
   readonly #invocation: Invocation;
   readonly #observer: Observer;
   #breakpoints?: Uint8Array;
-  #bench?: Bench;
+  #folder?: CrateFolder;
   #program?: Program;
   #killed = false;
 
@@ -27,12 +27,12 @@ export class NativeExecution implements Execution {
     this.#invocation = invocation;
     this.#observer = observer;
     this.#breakpoints = invocation.debug?.breakpoints;
-    this.result = Bench.use(context, (bench) => this.#perform(bench));
+    this.result = CrateFolder.use(context, (folder) => this.#perform(folder));
   }
 
   kill(): void {
     this.#killed = true;
-    this.#bench?.kill();
+    this.#folder?.kill();
   }
 
   resume(action: number): void {
@@ -46,40 +46,40 @@ export class NativeExecution implements Execution {
   setBreakpoints(table: Uint8Array): void {
     this.#breakpoints = table;
     // In place, since the program has the file mapped.
-    if (this.#bench && this.#program)
-      writeFileSync(join(this.#bench.output.host, DEVICES.breakpoints), table, { flag: 'r+' });
+    if (this.#folder && this.#program)
+      writeFileSync(join(this.#folder.output.host, DEVICES.breakpoints), table, { flag: 'r+' });
   }
 
-  async #perform(bench: Bench): Promise<JobResult> {
+  async #perform(folder: CrateFolder): Promise<JobResult> {
     const { tree = [], operation, release, debug } = this.#invocation;
-    this.#bench = bench;
-    if (this.#killed) bench.kill();
-    if (debug) await writeFile(join(bench.output.host, DEBUG_LIBRARY), await debugLibrary(this.#context));
+    this.#folder = folder;
+    if (this.#killed) folder.kill();
+    if (debug) await writeFile(join(folder.output.host, DEBUG_LIBRARY), await debugLibrary(this.#context));
     const args = [
-      ...rustcArguments(this.#invocation, bench.seen(DEBUG_LIBRARY)),
+      ...rustcArguments(this.#invocation, folder.seen(DEBUG_LIBRARY)),
       ...(operation === 'check' || operation === 'clippy' ? ['--emit=metadata'] : []),
       ...(release ? ['-Copt-level=3'] : []),
-      ...['-o', bench.seen(PROGRAM)],
+      ...['-o', folder.seen(PROGRAM)],
     ];
-    const compiled = await bench.compile(
+    const compiled = await folder.compile(
       withTexts(tree, debug?.sources),
       args,
       this.#observer.diagnostic,
       {},
       operation === 'clippy' ? 'clippy-driver' : 'rustc',
     );
-    return compiled === COMPILED && runsProgram(this.#invocation) ? this.#run(bench) : compiled;
+    return compiled === COMPILED && runsProgram(this.#invocation) ? this.#run(folder) : compiled;
   }
 
-  async #run(bench: Bench): Promise<JobResult> {
+  async #run(folder: CrateFolder): Promise<JobResult> {
     const { limits } = this.#context;
     const { tree = [], args = [], interactive, debug } = this.#invocation;
-    const table = join(bench.output.host, DEVICES.breakpoints);
+    const table = join(folder.output.host, DEVICES.breakpoints);
     if (this.#breakpoints) writeFileSync(table, this.#breakpoints);
-    const launched = await bench.start(tree, interactive ? limits.interactiveMs : limits.runMs, {
-      argv: [bench.seen(PROGRAM), ...args],
-      env: debug ? { [BREAKPOINTS_VARIABLE]: bench.seen(DEVICES.breakpoints) } : {},
-      mounts: [bench.output],
+    const launched = await folder.start(tree, interactive ? limits.interactiveMs : limits.runMs, {
+      argv: [folder.seen(PROGRAM), ...args],
+      env: debug ? { [BREAKPOINTS_VARIABLE]: folder.seen(DEVICES.breakpoints) } : {},
+      mounts: [folder.output],
       channel: !!debug,
       caps: {
         memoryBytes: limits.memoryBytes,

@@ -111,12 +111,17 @@ export interface SourceFile {
   data(): Uint8Array;
 }
 
-/** What a caller may choose about a job. The first five are Cargo's flags of the same names. */
+/** What a caller may choose about a job. These comments also reach the library, Go and Rust. */
 export interface JobOptions {
+  /** As Cargo's `--package`. */
   package?: string;
+  /** As Cargo's `--bin`. */
   bin?: string;
+  /** As Cargo's `--example`. */
   example?: string;
+  /** As Cargo's `--features`. */
   features?: string[];
+  /** As Cargo's `--release`. */
   release?: boolean;
   /** For the program, or for the test harness. */
   args?: string[];
@@ -125,10 +130,10 @@ export interface JobOptions {
   /** `filter` is a whole name. */
   exact?: boolean;
   includeIgnored?: boolean;
-  /** Stdin stays open after `stdin`, for `input`. */
+  /** Keeps stdin open after `stdin`, for `input`. A wait then also ends once the program has printed something. */
   interactive?: boolean;
   stdin?: string;
-  /** For `debug`. One on a line with no statement moves down to the next. With none, it pauses at the first statement. */
+  /** For `debug`. With none, the job pauses at its first statement. */
   breakpoints?: SourceLocation[];
 }
 

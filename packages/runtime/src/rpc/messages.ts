@@ -4,15 +4,13 @@ import { ENDINGS, type Ending } from '../jobs/ending.ts';
 import { OPERATIONS, OUTCOMES, STEP_MODES } from '../jobs/engine.ts';
 import { MAX_ARGUMENT_LENGTH, MAX_ARGUMENTS, MAX_BREAKPOINTS, MAX_PATH_LENGTH, MAX_STDIN_LENGTH } from '../limits.ts';
 import { analysisStatus, question, reply } from './questions.ts';
+import { count, list, text } from './schemas.ts';
 
 // Everything that one participant's runtime says to another's. Nothing from a peer is used before it passes here.
 
 export const LENGTHS = { name: 200, message: 4000, rendered: 16_000, value: 8000, chunk: 8192, preview: 600 };
 
-const text = (max: number) => z.string().check(z.maxLength(max));
 const hex = (digits: number) => z.string().check(z.regex(new RegExp(`^[0-9a-f]{${digits}}$`)));
-const count = z.int().check(z.gte(0));
-const list = <Item extends z.ZodMiniType>(item: Item, max: number) => z.array(item).check(z.maxLength(max));
 
 const id = hex(16);
 const revision = hex(32);

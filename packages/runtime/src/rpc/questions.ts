@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { MAX_PATH_LENGTH } from '../limits.ts';
+import { count, list, text } from './schemas.ts';
 
 // All that an editor can ask of another's rust-analyzer, and all that comes back.
 
@@ -16,9 +17,6 @@ export const BOUNDS = {
   answerLength: 700_000,
 };
 
-const text = (max: number) => z.string().check(z.maxLength(max));
-const list = <Item extends z.ZodMiniType>(item: Item, max: number) => z.array(item).check(z.maxLength(max));
-const count = z.int().check(z.gte(0));
 const [name, line, prose, path] = [text(BOUNDS.name), text(BOUNDS.line), text(BOUNDS.prose), text(MAX_PATH_LENGTH)];
 
 /** From `Project.position`, so it moves with the text. `Project.offset` checks it. */

@@ -2,6 +2,7 @@ import type {
   BuildProgress,
   Diagnostic,
   Frame,
+  JobOptions,
   Local,
   Outcome,
   SourceLocation,
@@ -21,30 +22,7 @@ export interface WaitOptions {
   signal?: AbortSignal;
 }
 
-export interface StartOptions extends WaitOptions {
-  /** As Cargo's `--package`. */
-  package?: string;
-  /** As Cargo's `--bin`. */
-  bin?: string;
-  /** As Cargo's `--example`. */
-  example?: string;
-  /** As Cargo's `--features`. */
-  features?: string[];
-  /** As Cargo's `--release`. */
-  release?: boolean;
-  /** For the program, or for the test harness. */
-  args?: string[];
-  /** Only the tests whose names contain this. With `debug`, the test to debug. */
-  filter?: string;
-  /** `filter` is a whole name. */
-  exact?: boolean;
-  includeIgnored?: boolean;
-  /** Keeps stdin open after `stdin`, for `input`. A wait then also ends once the program has printed something. */
-  interactive?: boolean;
-  stdin?: string;
-  /** For `debug`. With none, the job pauses at its first statement. */
-  breakpoints?: SourceLocation[];
-}
+export interface StartOptions extends JobOptions, WaitOptions {}
 
 export interface InspectOptions extends WaitOptions {
   /** A `nextCursor`, or the `end` of a page to wait for what follows it. */

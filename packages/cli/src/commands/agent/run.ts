@@ -1,4 +1,4 @@
-import { Resident } from '@crabrix/agent';
+import { RoomAgent } from '@crabrix/agent';
 import { CrabrixError, parseLink } from '@crabrix/protocol';
 import { Crabrix } from '@crabrix/sdk';
 import { readLink } from '../../terminal/input.ts';
@@ -42,9 +42,9 @@ export async function attend(argument: string | undefined, options: AgentOptions
     const { clients = [] } = allowRun ? await crabrix.runtimeClients() : {};
     const own = clients.find(({ fingerprint }) => fingerprint === 'self');
     const over = untilOver(crabrix);
-    const resident = new Resident(crabrix, model, { canRun: allowRun, log: note });
-    const joined = resident.start().then(() => {
-      note(`In "${room.name}" as @${resident.name}. Ctrl-C leaves.`);
+    const agent = new RoomAgent(crabrix, model, { canRun: allowRun, log: note });
+    const joined = agent.start().then(() => {
+      note(`In "${room.name}" as @${agent.name}. Ctrl-C leaves.`);
       note(`What it reads goes to ${options.model} at ${model.settings.endpoint.provider}.`);
       note(`Every editor can spend its ${options.maxTokens} tokens (--max-tokens).`);
       if (own) note(`--allow-run covers every editor: each can have code run here, in the ${own.engine} sandbox.`);

@@ -17,19 +17,19 @@ import {
   relayFile,
   type TunnelAddresses,
 } from '@crabrix/sdk/control';
-import type { Tunnels } from '../../tunnel/tunnels.ts';
+import type { TunnelPool } from '../../tunnel/pool.ts';
 
 /** Each client on this machine that is in a published room holds one. */
 const MAX_CONNECTIONS = 256;
 
 interface Controlled {
   relay: Relay;
-  tunnels: Tunnels;
+  tunnels: TunnelPool;
   stop(): Promise<void>;
 }
 
 /** Answers with a line of JSON for each state of the room's tunnel. */
-async function publish(tunnels: Tunnels, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function publish(tunnels: TunnelPool, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const gone = new AbortController();
   response.once('close', () => gone.abort());
   const wanted = (await json(request)) as PublishRequest;

@@ -3,7 +3,7 @@ import { crabrixHome } from '@crabrix/engine/home';
 import { CrabrixError } from '@crabrix/protocol';
 import type { Relay, RelayLogEntry } from '@crabrix/relay';
 import { allowRevival } from '@crabrix/sdk/environment';
-import { Tunnels } from '../../tunnel/tunnels.ts';
+import { TunnelPool } from '../../tunnel/pool.ts';
 import { openControl } from './control.ts';
 import { createFullRelay } from './server.ts';
 import { type RelaySettings, readTls } from './settings.ts';
@@ -23,7 +23,7 @@ export async function runRelay({ tlsFiles, tunnel, ...options }: RelaySettings, 
   const register = await openControl();
   const ordersFolder = join(crabrixHome(), 'relays', 'orders');
   const relay = await createFullRelay({ ...options, ordersFolder, tls: tlsFiles && readTls(tlsFiles), log });
-  const tunnels = new Tunnels(relay, (level, event, fields) =>
+  const tunnels = new TunnelPool(relay, (level, event, fields) =>
     log({ time: new Date().toISOString(), level, event, ...fields }),
   );
   let unregister: (() => void) | undefined;

@@ -4,8 +4,8 @@ import { buildTimeTargets, type Package, type PackageTarget, packageAt, type Wor
 import type { Driver } from '../../backend.ts';
 import { BREAKPOINTS_VARIABLE, DEBUG_CRATE, DEVICES } from '../../debug/crate.ts';
 import { plainDiagnostic } from '../../diagnostics.ts';
-import { DEBUG_LIBRARY, debugLibrary } from '../bench.ts';
 import { makeFolder } from '../builds/mirror.ts';
+import { DEBUG_LIBRARY, debugLibrary } from '../crate-folder.ts';
 import type { Command } from '../sandbox/command.ts';
 import type { Workshop } from './workshop.ts';
 

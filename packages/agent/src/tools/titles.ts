@@ -1,7 +1,7 @@
 type Input = Record<string, unknown>;
 
 /** A tool call, for people to follow. */
-export interface Deed {
+export interface CallTitle {
   title: string;
   kind: 'read' | 'edit' | 'search' | 'execute' | 'other';
   locations: { path: string; line?: number }[];
@@ -28,7 +28,7 @@ function pathsIn(rows: unknown): string[] {
   return [...new Set(paths.filter((path) => typeof path === 'string'))];
 }
 
-function gist(name: string, input: Input, paths: string[]): [Deed['kind'], string] {
+function gist(name: string, input: Input, paths: string[]): [CallTitle['kind'], string] {
   const files = paths.join(', ') || 'the project';
   switch (name.replace('crabrix_', '')) {
     case 'search':
@@ -60,7 +60,7 @@ function gist(name: string, input: Input, paths: string[]): [Deed['kind'], strin
   }
 }
 
-export function deedOf(name: string, input: Input): Deed {
+export function titleOf(name: string, input: Input): CallTitle {
   const paths = pathsIn(input.changes ?? input.operations ?? input);
   const [kind, title] = gist(name, input, paths);
   const line = Number.isInteger(input.startLine) ? (input.startLine as number) : undefined;

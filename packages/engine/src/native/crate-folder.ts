@@ -19,25 +19,25 @@ const PROJECT = '/project';
 const COMPILER_CAPS = { memoryBytes: 4096 * MIB, fileBytes: 256 * MIB, scratchBytes: 256 * MIB };
 
 /** A throwaway folder in which rustc builds one crate, and where that crate's program then runs. */
-export class Bench {
+export class CrateFolder {
   readonly output: Mount;
   #launched?: Launched;
   #killed = false;
 
   constructor(
     private readonly context: NativeContext,
-    private readonly folder: string,
+    private readonly path: string,
   ) {
-    this.output = { host: join(folder, 'target'), inside: '/target' };
+    this.output = { host: join(path, 'target'), inside: '/target' };
   }
 
-  static async use<Value>(context: NativeContext, task: (bench: Bench) => Promise<Value>): Promise<Value> {
-    const bench = new Bench(context, await mkdtemp(join(tmpdir(), 'crabrix-job-')));
+  static async use<Value>(context: NativeContext, task: (folder: CrateFolder) => Promise<Value>): Promise<Value> {
+    const folder = new CrateFolder(context, await mkdtemp(join(tmpdir(), 'crabrix-job-')));
     try {
-      await mkdir(bench.output.host);
-      return await task(bench);
+      await mkdir(folder.output.host);
+      return await task(folder);
     } finally {
-      await remove(bench.folder);
+      await remove(folder.path);
     }
   }
 
@@ -83,7 +83,7 @@ export class Bench {
   /** In a sandbox the project is in memory, and goes with it. */
   async start(files: readonly SourceFile[], ms: number, command: Omit<Command, 'cwd'>): Promise<Launched> {
     const { machine } = this.context;
-    const project = { host: join(this.folder, 'project'), inside: PROJECT };
+    const project = { host: join(this.path, 'project'), inside: PROJECT };
     if (!machine.sandbox) await new Mirror(project.host).sync(files);
     if (this.#killed) throw new Error('The job was stopped.');
     // The job's own clock ends it first, except for threads that keep spinning while another is paused.
@@ -107,13 +107,13 @@ export class Bench {
 
 /** The library that checkpoints call, built once for each engine. */
 export function debugLibrary(context: NativeContext): Promise<Buffer> {
-  context.debugLibrary ??= Bench.use(context, async (bench) => {
-    const args = [...supportArguments(DEBUG_CRATE), '-O', '-o', bench.seen(DEBUG_LIBRARY)];
+  context.debugLibrary ??= CrateFolder.use(context, async (folder) => {
+    const args = [...supportArguments(DEBUG_CRATE), '-O', '-o', folder.seen(DEBUG_LIBRARY)];
     const source = sourceFile(`${DEBUG_CRATE.name}.rs`, DEBUG_CRATE.source);
     // Only this crate gets unstable features; the user's code is compiled as stable Rust.
-    const result = await bench.compile([source], args, () => {}, { RUSTC_BOOTSTRAP: '1' });
+    const result = await folder.compile([source], args, () => {}, { RUSTC_BOOTSTRAP: '1' });
     if (result !== COMPILED) throw new Error(`This rustc cannot build the debugger. ${result.message ?? ''}`.trim());
-    return readFile(join(bench.output.host, DEBUG_LIBRARY));
+    return readFile(join(folder.output.host, DEBUG_LIBRARY));
   }).catch((error) => {
     context.debugLibrary = undefined;
     throw error;

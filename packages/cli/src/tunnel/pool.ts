@@ -37,7 +37,7 @@ interface Held {
 }
 
 /** A relay's tunnels, one for each command. Each is closed after its last room, except that of `relay --public`. */
-export class Tunnels extends Emitter<{ addresses: TunnelAddresses }> {
+export class TunnelPool extends Emitter<{ addresses: TunnelAddresses }> {
   private readonly held = new Map<string | undefined, Held>();
   private standing: Tunnel | undefined;
   private closings: Promise<unknown> = Promise.resolve();

@@ -7,7 +7,7 @@ import { answer, type Ending } from '../conversation/answer.ts';
 import type { Exchange } from '../conversation/exchange.ts';
 import type { Model } from '../conversation/model.ts';
 import { systemPrompt } from '../conversation/system-prompt.ts';
-import { deedOf } from '../tools/deed.ts';
+import { titleOf } from '../tools/titles.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { Inbox, type Request } from './inbox.ts';
 import { requestText } from './request-text.ts';
@@ -39,7 +39,7 @@ export interface ResidentOptions {
 }
 
 /** The agent as a participant of the room that `crabrix` is in. It answers one request at a time. */
-export class Resident {
+export class RoomAgent {
   /** What editors write after the `@`. */
   readonly name: string;
   readonly #room: Room;
@@ -124,7 +124,7 @@ export class Resident {
         },
         useTool: async (name, given) => {
           const input = Toolbox.prepare(name, given);
-          const { title } = deedOf(name, input);
+          const { title } = titleOf(name, input);
           this.#show(title);
           this.options.log(`  ${title}`);
           const reply = await toolbox.call(name, input, () => this.#show('Waiting for a person to allow the run'));

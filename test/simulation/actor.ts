@@ -17,7 +17,7 @@ interface Run {
   deleted: Set<string>;
   inStore: Set<Fact>;
   mayOutgrow: boolean;
-  newMark(): string;
+  newMark(fileId?: string): string;
   padding(): string;
   isExpiring(): boolean;
   note(line: string): void;
@@ -97,7 +97,7 @@ export class Actor {
       live.type(id, offset, 1, '');
       this.unsaved.push(`-${victim}`);
     } else {
-      const mark = this.run.newMark();
+      const mark = this.run.newMark(id);
       this.run.note(`${this.machine.name} types ${mark}`);
       live.type(id, offset, 0, mark + this.run.padding());
       this.unsaved.push(`+${mark}`);

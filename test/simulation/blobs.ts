@@ -16,19 +16,21 @@ export function upload(actor: Actor, run: Run) {
   actor.attempt(actor.room!.operate([{ kind: 'create', path: `${name}.dat`, data }]));
 }
 
-/** Replaces or purges a binary file. Those hold no marks, which the ledger would miss. */
+/** Purges an uploaded file, which others may be typing in, or replaces a binary one. */
 export function discard(actor: Actor, run: Run) {
   const room = actor.room!;
   const { dice } = run.world;
-  const binaries = room.view().files.filter(({ binary }) => binary);
-  if (binaries.length === 0) return;
-  const { id, blob } = dice.pick(binaries);
+  const uploads = room.view().files.filter(({ path }) => path.endsWith('.dat'));
+  if (uploads.length === 0) return;
+  const { id, blob, binary } = dice.pick(uploads);
   const replace = [{ kind: 'write' as const, file: { id }, data: Uint8Array.of(0, ...dice.bytes(20)) }];
   const purge = [
     { kind: 'delete' as const, file: { id } },
     { kind: 'purge' as const, id },
   ];
-  const purges = dice.chance(0.5);
+  const purges = !binary || dice.chance(0.5);
+  if (purges) run.doom(id);
+  if (!binary) for (const editor of run.present('edit')) if (dice.chance(0.5)) editor.type(id);
   const done = room.operate(purges ? purge : replace).then(() => purges && run.purged.push({ by: actor, blob: blob! }));
   actor.attempt(done, /FILE_NOT_FOUND/);
 }

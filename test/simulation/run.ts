@@ -38,6 +38,9 @@ export class Run {
   /** The chance that a socket is cut at a frame. */
   cutChance = 0;
   private marks = 0;
+  /** The file that each mark was typed in, and the files that someone has set out to purge. */
+  private readonly homes = new Map<string, string>();
+  private readonly doomed = new Set<string>();
 
   constructor(
     seed: number,
@@ -97,8 +100,17 @@ export class Run {
     return this.actors.filter((actor) => actor.state === 'in' && (!mode || actor.mode === mode));
   }
 
-  newMark() {
-    return String.fromCharCode(FIRST_MARK + this.marks++);
+  newMark(fileId?: string) {
+    const mark = String.fromCharCode(FIRST_MARK + this.marks++);
+    if (fileId) this.homes.set(mark, fileId);
+    if (fileId && this.doomed.has(fileId)) this.deleted.add(mark);
+    return mark;
+  }
+
+  /** A purge may take all that has been typed in the file, and all that still is. */
+  doom(fileId: string) {
+    this.doomed.add(fileId);
+    for (const [mark, home] of this.homes) if (home === fileId) this.deleted.add(mark);
   }
 
   newName() {

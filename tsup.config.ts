@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { defineConfig, type Options } from 'tsup';
 
-/** What programs can import. Each also gets declarations and a CommonJS door onto the same module. */
+/** What programs can import. Each also gets declarations and a CommonJS wrapper around the same module. */
 export const PUBLIC_ENTRIES = {
   index: 'packages/sdk/src/index.ts',
   mcp: 'packages/mcp/src/index.ts',

@@ -10,7 +10,7 @@ import { type PackedFile, sha256 } from '../packages/cli/src/bridge/unpack.ts';
 
 const { values } = parseArgs({ options: { check: { type: 'boolean' }, into: { type: 'string', default: '.' } } });
 const ARCHIVES = ['go/crabrix', 'rust', 'plugin'].map((folder) => join(values.into, folder, 'bridge.js.gz'));
-/** Declarations and CommonJS doors serve importers only, and the relay can serve the page without compressed copies. */
+/** Declarations and CommonJS wrappers serve importers only, and the relay can serve the page without compressed copies. */
 const LEFT_OUT = /\.(d\.c?ts|cjs|stamp|map|br|gz)$/;
 const GZIP_SYSTEM_BYTE = 9;
 const UNKNOWN_SYSTEM = 255;

@@ -28,7 +28,10 @@ test.for<[string, Turn]>([
   ['silence', hangs],
   ['silence in the middle of an answer', (response) => chunk(response, { content: 'Half' })],
 ])('after %s the agent tries again, and uses nothing of the failed attempt', async ([name, failure]) => {
-  const { ask, asked } = await roomWithAgent([failure, says('Whole.')], name.includes('silence') ? { timeout: 1 } : {});
+  const { ask, asked } = await roomWithAgent(
+    [failure, ...thrice(says('Whole.'))],
+    name.includes('silence') ? { timeout: 1 } : {},
+  );
   expect(await ask('@agent hello')).toBe('Whole.');
   expect(asked[1]!.messages).toEqual(asked[0]!.messages);
 });

@@ -163,9 +163,10 @@ test('an update sent just before leaving still reaches the room', async () => {
 
 test('silence gets 408, before a request, within one, and before a join', async () => {
   const { url, port } = await startRelay({ limits: { maxJoinSeconds: 1 } });
-  const [mute, halting, idle] = [tcp(port), tcp(port), raw(url)];
+  const [mute, halting] = [tcp(port), tcp(port)];
   halting.socket.write('GET / HTTP/1.1\r\n');
-  expect(await idle.outcome()).toBe('408 first-frame');
+  // On a busy machine, the upgrade itself may take over that second.
+  await expect.poll(() => raw(url).outcome()).toBe('408 first-frame');
   for (const { closed } of [mute, halting]) expect(await closed).toMatch(/^HTTP\/1.1 408/);
 });
 

@@ -81,7 +81,7 @@ export class TestReader {
     if (this.#suite) this.#close(undefined);
   }
 
-  /** What a pass comes to, given the tests that ran. */
+  /** Turns `ok` into `no-tests` or `incomplete`, where the tests that ran call for that. */
   judge(result: JobResult, filter: string | undefined): JobResult {
     const { passed, failed, ignored } = this.counts;
     if (result.outcome !== 'ok') return result;

@@ -26,7 +26,7 @@ function withWarning(reply: ToolReply, warning: string): ToolReply {
 /** What tool calls need while a folder is kept in step, for a model that also works on that folder's files. */
 export class LiveFolder {
   #isKept = false;
-  /** The held changes that the person has had their say on. */
+  /** The held changes that the person has already been asked about. */
   readonly #asked = new Set<string>();
 
   async before(crabrix: Crabrix, tool: string, person: Person, signal: AbortSignal): Promise<void> {

@@ -7,7 +7,7 @@ export const GRACE_MS = 30_000;
 export const CATCH_UP_MS = 2000;
 /** Requests that were not approved, within `REQUEST_MS`, after which a host stops showing new ones. */
 export const MAX_UNAPPROVED = { perController: 3, perHost: 8 };
-/** The same for those that their controller took back, which is seldom pestering. */
+/** The same for requests that their controller cancelled. It is higher, since those are seldom a nuisance. */
 export const MAX_CANCELLED = { perController: 12, perHost: 24 };
 /** Jobs that stay readable after they end. */
 export const KEPT_JOBS = 16;

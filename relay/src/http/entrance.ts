@@ -45,7 +45,7 @@ export class Entrance {
   async listen(port: number, host?: string): Promise<{ hostname: string; port: number }> {
     const bound = await listen(this.server, port, host);
     this.exposed = bound.everywhere || !isLoopback(bound.hostname);
-    // Such as running out of file descriptors, which passes.
+    // An error such as running out of file descriptors is temporary, so it is only logged.
     this.server.on('error', (error) => this.parts.monitor.failed('accept', error));
     return bound;
   }

@@ -28,7 +28,7 @@ export class TunnelEntrance extends Entrance {
   private readonly published: Map<string, number>;
   private readonly probes = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: 1 });
 
-  /** `createToken` is nobody's unless the relay has one. It signs the permits with which editors restore a room. */
+  /** If the relay has no create token, `createToken` stands in. No visitor has it: it only signs editors' permits. */
   constructor(relay: RelayContext, parts: Omit<EntranceParts, 'site' | 'addresses'>, createToken: string) {
     const published = new Map<string, number>();
     const limits = { ...relay.limits };

@@ -6,7 +6,7 @@ const VERSION = 1;
 const MAX_FILES = 10_000;
 const PRUNE_EVERY = 100;
 
-/** An end outranks every door, and a door those with a lower serial. */
+/** An end outranks every door order, and of two door orders the higher serial wins. */
 function rank(order: Order | undefined): number {
   if (order?.type === 'door') return order.serial;
   return order?.type === 'end' ? Number.POSITIVE_INFINITY : -1;

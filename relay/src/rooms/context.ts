@@ -12,7 +12,7 @@ export interface RelayContext {
   /** Empty when clients should go on using the address that they reached the relay by. */
   publicUrl: string;
   createToken?: string;
-  /** Nobody holds `createToken`, which only signs permits. */
+  /** Visitors cannot create rooms. `createToken` is then known to nobody, and only signs permits. */
   joinOnly?: boolean;
   archive?: OrderArchive;
   /** At a tunnel's entrance: whether its visitors must not find this room. */

@@ -15,7 +15,7 @@ function keyOf(socket: Socket): string {
 
 /**
  * Connections that are not admitted WebSockets: silent, fetching pages, or being refused. They are limited apart,
- * and an old one makes way for a new one, so that they cannot keep anyone from the door.
+ * and an old one makes way for a new one, so that they cannot keep anyone from connecting.
  */
 export class Lobby {
   private readonly idle = new Roster<Socket>();

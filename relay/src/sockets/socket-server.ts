@@ -103,7 +103,7 @@ export class SocketServer {
     return this.roster.size >= limits.maxSockets && !this.makeWay() ? 'capacity' : undefined;
   }
 
-  /** Those who only show that a room has ended must not keep the next class at the same address out. */
+  /** Closes a socket that only repeats a room's end, so that such sockets cannot use up their address's limit. */
   private dismissWitness(address: string): boolean {
     const witness = this.roster.at(address).find((client) => client.isWitness);
     witness?.evict();

@@ -18,7 +18,7 @@ type Kind = Question['kind'];
 type Rest<Of extends Kind> = Omit<Extract<Question, { kind: Of }>, 'kind' | 'at'>;
 
 const RANK = { ready: 0, indexing: 1, failed: 2 };
-/** A help that comes later than this is in the way. */
+/** An answer that comes later than this would only be in the way. */
 const PATIENCE_MS = 2000;
 
 /** Says rust-analyzer's refusal to the person as it is. */
@@ -26,7 +26,7 @@ export function explained(error: unknown): never {
   throw error instanceof Unanswerable ? new Explained(error.message) : error;
 }
 
-/** The page's line to whoever provides rust-analyzer. */
+/** The page's client for whoever provides rust-analyzer. */
 export class Analysis {
   readonly client: AnalysisClient;
   readonly analyst = signal<Analyst | undefined>(undefined);

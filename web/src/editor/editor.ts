@@ -90,7 +90,7 @@ export class Editor {
       }),
       effect(() => {
         const [live, file, extension] = [session.live.value, session.file.value, settings.value];
-        // Read so that this runs again once the content has come.
+        // Read only so that this effect runs again once the content has arrived.
         session.content.state.value;
         untracked(() => this.show(live, file, extension));
       }),

@@ -14,7 +14,7 @@ export function openDialog(name: keyof typeof import('./dialogs.tsx'), session: 
   dialogs.use((all) => all[name](session));
 }
 
-/** What cannot be fetched is never left out in silence, but neither does it keep the rest from the person. */
+/** If some files cannot be fetched, the person is told, and can go on with the rest. */
 export function download(session: Session): void {
   archive.use(({ download }) => {
     const keep = (view: ProjectView): void => {

@@ -28,7 +28,7 @@ export const SHORTCUTS = {
 
 export type Deed = keyof typeof SHORTCUTS;
 
-/** Runs the deeds on their keys, ahead of the editor. A deed that is not given leaves its key to the browser. */
+/** Runs each action on its key, ahead of the editor. A key whose action is not given is left to the browser. */
 export function listenFor(deeds: () => Partial<Record<Deed, (() => unknown) | false>>): () => void {
   const listener = (event: KeyboardEvent): void => {
     const { metaKey, ctrlKey, altKey, shiftKey, key } = event;

@@ -14,7 +14,7 @@ export const CANNOT_RUN_HERE =
   'This browser cannot run Rust here: it gives this page no SharedArrayBuffer. ' +
   'An app’s built-in browser, a frame, or a proxy that drops the Cross-Origin headers can cause that.';
 
-/** Where this person's jobs run, and getting leave to run there. */
+/** Where this person's jobs run, and asking for approval to run there. */
 export class Devices {
   readonly hosts = signal<HostListing[]>([]);
   /** Set while another host's person is deciding. */

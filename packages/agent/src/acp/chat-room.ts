@@ -35,7 +35,7 @@ export class ChatRoom {
   /** Brings the room up to date with the folder. Rooms expire and conversations do not, so it may make a new one. */
   refresh(signal: AbortSignal): Promise<void> {
     return this.queue.run(async () => {
-      // A warning is of expiry or of a lost relay. With nobody else in the room, a new one costs nothing.
+      // A warning means that expiry is near or the relay is lost. With nobody else in it, a new room costs nothing.
       if (this.isOpen && (this.isShared || !this.crabrix.warning)) return this.crabrix.syncFolder();
       await this.crabrix.disconnect();
       const { warnings = [], notice } = await this.crabrix.create({

@@ -11,7 +11,7 @@ export interface Prompt {
   words: string;
   /** For the model: with what they attached, and with no link. */
   request: string;
-  /** Only one that they typed. One inside an attached file is not their wish. */
+  /** A link that they typed. One inside an attached file does not count. */
   link: string | undefined;
 }
 

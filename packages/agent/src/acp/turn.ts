@@ -78,7 +78,7 @@ export class Turn {
     return { text: lines(text, ...notes), failed: reply.isError };
   }
 
-  /** A folder that cannot be written is said to both, so that neither takes an edit for saved. */
+  /** If the folder cannot be written, person and model are both told, so that neither takes an edit for saved. */
   #settle(): Promise<string[]> {
     return settleFolder(this.chatRoom, this.editor, this.#asked, this.signal).catch((error) => {
       const note = `The folder is not in step with the room: ${CrabrixError.from(error).message}`;

@@ -34,13 +34,13 @@ export interface Prompt {
 }
 
 export interface ModelListener extends ReplyListener {
-  /** What has streamed so far is void. */
+  /** Called before another attempt. Discard what has streamed so far. */
   retrying?(failure: ModelFailure): void;
 }
 
 export class TokensSpent extends Error {}
 
-/** The owner's model and purse. All conversations of a process share one. */
+/** The model and its budget of tokens. All conversations of a process share one. */
 export class Model {
   spentTokens = 0;
   readonly #client: ModelClient;

@@ -5,7 +5,7 @@ const MAX_WAITING = 5;
 /** Requests in a row by programs, each soon after the last answer, before a person must speak. */
 const MAX_PROGRAM_REQUESTS = 10;
 const PROGRAM_PAUSE_MS = 5 * 60_000;
-/** Messages to nobody in particular, which the next request comes with. */
+/** Messages that did not mention the agent. They go along with the next request. */
 const KEPT_REMARKS = 10;
 
 export interface Message {
@@ -20,7 +20,7 @@ export interface Request extends Message {
   remarks: Message[];
 }
 
-/** `busy` and `looping` call for a word to the room. */
+/** For `busy` and `looping`, the room has to be told why nothing happens. */
 export type Sorting = 'ignored' | 'queued' | 'stop' | 'busy' | 'looping';
 
 /** Decides which of the room's messages are requests. Only editors can send messages at all. */
@@ -38,7 +38,7 @@ export class Inbox {
 
   add(message: Message): Sorting {
     const { sender, text } = message;
-    // Whatever another `crabrix agent` says is a model's output, and would start a rally.
+    // Whatever another `crabrix agent` says is a model's output, and answering it could go on for ever.
     const isForUs = !sender?.assistant && mentions(text, this.name);
     if (sender?.kind === 'person' || this.now() - this.#lastActiveAt > PROGRAM_PAUSE_MS) this.#programRequests = 0;
     if (!isForUs) {

@@ -73,7 +73,7 @@ export class Keeper {
     }
     this.program.once('error', (error) => this.stop(startFailure(error, task)));
     this.program.once('exit', async (status, signal) => {
-      // Its last words may still be in the pipe, which a child of its own may hold open.
+      // Its last output may still be in the pipe, which a child of its own may hold open.
       await Promise.race([this.closed, pause(200)]);
       this.stop(this.failure(`The tunnel ended with ${signal ?? `status ${status}`}.`));
     });
@@ -97,7 +97,7 @@ export class Keeper {
     if (this.isStopping) return;
     if (error) this.tell(error);
     this.isStopping = true;
-    // Lets the report leave.
+    // Gives the last report time to be sent.
     await pause(20);
     killGroup(process.pid, 'SIGTERM');
     await Promise.race([this.closed, pause(EXIT_MS)]);

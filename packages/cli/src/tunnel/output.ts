@@ -17,10 +17,10 @@ function plainAddress(found: string): string[] {
   }
 }
 
-/** What a tunnel's program has printed: the addresses that may be its own, and its last words. */
+/** What a tunnel's program has printed: the addresses that may be its own, and its last lines. */
 export class TunnelOutput {
   readonly addresses = new Set<string>();
-  /** cloudflared has named its address but is not connected yet. A resolver asked now may remember its "no". */
+  /** cloudflared has named its address but is not connected yet. A failed DNS lookup now could be cached. */
   isEarly = false;
   private lines: string[] = [];
   private readonly unfinished = { stdout: '', stderr: '' };

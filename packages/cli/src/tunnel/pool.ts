@@ -137,7 +137,7 @@ export class TunnelPool extends Emitter<{ addresses: TunnelAddresses }> {
   private async sweep(): Promise<void> {
     for (const [command, held] of this.held) {
       held.emptySweeps = (await this.isNeedless(held)) ? held.emptySweeps + 1 : 0;
-      // Not at the first, so that the news of a room's end has got through.
+      // Waits for a second empty sweep, so that visitors have heard of the room's end.
       if (held.emptySweeps > 1) this.remove(command);
     }
   }

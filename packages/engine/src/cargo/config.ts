@@ -17,7 +17,7 @@ export interface Variable {
   relative: boolean;
 }
 
-/** What travels of a project's `.cargo/config.toml`. The rest could name programs to run, and is never used. */
+/** What jobs follow of a project's `.cargo/config.toml`. The rest could name programs to run, and is never used. */
 export interface CargoConfig {
   env: Record<string, Variable>;
   /** The values of `--cfg`, for rustc and for rustdoc. */

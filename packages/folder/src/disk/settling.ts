@@ -1,6 +1,6 @@
 import { sameBytes } from '../reconcile/state.ts';
 
-/** How long a state has to last before it is believed. */
+/** How long a file has to stay as it is before it is sent. */
 export const WAIT_MS = {
   /** Long enough for the temporary file of a save by rename to go. */
   born: 60,

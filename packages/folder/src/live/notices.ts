@@ -65,7 +65,7 @@ export class Skips {
 
   add(path: string, what: 'sent' | 'written' | 'backed up', reason: string): void {
     const sentence = `Not ${what}, since ${reason.replace(/\.$/, '')}`;
-    // A file that keeps growing is no news.
+    // Numbers are left out, so that a file that keeps growing is reported once.
     const gist = sentence.replace(/\d+/g, '');
     if (this.told.get(what + path) === gist) return;
     this.told.set(what + path, gist);

@@ -100,7 +100,7 @@ export class Synchronizer {
         now: now(),
       });
       await this.sendChanges(sides());
-      // Or someone who undoes this commit before the next pass would seem to have changed nothing.
+      // Otherwise, someone who undoes this commit before the next pass would seem to have changed nothing.
       this.followRoom();
       this.receiveChanges(sides(), isFirstCopy);
     } catch (error) {

@@ -44,7 +44,7 @@ export function diffViews(before: ProjectView, after: ProjectView, maxLength = M
   return fit(sections, maxLength);
 }
 
-/** What to load for `diffViews` to show all that it can. */
+/** The contents to load before calling `diffViews`. */
 export function contentsOfDiff(before: ProjectView, after: ProjectView): FileView[] {
   return changesBetween(before, after)
     .slice(0, MAX_SHOWN_FILES)
@@ -89,7 +89,7 @@ function hunks(old: FileView | undefined, file: FileView, deadline: number): str
     .join('');
 }
 
-/** Shares the room out from the smallest section up, so that one rewritten file does not hide the others. */
+/** Shares the space out from the smallest section up, so that one rewritten file does not hide the others. */
 function fit(sections: Section[], maxLength: number): string {
   let room = maxLength - sections.reduce((sum, { header }) => sum + header.length, 0);
   if (room < 0) return cut(sections.map(({ header }) => header).join(''), maxLength, 'see the status');

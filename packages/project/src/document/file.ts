@@ -6,7 +6,7 @@ import { quote } from '../paths/path.ts';
 import type { FileRecord } from './record.ts';
 import type { FileView, Original } from './view.ts';
 
-/** A record in its place. */
+/** A file's record, with the path at which it is shown. */
 export class PlacedFile implements FileView {
   readonly id: string;
   readonly path: string;
@@ -66,7 +66,7 @@ export class PlacedFile implements FileView {
     return this.#record.content.text;
   }
 
-  /** Its part in a revision. */
+  /** What this file contributes to the revision's hash. */
   get digest(): Bytes {
     const { id, path, conflict, deleted, executable } = this;
     this.#digest ??= sha256(`${id}\n${path}\n${this.hash}\n${+conflict}${+deleted}${+executable}`);

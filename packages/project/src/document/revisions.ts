@@ -51,7 +51,7 @@ export class Revisions {
   base(current: ProjectView, expectedRevision: string, merge: boolean): ProjectView | undefined {
     if (expectedRevision === current.revision) return undefined;
     const known = this.recall(expectedRevision);
-    // Every conflict from here on hands the current revision out.
+    // Each conflict below tells the caller the current revision, so it must be remembered.
     this.remember(current);
     const base = known ?? { ...current, revision: expectedRevision, files: [], recovery: [], forgotten: true };
     if (merge) return base;

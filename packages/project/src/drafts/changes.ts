@@ -109,7 +109,7 @@ export function draftChanges(
   return finish(staging, request);
 }
 
-/** Where a change leaves doubt, nothing is deleted or emptied. */
+/** A change that is ambiguous never deletes or empties a file. */
 function intentOf({ text, edits, delete: remove }: Change, path: string): 'text' | 'edits' | 'delete' {
   const intents: ('text' | 'edits' | 'delete')[] = [];
   if (typeof text === 'string') intents.push('text');

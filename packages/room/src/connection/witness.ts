@@ -7,7 +7,7 @@ const SILENT_MS = 60_000;
 const IN_BACKGROUND = { unref: true };
 
 /**
- * Shows the creator's signed end to the relay on one socket after another, until the room would have expired. A relay
+ * Sends the creator's signed end to the relay on one socket after another, until the room would have expired. A relay
  * that restarts so learns of the end before long, and an editor who missed it cannot keep the room alive.
  * It never keeps a process running.
  */

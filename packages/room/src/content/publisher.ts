@@ -3,7 +3,7 @@ import type { Membership } from '../connection/membership.ts';
 import type { Entry, Replica } from '../log/replica.ts';
 import type { TransferOptions, Transfers, UploadOptions } from './transfers.ts';
 
-/** An editor's care for the relay's blobs: it uploads new ones, those that a restored room lacks, and drops the dead. */
+/** Uploads new blobs and those that a restored room lacks, and drops the ones that no file needs. */
 export class Publisher {
   /** The epoch in which this client stored a blob. A room that is restored starts with none. */
   private readonly storedIn = new WeakMap<FileBlob, string>();
@@ -85,7 +85,7 @@ export class Publisher {
     while (this.replenished !== replica.log.epoch && membership.connectionState.name === 'connected') {
       const [{ epoch }, { connectionState }] = [replica.log, membership];
       const held = replica.blobs.all().filter(({ loaded }) => loaded);
-      // From a place of its own, so that several editors share the work.
+      // Starts at a random blob, so that several editors share the work.
       const start = Math.floor(membership.environment.random() * held.length);
       try {
         await this.transfers.upload([...held.slice(start), ...held.slice(0, start)], { ifLacking: true });

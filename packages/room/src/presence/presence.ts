@@ -24,7 +24,7 @@ export interface PresenceEvents {
   leave: { participant: Participant; deliberate: boolean };
 }
 
-/** Who is in the room. It follows seats, never timers. */
+/** Who is in the room. People come and go only when the relay says so, never by a timeout. */
 export class Presence extends Emitter<PresenceEvents> {
   private readonly peers = new Map<string, Participant>();
   private readonly throttle: Throttle;

@@ -133,12 +133,12 @@ export class Commits {
       const jitter = membership.environment.random() * Math.min(MAX_JITTER_MS, 2 ** (conflicts - 1) - 1);
       await membership.watch.until(() => membership.connectionState.name === 'closed', jitter);
       await this.ready(this.now() + RECONNECT_MS);
-      // Time without a connection is no time spent losing to others.
+      // Time without a connection does not count towards the limit on conflicts.
       if (result === 'lost') [conflicts, giveUpAt] = [0, this.now() + RETRY_MS];
     }
   }
 
-  /** A word means that it did not land, and says why. */
+  /** A string result means that the commit did not land, and says why. */
   private async attempt(call: Call): Promise<Committed | Transfer | 'conflict' | 'lost'> {
     const { replica, publisher, membership } = this.parts;
     const { once, message, nonce } = call;

@@ -38,7 +38,7 @@ export type Outcome =
  * behind a later update, and an answer needs no ID.
  */
 export class Writer {
-  /** Whoever appends takes a turn first. */
+  /** Every append goes through this queue. */
   readonly queue = new SerialQueue();
   private flight: { update: Update; packet: Bytes; outcome?: Outcome } | undefined;
   private lastSnapshot = { at: 0, number: -1 };

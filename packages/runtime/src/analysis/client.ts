@@ -14,7 +14,7 @@ import { FINDINGS, type Findings, type ProjectChange, type Question, type SpanEd
 import { Unanswerable } from './analyzer.ts';
 
 const SAVE_MS = 5000;
-/** These are asked at every key, and their cursor already waits for that key. */
+/** These are asked at every key without waiting for a save, since the provider waits for the key that the cursor names. */
 const HASTY: Question['kind'][] = ['completions', 'signature'];
 
 /** Edits as splices of a file's text as it is now. Throws if any of them has been typed over. */

@@ -120,7 +120,7 @@ export class AnalysisProvider {
     const signal = AbortSignal.any([stop, AbortSignal.timeout(ANSWER_MS)]);
     try {
       const { state, remark = 'rust-analyzer has stopped.' } = analyzer.status;
-      // Half an index gives half a rename.
+      // A rename from an unfinished index would miss some places.
       if (state !== 'ready') throw new Unanswerable(state === 'failed' ? remark : 'rust-analyzer is still indexing.');
       await room.loadedView({ signal });
       const view = room.view();
@@ -134,7 +134,7 @@ export class AnalysisProvider {
       if (JSON.stringify(finding).length > BOUNDS.answerLength) throw new Unanswerable(TOO_LARGE);
       this.reply(asked, { finding });
     } catch (error) {
-      // It made way, and has its turn again.
+      // It was interrupted for another question, and stays in the queue.
       if (stop.aborted) return;
       // Any other error may name a path of this machine.
       const unknown = signal.aborted ? 'rust-analyzer took too long.' : 'rust-analyzer could not answer.';

@@ -56,7 +56,7 @@ export class Controller extends Emitter<{ change: undefined }> {
     return this.directory.settled();
   }
 
-  /** Get it anew for each use: one whose host has gone stays dead. */
+  /** Call this for each use, since a target whose host has gone never works again. */
   target(given: string): Target {
     this.closing.signal.throwIfAborted();
     if (this.room.link.mode !== 'edit') {

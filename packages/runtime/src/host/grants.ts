@@ -156,7 +156,7 @@ export class Grants extends Emitter<GrantEvents> {
     for (const [fingerprint, { until }] of this.given) if (now >= until) this.end(fingerprint, 'expired');
   }
 
-  /** A controller approved in advance would get its next grant for the asking, so expiry spares its job. */
+  /** A controller approved in advance would get a new grant anyway, so expiry does not stop its job. */
   private end(fingerprint: string, ending: Ending): void {
     const grant = this.given.get(fingerprint)?.paper;
     if (grant && ending === 'expired' && this.trusted.has(fingerprint) && this.hasJob(fingerprint)) this.give(grant);

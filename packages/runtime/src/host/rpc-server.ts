@@ -97,7 +97,7 @@ export class RpcServer {
         this.waitingStarts--;
       }
     }
-    // Both again: the grant may have ended during the wait, or a repeat of this call may have got ahead.
+    // Checks both again: the grant may have ended during the wait, or a repeat of this call may have got ahead.
     if (!this.jobs.has(call.job)) {
       this.keep(host.run(call, host.grants.require(from.fingerprint, call.operation), call.job));
     }

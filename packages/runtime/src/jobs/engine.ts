@@ -94,7 +94,7 @@ export interface BuildProgress {
   step: 'fetching' | 'compiling';
   done: number;
   total: number;
-  /** The crate in hand. */
+  /** The crate that is being fetched or compiled. */
   name: string;
 }
 

@@ -52,7 +52,7 @@ function wording(refusal: Refusal): Wording {
   }
 }
 
-/** A host's no. Only the reason travels, so that a host cannot put words of its own into a controller's next step. */
+/** A host's refusal. Only the reason travels, so that a host cannot put words of its own into a controller's next step. */
 export class Refused extends CrabrixError {
   readonly #refusal: Refusal;
 

@@ -3,7 +3,8 @@ import { Connection, type Room } from '@crabrix/room';
 
 /**
  * Whether a client can stay in its room for this link. One that has lost its relay follows the same link to another
- * address, with its seat and its unsent edits. A creator does not, since the seat is worth more than the link.
+ * address, with its seat and its unsent edits. A creator does not, since that would hand the creator's seat to
+ * whoever runs the new address.
  */
 export async function staysFor(room: Room, link: Link, signal: AbortSignal): Promise<boolean> {
   if (formatLink({ ...link, relay: room.link.relay }) !== formatLink(room.link)) return false;

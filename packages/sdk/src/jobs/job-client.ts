@@ -135,7 +135,7 @@ export class JobClient {
     const left = this.countdown(input.waitMs);
     const breakpoints = this.located(input.breakpoints);
     const target = await this.target(input.target, signal);
-    // One's own person is at hand, so a start asks them and saves a call.
+    // On `self`, a start asks for the grant itself, which saves the caller a call.
     const isOwn = target === this.runtime.own;
     if (isOwn && this.machine.options.allowRun !== true && !covers(target.access.grant?.operations, [operation])) {
       const verdict = await target.request([operation], { waitMs: left(), signal });

@@ -19,7 +19,7 @@ const AFTER_REQUEST: Partial<Record<RuntimeRequest['state'], string>> = {
     'The person has not answered yet. Call crabrix_runtime_request again with the same arguments to keep waiting.',
 };
 
-/** Names the tool to call next, where the library names only the deed. */
+/** Adds the name of the tool to call next, since the library's next step names none. */
 function withNextCall<Answer extends JobStatus | JobPage>(answer: Answer): Answer {
   if ('part' in answer) return answer;
   if (answer.outcome) return answer.operation === 'test' ? (briefTests(answer) as Answer) : answer;

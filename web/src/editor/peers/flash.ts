@@ -6,7 +6,7 @@ export const FLASH_MS = 3000;
 
 export type Span = [from: number, to: number];
 
-/** Lights up the lines of these spans in an author's colour. No spans puts them out. */
+/** Highlights the lines of these spans in an author's colour. An empty list clears the highlight. */
 export const flash = StateEffect.define<{ spans: Span[]; hue: string }>();
 
 export const flashes = StateField.define<DecorationSet>({

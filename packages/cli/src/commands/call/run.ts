@@ -21,7 +21,7 @@ function parseObject(json: string): Input | undefined {
   }
 }
 
-/** Each call is a visit of its own, so it enters the room first. */
+/** Each call is a new process, so it enters the room first. */
 async function visit(crabrix: Crabrix, tool: string, input: Input, link: string | undefined): Promise<ToolReply> {
   if (tool === 'crabrix_create') return callTool(crabrix, tool, input);
   if (tool === 'crabrix_connect') {

@@ -3,7 +3,7 @@ import type { Room } from '@crabrix/room';
 import type { FolderEvent } from '@crabrix/sdk';
 import { counted, note, printJson } from '../../terminal/output.ts';
 
-/** Typing is received many times a second, and said once. */
+/** Typing arrives many times a second, so the same line is printed at most this often. */
 const REPEAT_MS = 30_000;
 
 const OTHER_READING: Partial<Record<FolderEvent['kind'], string>> = {

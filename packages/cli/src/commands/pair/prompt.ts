@@ -110,7 +110,7 @@ export class PairPrompt {
     }
   }
 
-  /** What is only in the room goes with it. */
+  /** Refuses, unless `anyway`, while some work is only in the room and would be lost. */
   private async end(anyway: boolean): Promise<unknown> {
     const { crabrix, room, folder } = this.parts;
     const failure = await folder.sync().catch((error) => CrabrixError.from(error).message);

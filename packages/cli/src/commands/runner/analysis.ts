@@ -51,7 +51,7 @@ export class AnalysisOffer {
         analyzer.on('status', () => {
           this.status = analyzer.status;
           const line = statusLine(this.status);
-          // It indexes again after many a change, which is no news.
+          // It indexes again after many changes, which is not worth printing.
           if (this.status.state === 'indexing' || line === said) return;
           said = line;
           say(line);

@@ -42,7 +42,7 @@ function noteContents(
   { name, entryFile, edition, files, skipped = [], warnings = [] }: Contents,
   all: boolean,
 ): void {
-  // Source, credentials, and folders that may hold either, are never among the unnamed.
+  // Skipped source, credentials and folders that may hold either are always named, however long the list.
   const matters = ({ path, reason }: PathReason): boolean => /(\.rs|\/)$/.test(path) || /\bholds?\b|bytes/.test(reason);
   const shown = skipped.filter((row, index) => all || index < MAX_SKIPPED_SHOWN || matters(row));
   for (const { path, reason } of shown) note(`Skipped ${path}: ${reason}.`);

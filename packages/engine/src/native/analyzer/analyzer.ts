@@ -50,7 +50,7 @@ interface Running {
   server: Server;
   prepared: Prepared;
   paths: string;
-  /** Of its layout, for as long as no other has been on its disk. */
+  /** The key of the layout that it started with. Undefined once another has been written to its folder. */
   key: string | undefined;
   status: AnalysisStatus;
 }
@@ -152,7 +152,7 @@ class RustAnalyzer extends Emitter<{ status: undefined }> implements Analyzer {
       .catch((error) => {
         const remark = error instanceof Unanswerable ? error.message : 'rust-analyzer could not be started.';
         if (!this.running) return this.report('failed', remark);
-        // Such as a manifest that someone is half way through.
+        // For example, a manifest that someone is still typing.
         this.complaint = `The last good manifests stay in use. ${remark}`;
         this.reportOn(this.running);
       })

@@ -22,7 +22,7 @@ function placesOf(inquiry: Inquiry, locations: Location[]): Place[] {
   });
 }
 
-/** Reads only Rust source that lies on a shelf once every link is followed. */
+/** Reads only Rust source that lies within one of `shelves` once every link is followed. */
 async function sourceAt(
   { shelves: [library, home] }: Inquiry,
   { uri, range }: Location,

@@ -3,7 +3,7 @@ import { buildTimeTargets, isTable, type Workspace } from '@crabrix/project/carg
 import type { SourceFile } from '@crabrix/runtime';
 import { type CargoConfig, parseToml } from '../../cargo/config.ts';
 
-/** One name for each thing that may run while a project compiles. It is another name once the thing has changed. */
+/** A fingerprint for each thing that may run while a project compiles, such as a build script or a macro crate. */
 export function makersOf(
   workspace: Workspace,
   files: readonly SourceFile[],

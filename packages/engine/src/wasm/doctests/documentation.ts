@@ -24,7 +24,7 @@ export function readDocumentation(text: string, inMacros: boolean): Documentatio
   const found: Documentation[] = [];
   const scopes: (string | undefined)[] = [];
   let pending = { inner: [] as Fragment[], outer: [] as Fragment[] };
-  /** Where the item or statement in hand begins. */
+  /** Where the current item or statement begins. */
   let start: number | undefined;
   for (let at = 0; at < tokens.length; ) {
     const token = tokens[at] as Token;

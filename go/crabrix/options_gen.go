@@ -58,6 +58,8 @@ type CreateOptions struct {
 	Exclude []string `json:"exclude,omitempty"`
 	// Shares only Rust files and manifests.
 	SourceOnly bool `json:"sourceOnly,omitempty"`
+	// Lets create take a folder that has no Rust yet, also an empty one.
+	NewProject bool `json:"newProject,omitempty"`
 }
 
 func (o CreateOptions) input() any {
@@ -83,6 +85,8 @@ type ConnectOptions struct {
 	Exclude []string `json:"exclude,omitempty"`
 	// Shares only Rust files and manifests.
 	SourceOnly bool `json:"sourceOnly,omitempty"`
+	// Lets create take a folder that has no Rust yet, also an empty one.
+	NewProject bool `json:"newProject,omitempty"`
 }
 
 // StatusOptions is what to list in a status, and how long to wait for it.

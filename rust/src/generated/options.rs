@@ -141,6 +141,8 @@ pub struct NewRoom {
     pub(crate) exclude: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) source_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) new_project: Option<bool>,
 }
 
 impl NewRoom {
@@ -159,6 +161,7 @@ impl NewRoom {
             accept_all: None,
             exclude: None,
             source_only: None,
+            new_project: None,
         }
     }
 
@@ -208,6 +211,12 @@ impl NewRoom {
         self.source_only = Some(true);
         self
     }
+
+    /// Lets `create` take a folder that has no Rust yet, also an empty one.
+    pub fn new_project(mut self) -> Self {
+        self.new_project = Some(true);
+        self
+    }
 }
 
 /// A way to enter a room.
@@ -229,6 +238,8 @@ pub struct ConnectOptions {
     pub(crate) exclude: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) source_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) new_project: Option<bool>,
 }
 
 impl ConnectOptions {
@@ -242,6 +253,7 @@ impl ConnectOptions {
             accept_all: None,
             exclude: None,
             source_only: None,
+            new_project: None,
         }
     }
 
@@ -283,6 +295,12 @@ impl ConnectOptions {
     /// Shares only Rust files and manifests.
     pub fn source_only(mut self) -> Self {
         self.source_only = Some(true);
+        self
+    }
+
+    /// Lets `create` take a folder that has no Rust yet, also an empty one.
+    pub fn new_project(mut self) -> Self {
+        self.new_project = Some(true);
         self
     }
 }

@@ -13,7 +13,7 @@ export class Participant {
   readonly #runs = new RunApprovals();
   readonly #folder = new LiveFolder();
   /** Loaded at the first call, so that starting and listing tools stay quick. */
-  #client: Promise<Crabrix> | undefined;
+  #loaded: Promise<[Crabrix, typeof import('@crabrix/tools')]> | undefined;
 
   constructor(
     private readonly options: McpOptions,
@@ -25,8 +25,11 @@ export class Participant {
     const { allowFolder = [], ...options } = this.options;
     const canAsk = person.canBeAsked || this.hosts === 'several';
     const approveRun = canAsk ? this.#runs.approve.bind(this.#runs) : undefined;
-    this.#client ??= import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun, ...options }));
-    const [crabrix, { callTool, refusal }] = await Promise.all([this.#client, import('@crabrix/tools')]);
+    this.#loaded ??= Promise.all([
+      import('@crabrix/sdk').then(({ Crabrix }) => new Crabrix({ approveRun, ...options })),
+      import('@crabrix/tools'),
+    ]);
+    const [crabrix, { callTool, refusal }] = await this.#loaded;
     try {
       await this.#folder.before(crabrix, name, person, signal);
     } catch (error) {
@@ -41,6 +44,6 @@ export class Participant {
   }
 
   async close(): Promise<void> {
-    (await this.#client)?.close();
+    (await this.#loaded)?.[0].close();
   }
 }

@@ -35,7 +35,8 @@ export function serverFor(participant: Participant, { era }: McpRequestContext):
         interrupted.abort();
       };
       const person = era === 'modern' ? personByRetry(context, interrupt) : personByRequest(server, context);
-      const signal = AbortSignal.any([context.mcpReq.signal, interrupted.signal]);
+      const { signal: cancelled } = context.mcpReq;
+      const signal = person.answersLater ? cancelled : AbortSignal.any([cancelled, interrupted.signal]);
       participant
         .call(params.name, params.arguments ?? {}, person, signal)
         .then(({ isError, structuredContent, text }) =>

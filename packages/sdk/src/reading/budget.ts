@@ -43,12 +43,16 @@ export class Budget {
   clip(text: string, share = this.left): string {
     const most = Math.max(0, Math.min(share, this.left));
     let part = text.slice(0, most);
-    while (part !== '' && lengthOf(part) > most)
-      part = part.slice(0, Math.floor((part.length * most) / lengthOf(part)));
+    let length = lengthOf(part);
+    while (part !== '' && length > most) {
+      part = part.slice(0, Math.floor((part.length * most) / length));
+      length = lengthOf(part);
+    }
     if (part.length < text.length) {
       part = part.slice(0, part.lastIndexOf('\n') + 1 || part.length - Number(splitsPair(text, part.length)));
+      length = lengthOf(part);
     }
-    this.left -= lengthOf(part);
+    this.left -= length;
     return part;
   }
 

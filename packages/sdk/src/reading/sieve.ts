@@ -1,4 +1,4 @@
-/** With a shorter window, sieving is slower than the pattern itself. */
+/** With a shorter window, sieving costs more than it saves. */
 const MIN_WINDOW = 3;
 /** These bound the comparisons at any one place in a file. */
 const MAX_WINDOW = 24;

@@ -1,8 +1,36 @@
 import { platform } from '@crabrix/protocol';
+import { callTool } from '@crabrix/tools';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FILES, failure, joined, startRoom, typist } from './support/rooms.ts';
 
 const greet = (to: string) => ({ path: 'util.rs', edits: [{ oldText: 'greet', newText: to }] });
+
+test('one call renames a file and edits it, and keeps what someone else wrote in it meanwhile', async () => {
+  const { ada, link, created } = await startRoom({ files: { 'main.rs': 'mod old;\n', 'old.rs': 'a\nb\n' } });
+  const replace = (path: string, oldText: string, newText: string) => ({ path, edits: [{ oldText, newText }] });
+  const bo = await joined(link);
+  await bo.apply({ expectedRevision: created.revision, changes: [replace('old.rs', 'b', 'B')] });
+  const { id } = await ada.read('old.rs');
+  const apply = (...changes: object[]) =>
+    callTool(ada, 'crabrix_apply_changes', { expectedRevision: created.revision, merge: true, changes });
+  for (const [change, code] of [
+    [{ path: 'old.rs', moveTo: 'main.rs' }, 'PATH_CONFLICT'],
+    [{ path: 'old.rs', moveTo: '../new.rs' }, 'INVALID_ARGUMENT'],
+    [{ path: 'old.rs', moveTo: 'new.rs', delete: true }, 'INVALID_ARGUMENT'],
+    [{ path: 'none.rs', moveTo: 'new.rs' }, 'FILE_NOT_FOUND'],
+  ] as const) {
+    expect((await apply(change)).structuredContent).toMatchObject({ error: { code } });
+  }
+  // Padded as models do, which neither deletes nor empties the file.
+  await apply(
+    { path: 'old.rs', moveTo: 'via.rs', text: null },
+    { path: 'via.rs', moveTo: 'new.rs', text: '', edits: [], delete: false },
+    { ...replace('new.rs', 'a', 'A'), moveTo: 'new.rs' },
+    { ...replace('main.rs', 'old', 'new'), moveTo: '' },
+  );
+  expect((await bo.snapshot()).document.files).toEqual({ 'main.rs': 'mod new;\n', 'new.rs': 'A\nB\n' });
+  expect((await bo.read('new.rs')).id).toBe(id);
+});
 
 test('two clients end with the same files and revision, and a stale edit is refused with a diff', async () => {
   const { ada, created, link } = await startRoom();

@@ -2,11 +2,12 @@ package crabrix
 
 import "context"
 
-// Change is what to do to one file. Make one with [Write], [Edit] or [Delete].
+// Change is what to do to one file. Make one with [Write], [Edit], [Move] or [Delete].
 type Change struct {
 	Path   string        `json:"path"`
 	Text   *string       `json:"text,omitempty"`
 	Edits  []Replacement `json:"edits,omitempty"`
+	MoveTo string        `json:"moveTo,omitempty"`
 	Delete bool          `json:"delete,omitempty"`
 }
 
@@ -22,6 +23,9 @@ func Write(path, text string) Change { return Change{Path: path, Text: &text} }
 
 // Edit replaces parts of a file.
 func Edit(path string, edits ...Replacement) Change { return Change{Path: path, Edits: edits} }
+
+// Move renames or moves a file. Later changes use the new path.
+func Move(path, to string) Change { return Change{Path: path, MoveTo: to} }
 
 // Delete moves a file to the recovery list.
 func Delete(path string) Change { return Change{Path: path, Delete: true} }

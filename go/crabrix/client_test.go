@@ -39,7 +39,7 @@ func TestChangesMeanWhatTheySayWhenTheirTextIsEmpty(t *testing.T) {
 		Write("empty.rs", ""),
 		Write("old.rs", "old"),
 	}}))
-	must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: first.Revision, Changes: []Change{Delete("old.rs")}}))
+	must(ada.Apply(ctx, ApplyOptions{ExpectedRevision: first.Revision, Changes: []Change{Move("old.rs", "via.rs"), Move("via.rs", "old.rs"), Delete("old.rs")}}))
 	refused(t, errorOf(ada.Apply(ctx, ApplyOptions{
 		ExpectedRevision: first.Revision, Merge: true, Changes: []Change{Edit("main.rs")},
 	})), InvalidArgument)

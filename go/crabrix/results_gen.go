@@ -560,7 +560,7 @@ type BuildProgress struct {
 	Step  string `json:"step"`
 	Done  int    `json:"done"`
 	Total int    `json:"total"`
-	// The crate in hand.
+	// The crate that is being fetched or compiled.
 	Name string `json:"name"`
 }
 

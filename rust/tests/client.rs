@@ -71,7 +71,8 @@ fn changes_mean_what_they_say_when_their_text_is_empty() -> Result<()> {
     let (_relay, ada, room) = room_with("a\nb\nb\n")?;
     let edits = Changes::at(room.status.revision).replace("main.rs", "a", "").replace_all("main.rs", "b", "😀\u{2028}");
     let first = ada.apply(edits.write("empty.rs", "").write("old.rs", "old"))?;
-    ada.apply(Changes::at(first.revision).delete("old.rs").entry_file("empty.rs").edition(Edition::E2024))?;
+    let there_and_back = Changes::at(first.revision).rename("old.rs", "via.rs").rename("via.rs", "old.rs");
+    ada.apply(there_and_back.delete("old.rs").entry_file("empty.rs").edition(Edition::E2024))?;
 
     let Snapshot { document, recovery, revision, .. } = ada.snapshot_with_recovery_text()?;
     assert_eq!(document.files, files([("main.rs", "\n😀\u{2028}\n😀\u{2028}\n"), ("empty.rs", "")]));

@@ -9,9 +9,10 @@ function isBlank(value: unknown): boolean {
   return isPlainObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
 }
 
-/** Leaves a change one of `text`, `edits` and `delete`. Where that is in doubt, nothing is deleted or emptied. */
-function repairChange({ text, delete: remove, ...change }: Fields, wasPadded: boolean): Fields {
-  const saysMore = change.edits !== undefined || !!remove;
+/** Leaves a change one of `text`, `edits`, `moveTo` and `delete`. Where that is in doubt, nothing is deleted or emptied. */
+function repairChange({ text, moveTo, delete: remove, ...rest }: Fields, wasPadded: boolean): Fields {
+  const change: Fields = moveTo === undefined || moveTo === rest.path ? rest : { ...rest, moveTo };
+  const saysMore = change.edits !== undefined || moveTo !== undefined || !!remove;
   // By itself an empty `text` empties the file, and a null one deletes it.
   const isPadding = text === null ? saysMore || wasPadded || remove === false : text === '' && saysMore;
   return { ...change, ...(text !== undefined && !isPadding && { text }), ...(!!remove && { delete: remove }) };

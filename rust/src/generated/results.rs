@@ -667,7 +667,7 @@ pub struct BuildProgress {
     pub step: String,
     pub done: usize,
     pub total: usize,
-    /// The crate in hand.
+    /// The crate that is being fetched or compiled.
     pub name: String,
 }
 

@@ -6,9 +6,23 @@ use crate::{Applied, Changes, Client, Result};
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Change {
-    Write { path: String, text: String },
-    Edit { path: String, edits: [Replacement; 1] },
-    Delete { path: String, delete: bool },
+    Write {
+        path: String,
+        text: String,
+    },
+    Edit {
+        path: String,
+        edits: [Replacement; 1],
+    },
+    Move {
+        path: String,
+        #[serde(rename = "moveTo")]
+        to: String,
+    },
+    Delete {
+        path: String,
+        delete: bool,
+    },
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -33,6 +47,11 @@ impl Changes {
     /// Replaces text wherever it occurs in the file.
     pub fn replace_all(self, path: impl Into<String>, old: impl Into<String>, new: impl Into<String>) -> Self {
         self.edit(path.into(), Replacement { old_text: old.into(), new_text: new.into(), replace_all: true })
+    }
+
+    /// Renames or moves a file. Later changes use the new path.
+    pub fn rename(self, path: impl Into<String>, to: impl Into<String>) -> Self {
+        self.with(Change::Move { path: path.into(), to: to.into() })
     }
 
     /// Moves a file to the recovery list.

@@ -33,11 +33,7 @@ function inRoom(server: Server): Files {
     },
     edit: (path, oldText, newText) =>
       call('apply_changes', { expectedRevision, changes: [{ path, edits: [{ oldText, newText }] }] }),
-    async rename(from, path) {
-      const operations = [{ kind: 'move', file: { path: from }, path }];
-      const { planHash } = await call('plan_changes', { operations });
-      await call('apply_operations', { operations, planHash, expectedRevision, operationId: crypto.randomUUID() });
-    },
+    rename: (path, moveTo) => call('apply_changes', { expectedRevision, changes: [{ path, moveTo }] }),
   };
 }
 

@@ -11,11 +11,12 @@ import { type Draft, finishDraft } from './draft.ts';
 import { checkCount, checkTotals, totalsOf } from './limits.ts';
 import { type DraftOptions, type Row, Staging } from './staging.ts';
 
-/** One of `text` (null deletes), `edits` and `delete`. */
+/** One of `text` (null deletes), `edits`, `moveTo` and `delete`. */
 export interface Change {
   path: string;
   text?: string | null;
   edits?: readonly Edit[];
+  moveTo?: string;
   delete?: boolean;
 }
 
@@ -97,6 +98,10 @@ export function draftChanges(
       continue;
     }
     if (options.base?.forgotten) throw forgottenRevision(options.base, view);
+    if (intent === 'moveTo') {
+      staging.place([[staging.find({ path }), normalizePath(change.moveTo ?? '')]]);
+      continue;
+    }
     const row = staging.at(path);
     if (row && written.has(row)) {
       throw new CrabrixError('INVALID_ARGUMENT', `A later change to ${quote(path)} would discard an earlier one.`, {
@@ -109,16 +114,19 @@ export function draftChanges(
   return finish(staging, request);
 }
 
+type Intent = Exclude<keyof Change, 'path'>;
+
 /** A change that is ambiguous never deletes or empties a file. */
-function intentOf({ text, edits, delete: remove }: Change, path: string): 'text' | 'edits' | 'delete' {
-  const intents: ('text' | 'edits' | 'delete')[] = [];
+function intentOf({ text, edits, moveTo, delete: remove }: Change, path: string): Intent {
+  const intents: Intent[] = [];
   if (typeof text === 'string') intents.push('text');
   if (edits?.length) intents.push('edits');
+  if (moveTo !== undefined) intents.push('moveTo');
   if (remove || (text === null && !edits && remove === undefined)) intents.push('delete');
   if (intents[0] && intents.length === 1) return intents[0];
   const fault = intents.length > 0 ? `has ${intents.join(' and ')} together` : 'does not say what to do';
   throw new CrabrixError('INVALID_ARGUMENT', `The change to ${quote(path)} ${fault}.`, {
-    action: 'Give it one of: text to write the whole file, edits to replace parts of it, or delete: true.',
+    action: 'Give it one of: text to write the whole file, edits to replace parts of it, moveTo, or delete: true.',
   });
 }
 

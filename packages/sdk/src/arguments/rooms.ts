@@ -43,6 +43,7 @@ const change = z.strictObject({
     .array(z.strictObject({ oldText: z.string(), newText: z.string(), replaceAll: flag }))
     .optional()
     .describe('Each oldText must match exactly once, unless replaceAll'),
+  moveTo: optionalText.describe('A new path, which later changes use'),
   delete: flag.describe('Move the file to the recovery list'),
 });
 

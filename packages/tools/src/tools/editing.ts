@@ -6,7 +6,7 @@ import { defineTool } from '../tool.ts';
 export const applyChanges = defineTool({
   name: 'crabrix_apply_changes',
   description:
-    'Edit, create or delete files, all or nothing. Give each change one of edits (preferred), text or delete. Set merge: true when others may be typing. To chat, send message alone. Next: use the returned revision for your next edit or run.',
+    'Edit, create, move or delete files, all or nothing. Give each change one of edits (preferred), text, moveTo or delete. Set merge: true when others may be typing. To chat, send message alone. Next: use the returned revision for your next edit or run.',
   input: applyArguments,
   effect: 'overwrites',
   untrusted: true,

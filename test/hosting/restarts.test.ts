@@ -3,7 +3,9 @@ import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { reviveLocalRelay } from '../../packages/sdk/src/connection/environment.ts';
+import { localUrl } from '../../packages/sdk/src/connection/local-relay.ts';
 import { crabrix, environment } from '../support/commands.ts';
 import { freePort, mcpClient, ROOT, scratchFolder } from '../support/processes.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom } from '../support/rooms.ts';
@@ -28,9 +30,12 @@ test('a client starts its local relay again when that has died, but not after `r
   reader.close();
 
   await crabrix(['relay', 'stop'], { env });
-  const { cursor } = await call('status');
-  // Several attempts to reconnect fall within this wait, and each is a chance to start a relay.
-  expect(await call('status', { since: cursor, waitMs: 3000 })).toMatchObject({ connected: false });
+  await expect.poll(() => call('status')).toMatchObject({ connected: false });
+  // What a client does after each refused attempt to reconnect, here awaited to its end.
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  expect(localUrl()).toBe(url);
+  await reviveLocalRelay(url);
   await expect(get(url)).rejects.toThrow('ECONNREFUSED');
 }, 120_000);
 

@@ -20,7 +20,7 @@ export function allowRevival(port: number, allowed: boolean): void {
   } else rmSync(file, { force: true });
 }
 
-async function reviveLocalRelay(relay: string): Promise<void> {
+export async function reviveLocalRelay(relay: string): Promise<void> {
   if (relay === localUrl() && existsSync(relayFile(localPort(), 'automatic'))) await ensureLocalRelay();
 }
 

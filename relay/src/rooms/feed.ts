@@ -15,7 +15,8 @@ let lastEvent: RoomEvent | undefined;
 let lastFrame: Bytes;
 
 function sharedFrame(event: RoomEvent, frame: RelayFrame): Bytes {
-  if (event !== lastEvent) [lastEvent, lastFrame] = [event, encode(relayFrame, frame)];
+  if (event !== lastEvent) lastFrame = encode(relayFrame, frame);
+  lastEvent = event;
   return lastFrame;
 }
 

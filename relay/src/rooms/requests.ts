@@ -54,7 +54,12 @@ export class Requests {
     return typeof slice === 'string' ? slice : void feed.resume(slice);
   }
 
-  async serve(frame: ClientFrame): Ending {
+  serve(frame: ClientFrame): Ending {
+    // Nearly every frame is an append, which is spared the promises of the two calls below.
+    return frame.type === 'append' && this.seat.claim.mode === 'edit' ? this.append(frame) : this.serveAnyone(frame);
+  }
+
+  private async serveAnyone(frame: ClientFrame): Ending {
     const { store, limits } = this.relay;
     const { claim, feed } = this.seat;
     switch (frame.type) {
@@ -88,8 +93,6 @@ export class Requests {
     const { store, limits } = this.relay;
     const { claim } = this.seat;
     switch (frame.type) {
-      case 'append':
-        return this.append(frame);
       case 'snapshot':
         return void (await store.compact(claim, frame.number, frame.packet));
       case 'put': {

@@ -10,11 +10,21 @@ let lastWire: Uint8Array;
 /** A large frame's pieces reach each socket in turn, so the last one is not enough to remember. */
 const pieces = new WeakMap<Bytes, Uint8Array>();
 
+function framed(frame: Bytes): Uint8Array {
+  const header = Sender.frame(frame, BINARY)[0] as Uint8Array;
+  const wire = Buffer.allocUnsafe(header.length + frame.length);
+  wire.set(header);
+  wire.set(frame, header.length);
+  return wire;
+}
+
 /** A frame as one WebSocket message in one buffer. A room's sockets are sent a frame in a row, and share it. */
 export function onWire(frame: Bytes): Uint8Array {
-  if (frame !== lastFrame)
-    [lastFrame, lastWire] = [frame, pieces.get(frame) ?? Buffer.concat(Sender.frame(frame, BINARY))];
-  if (frame.length >= PIECE_BYTES) pieces.set(frame, lastWire);
+  if (frame === lastFrame) return lastWire;
+  const isPiece = frame.length >= PIECE_BYTES;
+  lastFrame = frame;
+  lastWire = (isPiece && pieces.get(frame)) || framed(frame);
+  if (isPiece) pieces.set(frame, lastWire);
   return lastWire;
 }
 

@@ -88,14 +88,15 @@ export function list<T>(item: Field<T>, maxLength = MAX_LIST_LENGTH): Field<T[]>
 
 /** Fields one after another, in the order given. */
 export function record<F extends Fields>(fields: F): Field<RecordOf<F>> {
-  const entries = Object.entries(fields);
+  // Not pairs, whose destructuring is slow until the code has been optimised.
+  const entries = Object.entries(fields).map(([name, field]) => ({ name, field }));
   return {
     write(encoder, value) {
-      for (const [name, field] of entries) field.write(encoder, value[name]);
+      for (const { name, field } of entries) field.write(encoder, value[name]);
     },
     read(decoder) {
       const value: Record<string, unknown> = {};
-      for (const [name, field] of entries) value[name] = field.read(decoder);
+      for (const { name, field } of entries) value[name] = field.read(decoder);
       return value as RecordOf<F>;
     },
   };
@@ -118,15 +119,20 @@ export function union<V extends Record<string, Fields>>(variants: V): Field<Unio
     },
     read(decoder) {
       const { type, body } = tag.read(decoder);
-      return Object.assign(body.read(decoder), { type }) as UnionOf<V>;
+      const value: Record<string, unknown> = body.read(decoder);
+      value.type = type;
+      return value as UnionOf<V>;
     },
   };
 }
 
+/** A new encoder would allocate a buffer, and another as soon as a frame outgrew 100 bytes. */
+const scratch = new Uint8Array(4096);
+
 export function encode<T>(field: Field<T>, value: T): Bytes {
-  const encoder = encoding.createEncoder();
+  const encoder: encoding.Encoder = { cpos: 0, cbuf: scratch, bufs: [] };
   field.write(encoder, value);
-  return encoding.toUint8Array(encoder) as Bytes;
+  return (encoder.bufs.length > 0 ? encoding.toUint8Array(encoder) : encoder.cbuf.slice(0, encoder.cpos)) as Bytes;
 }
 
 /** Gives `undefined` unless `data` is exactly one value. Byte fields are views into `data`. */

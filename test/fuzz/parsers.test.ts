@@ -29,7 +29,7 @@ const same = (a: Uint8Array, b: Uint8Array) => Buffer.compare(a, b) === 0;
 
 test.each([
   ['up', clientFrame, ['put', 'get', 'lacks', 'drop', 'piece', 'order', 'ask', 'end']],
-  ['down', relayFrame, ['stored', 'blobs', 'lacking', 'progress', 'order', 'question', 'asked']],
+  ['down', relayFrame, ['stored', 'blobs', 'lacking', 'progress', 'order', 'question', 'asked', 'preload']],
 ] as const)(
   'a damaged frame going %s is refused, or reads as a frame that can be written again',
   async (direction, layout: any, covered) => {

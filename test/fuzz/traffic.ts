@@ -35,6 +35,7 @@ export async function recordFrames() {
   const viewer = await join('Vi', links.view);
   viewer.machine.tap = ada.machine.tap;
   await time.finish(viewer.room.questions.ask('other room'));
+  frames.down.push(encode(relayFrame, { type: 'preload', blobs: [{ id: '2'.repeat(32), packet: data.slice(0, 99) }] }));
   await time.finish(ada.room.door.lock(true));
   await time.pass(5000);
   bo.room.leave();

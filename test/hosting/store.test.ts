@@ -125,6 +125,18 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     expect([await b.getBlobs(roomId, [two.id]), await b.usage()]).toEqual(['ended', { rooms: 0, bytes: KIB }]);
   });
 
+  test('a newcomer gets the smallest blobs that fit in 64 KiB beside the log, and none of a large room', async () => {
+    const [a, b] = await stores();
+    const { roomId, claim, append } = await seated(a);
+    const [large, small, medium] = [blob('x'.repeat(40 * KIB)), blob('\0\n'), blob('y'.repeat(20 * KIB))];
+    await a.putBlobs(claim, [large, small, medium]);
+    expect(plain(await b.smallBlobs(roomId))).toEqual(plain([small, medium, large]));
+    await append('z'.repeat(10 * KIB));
+    expect(idsOf(await b.smallBlobs(roomId))).toEqual(idsOf([small, medium]));
+    await a.putBlobs(claim, [blob('x'.repeat(4 * KIB))]);
+    expect([await b.smallBlobs(roomId), await b.smallBlobs(hex(16))]).toEqual([[], []]);
+  });
+
   test('a request for many large blobs is answered with the first few, and thousands of small ones go at once', async () => {
     const [store] = await stores();
     const { roomId, claim } = await seated(store);

@@ -1,6 +1,6 @@
 // redis-0.1.0.json holds every key that Crabrix 0.1.0 left in Valkey when its relay was killed, and what its clients
 // then showed. One room has a snapshot, a tail, typing, deleted files and messages. The other had been ended.
-import { systemClock } from '@crabrix/protocol';
+import { parseLink, systemClock } from '@crabrix/protocol';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { describeWith } from '../support/programs.ts';
@@ -27,7 +27,7 @@ describeWith('valkey-server', 'a room that 0.1.0 left in Redis', (valkeyServer) 
     for (const key of hasRestarted ? [] : await redis.keys('*:room:*')) {
       await redis.hset(key, 'life', (await redis.get('crabrix:0:life'))!);
     }
-    return { relay, link: (token: string) => `${relay.url}/r#${token}` };
+    return { relay, redis, link: (token: string) => `${relay.url}/r#${token}` };
   }
 
   test.each([false, true])(
@@ -61,6 +61,26 @@ describeWith('valkey-server', 'a room that 0.1.0 left in Redis', (valkeyServer) 
         });
     },
   );
+
+  test('gets its version from the first to enter, and with a later version is neither served nor changed', async () => {
+    const { relay, redis, link } = await upgrade(false);
+    const key = `crabrix:0:room:${parseLink(link(left.editToken)).roomId}`;
+    const { room, type } = await typist(link(left.editToken));
+    const made = await newClient({ relay: relay.url }).create({ name: 'New' });
+    const keys = [key, `crabrix:0:room:${parseLink(made.link).roomId}`];
+    expect(await Promise.all(keys.map((each) => redis.hget(each, 'version')))).toEqual(['2', '2']);
+
+    await redis.hset(key, 'version', 3);
+    const stored = () => redis.hmgetBuffer(key, 'version', 'epoch', 'head', 'snapshot');
+    const before = await stored();
+    type('docs/notes.md', 0, 'Typed. ');
+    await expect.poll(() => room.connectionState).toMatchObject({ cause: { details: { reason: 'newer-room' } } });
+    expect((await failure(joined(link(left.viewToken)))).message).toContain('A later version of Crabrix');
+    expect(await stored()).toEqual(before);
+
+    await redis.hset(key, 'version', 2);
+    await expect.poll(() => room.saveState).toBe('saved');
+  });
 
   test('is ended by its old creator key, and one that was ended stays so', async () => {
     const { relay, link } = await upgrade(false);

@@ -345,6 +345,9 @@ export class Room extends Emitter<RoomEvents> {
       case 'lacking':
         this.transfers.answered(frame);
         break;
+      case 'preload':
+        this.loader.preloaded = frame.blobs;
+        break;
       case 'compact':
         this.writer.compactOnRequest();
         break;

@@ -52,7 +52,9 @@ export async function endRoom(
   const header = decode(roomHeader, frame.header);
   if (!header || (await openOrder(frame.order, frame.header))?.type !== 'end') return 'denied';
   const [roomId, { expiresAt }] = [roomIdOf(frame.header), header];
-  if ((await store.header(roomId)) === 'unknown') {
+  const stored = await store.header(roomId);
+  if (stored === 'newer-room') return stored;
+  if (stored === 'unknown') {
     const payer = createToken ? undefined : address;
     const refused =
       refusalToKeep(relay, roomId, header, frame.credential) ??

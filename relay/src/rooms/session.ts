@@ -9,6 +9,7 @@ import {
   encode,
   inPieces,
   modeOf,
+  NO_EPOCH,
   PIECE_BYTES,
   type Piece,
   Reassembly,
@@ -46,7 +47,7 @@ const piecesByFrame = new WeakMap<Bytes, Bytes[]>();
 
 function piecesOf(frame: Bytes): Bytes[] {
   const pieces = piecesByFrame.get(frame) ?? inPieces(frame, (piece) => encode(relayFrame, piece));
-  if (pieces.length > 1) piecesByFrame.set(frame, pieces);
+  piecesByFrame.set(frame, pieces);
   return pieces;
 }
 
@@ -137,7 +138,12 @@ export class Session {
       this.leaving = frame.type === 'leave';
       this.queuedBytes += cost;
       this.queue = this.queue.then(async () => {
-        const refused = await this.handle(frame).catch((error) => this.blame(error));
+        let refused: RefusalReason | undefined;
+        try {
+          refused = await this.handle(frame);
+        } catch (error) {
+          refused = this.blame(error);
+        }
         this.queuedBytes -= cost;
         if (refused) this.refuse(refused);
       });
@@ -167,7 +173,7 @@ export class Session {
   }
 
   /** Gives a reason when the conversation must end. */
-  private async handle(frame: ClientFrame): Promise<RefusalReason | undefined> {
+  private handle(frame: ClientFrame): Promise<RefusalReason | undefined> | RefusalReason | undefined {
     const { state } = this;
     if (state.name === 'closed' || frame.type === 'progress') return undefined;
     if (frame.type === 'leave') return void this.end();
@@ -204,7 +210,7 @@ export class Session {
     if (this.relay.hides?.(roomId)) return 'unknown';
     const header = await store.header(roomId);
     if (header === 'ended') return this.tellOfEnd(await store.order(roomId));
-    if (header === 'unknown') return header;
+    if (typeof header === 'string') return header;
     const decoded = decode(roomHeader, header);
     const allowed = decoded && modeOf(decoded, frame.token);
     if (!decoded || !allowed) return 'denied';
@@ -228,6 +234,9 @@ export class Session {
     if (typeof peers === 'string') return peers;
     this.say({ type: 'welcome', header, permit: mode === 'edit' ? permitFor(roomId, createToken) : '', peers });
     if (standing) this.say({ type: 'order', packet: standing });
+    // A newcomer to a small room would ask for these next, which would cost it a round trip.
+    const blobs = frame.epoch === NO_EPOCH ? await store.smallBlobs(roomId) : [];
+    if (blobs.length > 0) this.say({ type: 'preload', blobs });
     return requests.sync(frame);
   }
 
@@ -240,12 +249,13 @@ export class Session {
 
   private readonly send = (frame: Bytes): void => {
     if (this.state.name === 'closed') return;
-    if (this.socket.backlog() <= maxBacklogBytes(this.relay.limits)) {
-      for (const piece of piecesOf(frame)) this.socket.send(piece);
-      return;
-    }
-    // A slow reader loses its socket, not an update: it resumes by number.
-    this.socket.destroy();
-    this.end();
+    const { socket } = this;
+    const backlog = socket.backlog();
+    if (backlog > 0 && backlog > maxBacklogBytes(this.relay.limits)) {
+      // A slow reader loses its socket, not an update: it resumes by number.
+      socket.destroy();
+      this.end();
+    } else if (frame.length <= PIECE_BYTES) socket.send(frame);
+    else for (const piece of piecesOf(frame)) socket.send(piece);
   };
 }

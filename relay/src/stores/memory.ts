@@ -1,9 +1,11 @@
 import type { Bytes, Cancel, Clock, Mode } from '@crabrix/protocol';
 import type { RelayLimits } from '../limits.ts';
 import { RoomStore } from './store.ts';
-import type { Check, Claim, Outcome, RoomEvent, Transaction, Value } from './transaction.ts';
+import type { Bound, Check, Claim, Outcome, Peer, RoomEvent, Transaction, Value } from './transaction.ts';
 
 const NOTHING: Bytes = new Uint8Array();
+
+type Step = Transaction<unknown>;
 
 interface Usage {
   rooms: number;
@@ -23,6 +25,23 @@ function own(value: Value): Value {
   return typeof value === 'object' ? new Uint8Array(value) : value;
 }
 
+function bytesAt(room: Room | undefined, field: string): Bytes {
+  return (room?.fields.get(field) as Bytes | undefined) ?? NOTHING;
+}
+
+function peerAt(room: Room, seat: string, mode: Mode): Peer {
+  return { seat, mode, presence: bytesAt(room, `presence:${seat}`) };
+}
+
+function seatsAlike(room: Room | undefined, sit: Claim | undefined): number {
+  return [...(room?.seats ?? [])].filter(([seat, mode]) => mode === sit?.mode && seat !== sit.seat).length;
+}
+
+function addTo(usage: Usage, bytes: number, rooms: number): void {
+  usage.bytes += bytes;
+  usage.rooms += rooms;
+}
+
 /** Rooms in this process. They are never frozen: what it loses, it loses whole. */
 export class MemoryStore extends RoomStore {
   private readonly rooms = new Map<string, Room>();
@@ -38,16 +57,19 @@ export class MemoryStore extends RoomStore {
   }
 
   protected async transact<Reason>(roomId: string, step: Transaction<Reason>): Promise<Outcome<Reason>> {
-    const failed = step.checks?.find((check) => !this.holds(check, this.rooms.get(roomId), step))?.else;
-    if (failed === undefined) this.apply(roomId, step);
-    const room = this.rooms.get(roomId);
-    const bytesOf = (field: string): Bytes => (room?.fields.get(field) as Bytes | undefined) ?? NOTHING;
-    const seats = step.listSeats && room ? [...room.seats] : [];
+    const { checks, open, read, measure, list, listSeats } = step;
+    let room = this.rooms.get(roomId);
+    const failed = checks?.find((check) => !this.holds(check, room, step))?.else;
+    if (failed === undefined) {
+      room ??= open && this.open(roomId, open.expiresAt, open.payer);
+      if (room) this.apply(roomId, room, step);
+    }
     return {
       failed,
-      values: step.read?.map((field) => this.lookUp(field, room, step)) ?? [],
-      lengths: step.measure?.map((field) => bytesOf(field).length) ?? [],
-      seats: seats.map(([seat, mode]) => ({ seat, mode, presence: bytesOf(`presence:${seat}`) })),
+      values: read?.map((field) => this.lookUp(field, room, step)) ?? [],
+      lengths: measure?.map((field) => bytesAt(room, field).length) ?? [],
+      names: list && room ? [...room.fields.keys()].filter((field) => field.startsWith(list)) : [],
+      seats: listSeats && room ? [...room.seats].map(([seat, mode]) => peerAt(room, seat, mode)) : [],
     };
   }
 
@@ -81,15 +103,20 @@ export class MemoryStore extends RoomStore {
     this.rooms.clear();
   }
 
-  private holds(check: Check<unknown>, room: Room | undefined, step: Transaction<unknown>): boolean {
-    if ('field' in check) return String(this.lookUp(check.field, room, step) ?? '') === check.is;
-    let sum = 0;
-    for (const field in check.sum) sum += (check.sum[field] as number) * Number(this.lookUp(field, room, step) ?? 0);
-    return sum <= check.atMost;
+  private holds(check: Check<unknown>, room: Room | undefined, step: Step): boolean {
+    if ('field' in check) return `${this.lookUp(check.field, room, step) ?? ''}` === check.is;
+    return this.isWithin(check, room, step) || (!!check.or && this.isWithin(check.or, room, step));
   }
 
-  private lookUp(field: string, room: Room | undefined, { open, sit }: Transaction<unknown>): Value | undefined {
-    const payer = (room ?? open)?.payer;
+  private isWithin({ sum, weights, atMost }: Bound, room: Room | undefined, step: Step): boolean {
+    let total = 0;
+    for (let at = 0; at < sum.length; at++) {
+      total += (weights?.[at] ?? 1) * ((this.lookUp(sum[at] as string, room, step) as number | undefined) ?? 0);
+    }
+    return total <= atMost;
+  }
+
+  private lookUp(field: string, room: Room | undefined, step: Step): Value | undefined {
     switch (field) {
       case 'exists':
         return room && 1;
@@ -100,45 +127,46 @@ export class MemoryStore extends RoomStore {
       case 'total.rooms':
         return this.total.rooms;
       case 'payer.bytes':
-        return payer ? this.payers.get(payer)?.bytes : Number.NEGATIVE_INFINITY;
+        return this.paidBy((room ?? step.open)?.payer, 'bytes');
       case 'payer.rooms':
-        return payer ? this.payers.get(payer)?.rooms : Number.NEGATIVE_INFINITY;
+        return this.paidBy((room ?? step.open)?.payer, 'rooms');
       case 'seats.alike':
-        return [...(room?.seats ?? [])].filter(([seat, mode]) => mode === sit?.mode && seat !== sit.seat).length;
+        return seatsAlike(room, step.sit);
       default:
         return room?.fields.get(field);
     }
   }
 
-  private apply(roomId: string, step: Transaction<unknown>): void {
-    const { open, clear, remove = [], set = {}, add = {}, append, charge, sit, announce } = step;
-    const room = this.rooms.get(roomId) ?? (open && this.open(roomId, open.expiresAt, open.payer));
-    if (!room) return;
+  private paidBy(payer: string | undefined, what: keyof Usage): number | undefined {
+    return payer ? this.payers.get(payer)?.[what] : Number.NEGATIVE_INFINITY;
+  }
+
+  private apply(roomId: string, room: Room, step: Step): void {
+    const { clear, remove, set, add, append, charge, sit, announce } = step;
     const { fields, seats } = room;
     if (clear) {
       this.charge(room, -room.charged.bytes, -room.charged.rooms);
       for (const field of fields.keys()) if (!clear.keep.some((kept) => field.startsWith(kept))) fields.delete(field);
       seats.clear();
     }
-    for (const field of remove) fields.delete(field);
-    for (const [field, value] of Object.entries(set)) fields.set(field, own(value));
-    for (const [field, amount] of Object.entries(add)) fields.set(field, Number(fields.get(field) ?? 0) + amount);
+    if (remove) for (const field of remove) fields.delete(field);
+    if (set) for (const field in set) fields.set(field, own(set[field] as Value));
+    if (add) for (const [field, amount] of add) fields.set(field, Number(fields.get(field) ?? 0) + amount);
     if (charge) this.charge(room, charge.bytes, charge.rooms);
     if (append) {
       const { packet, connection, stamps, stampBytes } = append;
       const number = Number(fields.get('head')) + 1;
       const before = fields.set('head', number).set(`#${number}`, own(packet)).size;
       for (const stamp of stamps) fields.set(stamp, number);
-      this.charge(room, (fields.size - before) * stampBytes);
+      if (fields.size > before) this.charge(room, (fields.size - before) * stampBytes);
       this.emit(roomId, { kind: 'entry', number, packet, connection });
     }
     if (sit) {
       const { seat, mode, connection } = sit;
       const displaced = fields.get(`connection:${seat}`) as string | undefined;
-      const presence = (fields.get(`presence:${seat}`) as Bytes | undefined) ?? NOTHING;
       seats.set(seat, mode);
       fields.set(`connection:${seat}`, connection);
-      this.emit(roomId, { kind: 'peer', peer: { seat, mode, presence }, displaced });
+      this.emit(roomId, { kind: 'peer', peer: peerAt(room, seat, mode), displaced });
     }
     if (announce) this.emit(roomId, announce);
   }
@@ -156,13 +184,13 @@ export class MemoryStore extends RoomStore {
   }
 
   private charge({ payer, charged }: Room, bytes: number, rooms = 0): void {
-    const paid = this.payers.get(payer ?? '') ?? { rooms: 0, bytes: 0 };
-    for (const usage of [this.total, charged, paid]) {
-      usage.bytes += bytes;
-      usage.rooms += rooms;
-    }
-    if (payer && paid.bytes > 0) this.payers.set(payer, paid);
-    else if (payer) this.payers.delete(payer);
+    addTo(this.total, bytes, rooms);
+    addTo(charged, bytes, rooms);
+    if (!payer) return;
+    const paid = this.payers.get(payer) ?? { rooms: 0, bytes: 0 };
+    addTo(paid, bytes, rooms);
+    if (paid.bytes > 0) this.payers.set(payer, paid);
+    else this.payers.delete(payer);
   }
 
   private emit(roomId: string, event: RoomEvent): void {

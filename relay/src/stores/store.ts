@@ -10,7 +10,7 @@ import {
 } from '@crabrix/protocol';
 import type { RelayLimits } from '../limits.ts';
 import { BLOB_RECORD_BYTES, type Capacity, capacityOf, KEY_BYTES, RECORD_BYTES } from './capacity.ts';
-import type { Check, Claim, Outcome, Peer, RoomEvent, Transaction, Value } from './transaction.ts';
+import type { Bound, Check, Claim, Outcome, Peer, RoomEvent, Transaction, Value } from './transaction.ts';
 
 export type LogSlice = Omit<RelayFrameOf<'sync'>, 'type'>;
 export type Append = Omit<ClientFrameOf<'append'>, 'type'>;
@@ -28,8 +28,10 @@ export interface NewRoom extends Lease {
   snapshot: Bytes;
 }
 
+/** Why a room cannot be served. */
+type Absent = 'unknown' | 'newer-room' | 'ended';
 /** Why a claim no longer counts. */
-export type Lapsed = 'unknown' | 'ended' | 'displaced';
+export type Lapsed = Absent | 'displaced';
 
 export type AppendResult =
   | { refused: Lapsed | 'conflict' | 'full'; head: number }
@@ -53,18 +55,28 @@ const NOTHING: Bytes = new Uint8Array();
 /** The rest is kept for the log, so that a room full of files can still record a purge. */
 const BLOB_SHARE = 7 / 8;
 const BLOB_REPLY_BYTES = 256 * 1024;
+/** A newcomer's log is topped up to this size with blobs. It holds about 128 KiB of source. */
+const PRELOAD_BYTES = 64 * 1024;
 
-const LIVE: Check<'unknown' | 'ended'>[] = [
+/**
+ * What a record's fields mean. One from 0.1.0 has no `version` and a subset of these fields, and gets it with its next
+ * claim, which every write to it needs. A record with a higher version is neither read nor changed.
+ */
+const VERSION = 2;
+
+const LIVE: Check<Absent>[] = [
   { field: 'exists', is: '1', else: 'unknown' },
+  { sum: ['version'], atMost: VERSION, else: 'newer-room' },
   { field: 'ended', is: '', else: 'ended' },
 ];
 const THAWED: Check<'unknown'> = { field: 'frozen', is: '', else: 'unknown' };
-const LOG_BYTES = { snapshotBytes: 1, updateBytes: 1 };
-const ROOM_BYTES = { ...LOG_BYTES, blobBytes: 1 };
+const LOG_BYTES = ['snapshotBytes', 'updateBytes'];
+const ROOM_BYTES = [...LOG_BYTES, 'blobBytes'];
 
-const numberOf = (value: Value | undefined): number => Number(String(value ?? 0));
+const numberOf = (value: Value | undefined): number => (typeof value === 'number' ? value : Number(String(value ?? 0)));
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
-const blobField = (id: string): string => `blob:${id}`;
+const BLOB = 'blob:';
+const blobField = (id: string): string => BLOB + id;
 /** Holds the number of the last entry that wrote the key. Rooms from 0.1.0 have key 0 under this name. */
 const keyField = (key: number): string => (key === 0 ? 'lastCommit' : `key:${key}`);
 const entryFields = (after: number, last: number): string[] =>
@@ -74,10 +86,21 @@ function held({ seat, connection }: Claim): Check<Lapsed>[] {
   return [...LIVE, { field: `connection:${seat}`, is: connection, else: 'displaced' }];
 }
 
+/** Holds while nothing that the condition watches has been written after `since`. */
+function unopposed({ condition, since, reads }: Append): Check<'conflict'>[] {
+  if (condition === 'always') return [];
+  const watched = condition === 'exact' ? ['head'] : [0, ...reads].map(keyField);
+  return watched.map((field) => ({ sum: [field], atMost: since, else: 'conflict' }));
+}
+
+function blobsGrow(bytes: number): Pick<Transaction, 'add' | 'charge'> {
+  return { add: Object.entries({ blobBytes: bytes, blobChanges: 1 }), charge: { bytes } };
+}
+
 function tombstone(order: Bytes): Omit<Transaction, 'checks'> {
   return {
     clear: { keep: [] },
-    set: { ended: 1, order },
+    set: { version: VERSION, ended: 1, order },
     charge: { bytes: RECORD_BYTES },
     announce: { kind: 'order', packet: order },
   };
@@ -125,7 +148,7 @@ export abstract class RoomStore {
     return undefined;
   }
 
-  async header(roomId: string): Promise<Bytes | 'unknown' | 'ended'> {
+  async header(roomId: string): Promise<Bytes | Absent> {
     const { failed, values } = await this.transact(roomId, { checks: LIVE, read: ['header'] });
     return failed ?? (values[0] as Bytes);
   }
@@ -149,7 +172,7 @@ export abstract class RoomStore {
   /** Does nothing unless the serial is the highest yet. A door fits in a room's reserve, so a full room can be locked. */
   async setDoor(roomId: string, serial: number, packet: Bytes): Promise<void> {
     await this.transact<Lapsed | 'older'>(roomId, {
-      checks: [...LIVE, { sum: { orderSerial: 1 }, atMost: serial - 1, else: 'older' }],
+      checks: [...LIVE, { sum: ['orderSerial'], atMost: serial - 1, else: 'older' }],
       set: { order: packet, orderSerial: serial },
       announce: { kind: 'order', packet },
     });
@@ -160,7 +183,8 @@ export abstract class RoomStore {
     const { maxEditors, maxViewers } = this.limits;
     const places = (claim.mode === 'edit' ? maxEditors : maxViewers) + (isCreator ? CREATOR_SEATS : 0);
     const { failed, seats } = await this.transact<Lapsed | 'seats'>(claim.roomId, {
-      checks: [...LIVE, { sum: { 'seats.alike': 1 }, atMost: places - 1, else: 'seats' }],
+      checks: [...LIVE, { sum: ['seats.alike'], atMost: places - 1, else: 'seats' }],
+      set: { version: VERSION },
       sit: claim,
       listSeats: true,
     });
@@ -199,23 +223,30 @@ export abstract class RoomStore {
     return { epoch: log.epoch, base, snapshot, packets: values as Bytes[] };
   }
 
-  async append(claim: Claim, { condition, since, reads, writes, packet }: Append): Promise<AppendResult> {
-    const watched = { always: [], exact: ['head'], merge: [0, ...reads].map(keyField) }[condition];
-    const stamps = writes.map(keyField);
-    const { failed, values } = await this.grow<Lapsed | 'conflict'>(claim.roomId, packet.length, {
-      checks: [
-        ...held(claim),
+  async append(claim: Claim, append: Append): Promise<AppendResult> {
+    const { packet } = append;
+    const stamps = append.writes.map(keyField);
+    const checks: Check<Lapsed | 'conflict' | 'full'>[] = held(claim);
+    const { failed, values } = await this.transact(claim.roomId, {
+      checks: checks.concat(
         THAWED,
-        ...watched.map((field): Check<'conflict'> => ({ sum: { [field]: 1 }, atMost: since, else: 'conflict' })),
-        { sum: { head: 1, base: -1 }, atMost: this.limits.maxUpdates - 1, else: 'full' },
-        { sum: LOG_BYTES, atMost: logCapacity(this.limits) - packet.length, else: 'full' },
-      ],
-      add: { updateBytes: packet.length },
+        unopposed(append),
+        { sum: ['head', 'base'], weights: [1, -1], atMost: this.limits.maxUpdates - 1, else: 'full' },
+        this.logHolds(packet.length),
+        this.space(packet.length, stamps.length * KEY_BYTES),
+      ),
+      add: [['updateBytes', packet.length]],
       append: { packet, connection: claim.connection, stamps, stampBytes: KEY_BYTES },
+      charge: { bytes: packet.length },
       read: ['head', 'base', 'updateBytes', 'snapshotBytes'],
     });
-    const [head = 0, base = 0, updateBytes = 0, snapshotBytes = 0] = values.map(numberOf);
-    return failed ? { refused: failed, head } : { updates: head - base, updateBytes, snapshotBytes };
+    const head = numberOf(values[0]);
+    if (failed) return { refused: failed, head };
+    return {
+      updates: head - numberOf(values[1]),
+      updateBytes: numberOf(values[2]),
+      snapshotBytes: numberOf(values[3]),
+    };
   }
 
   /** Ignores a snapshot that is older than the stored one, ahead of the log, or too large to keep. */
@@ -225,17 +256,17 @@ export abstract class RoomStore {
     const replaced = entryFields(log.base, number);
     const { lengths } = await this.transact(claim.roomId, { measure: replaced });
     const growth = snapshot.length - log.snapshotBytes - sum(lengths);
-    const fits: Check<'full'> = { sum: LOG_BYTES, atMost: logCapacity(this.limits) - growth, else: 'full' };
-    const { failed } = await this.grow<Lapsed | 'changed'>(claim.roomId, growth, {
+    const { failed } = await this.transact<Lapsed | 'changed' | 'full'>(claim.roomId, {
       checks: [
         ...held(claim),
         ...log.unchanged,
         ...unchanged({ snapshotBytes: log.snapshotBytes }),
-        ...(growth > 0 ? [fits] : []),
+        ...(growth > 0 ? [this.logHolds(growth), ...this.space(growth)] : []),
       ],
       remove: replaced,
       set: { snapshot, snapshotBytes: snapshot.length, snapshotBy: claim.seat, base: number },
-      add: { updateBytes: -sum(lengths) },
+      add: [['updateBytes', -sum(lengths)]],
+      charge: { bytes: growth },
     });
     if (failed === 'changed') await this.compact(claim, number, snapshot);
   }
@@ -252,10 +283,15 @@ export abstract class RoomStore {
       atMost: this.limits.maxRoomBytes * BLOB_SHARE - bytes,
       else: 'full',
     };
-    const { failed } = await this.grow<Lapsed | 'changed'>(claim.roomId, bytes, {
-      checks: [...held(claim), THAWED, ...unchanged({ blobChanges: values[0] }), ...(bytes > 0 ? [fits] : [])],
+    const { failed } = await this.transact<Lapsed | 'changed' | 'full'>(claim.roomId, {
+      checks: [
+        ...held(claim),
+        THAWED,
+        ...unchanged({ blobChanges: values[0] }),
+        ...(bytes > 0 ? [fits, ...this.space(bytes)] : []),
+      ],
       set: Object.fromEntries(fresh),
-      add: { blobBytes: bytes, blobChanges: 1 },
+      ...blobsGrow(bytes),
     });
     return failed === 'changed' ? this.putBlobs(claim, blobs) : failed;
   }
@@ -273,6 +309,25 @@ export abstract class RoomStore {
     return failed ?? values.map((packet) => (packet as Bytes | undefined) ?? NOTHING);
   }
 
+  /** A small room's blobs, the smallest first, as far as they and the log fit in one short answer. */
+  async smallBlobs(roomId: string): Promise<SealedBlob[]> {
+    const { values } = await this.transact(roomId, { read: ROOM_BYTES });
+    const [snapshotBytes = 0, updateBytes = 0, blobBytes = 0] = values.map(numberOf);
+    let spare = PRELOAD_BYTES - snapshotBytes - updateBytes;
+    if (spare <= 0 || blobBytes === 0 || blobBytes > PRELOAD_BYTES) return [];
+    const { names } = await this.transact(roomId, { list: BLOB });
+    const { lengths } = await this.transact(roomId, { measure: names });
+    const read: string[] = [];
+    for (const [at, length] of [...lengths.entries()].sort(([, a], [, b]) => a - b)) {
+      spare -= length;
+      if (spare >= 0) read.push(names[at] as string);
+    }
+    const { values: packets } = await this.transact(roomId, { read });
+    return read.flatMap((field, at) =>
+      packets[at] ? { id: field.slice(BLOB.length), packet: packets[at] as Bytes } : [],
+    );
+  }
+
   async lackedBlobs(roomId: string, ids: string[]): Promise<string[] | Lapsed> {
     const { failed, lengths } = await this.transact(roomId, { checks: LIVE, measure: ids.map(blobField) });
     return failed ?? ids.filter((_, index) => lengths[index] === 0);
@@ -285,8 +340,7 @@ export abstract class RoomStore {
     const { failed } = await this.transact<Lapsed | 'changed'>(claim.roomId, {
       checks: [...held(claim), ...unchanged({ blobChanges: values[0] })],
       remove: fields,
-      add: { blobBytes: -bytes, blobChanges: 1 },
-      charge: { bytes: -bytes },
+      ...blobsGrow(-bytes),
     });
     if (failed === 'changed') await this.dropBlobs(claim, ids);
   }
@@ -313,9 +367,9 @@ export abstract class RoomStore {
     const { limits, capacity } = this;
     return [
       { field: 'exists', is: '', else: 'exists' },
-      { sum: { 'payer.rooms': 1 }, atMost: limits.maxRoomsPerAddress - 1, else: 'budget' },
-      { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - bytes, else: 'budget' },
-      { sum: this.promised(), atMost: capacity.admission - capacity.reserve - bytes, else: 'capacity' },
+      { sum: ['payer.rooms'], atMost: limits.maxRoomsPerAddress - 1, else: 'budget' },
+      { sum: ['payer.bytes'], atMost: limits.maxBytesPerAddress - bytes, else: 'budget' },
+      { ...this.promised(capacity.admission - capacity.reserve - bytes), else: 'capacity' },
     ];
   }
 
@@ -338,7 +392,7 @@ export abstract class RoomStore {
       open: { expiresAt, payer },
       clear: { keep: ['blob', 'order'] },
       // Nothing is known of what the carried entries wrote, so they count as writing the key that every merge reads.
-      set: { header, ...log, ...entries, [keyField(0)]: head },
+      set: { version: VERSION, header, ...log, ...entries, [keyField(0)]: head },
       charge: { bytes: RECORD_BYTES + snapshot.length + updateBytes + blobBytes, rooms: 1 },
       // Whoever still watches knows the room under another epoch.
       announce: { kind: 'closed', reason: 'store' },
@@ -358,34 +412,25 @@ export abstract class RoomStore {
     if (failed) await this.thaw(room);
   }
 
-  /** Applies a step that makes a room `bytes` larger, if the room, its payer and the relay have the space. */
-  private async grow<Reason>(
-    roomId: string,
-    bytes: number,
-    step: Transaction<Reason | 'full'>,
-  ): Promise<Outcome<Reason | 'full'>> {
-    const { limits, capacity } = this;
-    const charged = bytes + (step.append?.stamps.length ?? 0) * KEY_BYTES;
-    const attempt = <Other>(lastly: Check<Other>): Promise<Outcome<Reason | 'full' | Other>> => {
-      const space: Check<'full' | Other>[] = [
-        { sum: ROOM_BYTES, atMost: limits.maxRoomBytes - bytes, else: 'full' },
-        { sum: { 'payer.bytes': 1 }, atMost: limits.maxBytesPerAddress - charged, else: 'full' },
-        lastly,
-      ];
-      const checks = [...(step.checks ?? []), ...(charged > 0 ? space : [])];
-      return this.transact<Reason | 'full' | Other>(roomId, { ...step, checks, charge: { bytes } });
-    };
-    const outcome = await attempt<'crowded'>({
-      sum: this.promised(),
-      atMost: capacity.rooms - charged,
-      else: 'crowded',
-    });
-    if (outcome.failed !== 'crowded') return outcome as Outcome<Reason | 'full'>;
-    return attempt({ sum: { 'room.bytes': 1 }, atMost: RECORD_BYTES + capacity.reserve - charged, else: 'full' });
+  private logHolds(more: number): Check<'full'> {
+    return { sum: LOG_BYTES, atMost: logCapacity(this.limits) - more, else: 'full' };
   }
 
-  /** What rooms hold, and what is set aside for each. */
-  private promised(): Record<string, number> {
-    return { 'total.bytes': 1, 'total.rooms': this.capacity.reserve };
+  /** Holds while the room, its payer and the relay have space for `bytes` more. A crowded relay keeps the room's reserve. */
+  private space(bytes: number, overhead = 0): Check<'full'>[] {
+    const { limits, capacity } = this;
+    const charged = bytes + overhead;
+    if (charged === 0) return [];
+    const reserved = RECORD_BYTES + capacity.reserve - charged;
+    return [
+      { sum: ROOM_BYTES, atMost: limits.maxRoomBytes - bytes, else: 'full' },
+      { sum: ['payer.bytes'], atMost: limits.maxBytesPerAddress - charged, else: 'full' },
+      { sum: ['room.bytes'], atMost: reserved, or: this.promised(capacity.rooms - charged), else: 'full' },
+    ];
+  }
+
+  /** A bound on what rooms hold, and what is set aside for each. */
+  private promised(atMost: number): Bound {
+    return { sum: ['total.bytes', 'total.rooms'], weights: [1, this.capacity.reserve], atMost };
   }
 }

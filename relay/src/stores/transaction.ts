@@ -33,11 +33,14 @@ export type Value = Bytes | string | number;
  *   payer.bytes, payer.rooms  what this room's payer is charged; minus infinity if it has none
  *   seats.alike               the other seats of the mode that `sit` asks for
  */
-export type Check<Reason> = { else: Reason } & (
-  | { field: string; is: string }
-  /** The sum of fields, each times its weight. */
-  | { sum: Record<string, number>; atMost: number }
-);
+export type Check<Reason> = { else: Reason } & ({ field: string; is: string } | (Bound & { or?: Bound }));
+
+/** Holds while the fields, each times its weight or 1, add up to no more than `atMost`. */
+export interface Bound {
+  sum: string[];
+  weights?: number[];
+  atMost: number;
+}
 
 /** One atomic step on one room's record of named fields. Its parts take effect in this order, or none does. */
 export interface Transaction<Reason = never> {
@@ -48,7 +51,7 @@ export interface Transaction<Reason = never> {
   clear?: { keep: string[] };
   remove?: string[];
   set?: Record<string, Value>;
-  add?: Record<string, number>;
+  add?: [field: string, amount: number][];
   /**
    * Adds one to `head`, stores the packet as `#<head>`, sets each of `stamps` to that number and announces the entry.
    * A stamp that was absent is charged `stampBytes`.
@@ -58,9 +61,10 @@ export interface Transaction<Reason = never> {
   /** Sets `connection:<seat>`, keeps `presence:<seat>`, and announces the peer. */
   sit?: Claim;
   announce?: Exclude<RoomEvent, { kind: 'entry' | 'left' }>;
-  /** What to give back, also when a check fails: fields, the lengths of fields, and the seats. */
+  /** What to give back, also when a check fails: fields, their lengths, the names with a prefix, and the seats. */
   read?: string[];
   measure?: string[];
+  list?: string;
   listSeats?: boolean;
 }
 
@@ -70,5 +74,6 @@ export interface Outcome<Reason> {
   /** Text and numbers may come as bytes that `String` decodes. */
   values: (Value | undefined)[];
   lengths: number[];
+  names: string[];
   seats: Peer[];
 }

@@ -144,6 +144,8 @@ export const relayFrame = union({
   question: { from: seatIdField, packet: bytes },
   /** Answers `ask`. Not accepted means that there have been too many. */
   asked: { accepted: flag },
+  /** Blobs of a small room, unasked, ahead of a newcomer's `sync`. */
+  preload: { blobs: list(blob, MAX_BLOB_IDS) },
 });
 
 export type Mode = 'edit' | 'view';

@@ -104,6 +104,12 @@ const REFUSALS = {
     `Try again shortly. ${raisedBy('maxMemoryBytes', 'maxSockets')}`,
   ],
   store: [503, 'RELAY_UNAVAILABLE', 'The relay cannot reach its store.'],
+  'newer-room': [
+    503,
+    'RELAY_UNAVAILABLE',
+    'A later version of Crabrix stored this room, and this relay cannot read it.',
+    "Ask the relay's operator to upgrade it.",
+  ],
   shutdown: [503, 'RELAY_UNAVAILABLE', 'The relay is shutting down.'],
 } as const satisfies Record<string, Refusal>;
 

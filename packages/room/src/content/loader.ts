@@ -1,5 +1,5 @@
 import { type Content, type FileBlob, fileById, type Project, quote, totalBytes } from '@crabrix/project';
-import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import { type Cancel, CrabrixError, type SealedBlob } from '@crabrix/protocol';
 import type { Membership } from '../connection/membership.ts';
 import type { Replica } from '../log/replica.ts';
 import type { TransferOptions, Transfers } from './transfers.ts';
@@ -19,6 +19,8 @@ const unloaded = (blobs: Iterable<FileBlob | undefined>): FileBlob[] =>
 
 /** Fetches content when it is asked for, and the rest in the background, so that this client can restore the room. */
 export class Loader {
+  /** What the relay sent ahead of the room, until `loadIfSmall` has used it. */
+  preloaded: SealedBlob[] = [];
   private demands = 0;
   private prefetch: { name: 'idle' } | { name: 'due'; cancel: Cancel } | { name: 'running'; isStale: boolean } = {
     name: 'idle',
@@ -69,6 +71,7 @@ export class Loader {
 
   /** Makes a small room readable without waiting. What fails here is left to `load`, which can say why. */
   async loadIfSmall(signal?: AbortSignal): Promise<void> {
+    if (this.preloaded.length > 0) await this.transfers.unpack(this.toPrefetch(), this.preloaded.splice(0));
     const { files, recovery } = this.project().view();
     if (totalBytes(files) > SMALL_BYTES) return;
     const shown = totalBytes(recovery) > 2 * SMALL_BYTES ? files : [...files, ...recovery];
@@ -103,13 +106,17 @@ export class Loader {
     this.prefetch = { name: 'idle' };
   }
 
-  private async fetchRest(): Promise<void> {
-    const running = { name: 'running' as const, isStale: false };
-    this.prefetch = running;
+  private toPrefetch(): FileBlob[] {
     const project = this.project();
     const { files, recovery } = project.view();
     const rows = this.prefetchesAll || totalBytes(files) <= SMALL_BYTES ? [...files, ...recovery] : [];
-    const wanted = unloaded([...rows.map(({ blob }) => blob), ...rows.flatMap(({ id }) => project.blobsOf(id))]);
+    return unloaded([...rows.map(({ blob }) => blob), ...rows.flatMap(({ id }) => project.blobsOf(id))]);
+  }
+
+  private async fetchRest(): Promise<void> {
+    const running = { name: 'running' as const, isStale: false };
+    this.prefetch = running;
+    const wanted = this.toPrefetch();
     const ready = (): Promise<boolean> => this.membership.watch.until(() => this.demands === 0, IDLE_MS);
     await this.transfers.download(wanted, { ready }).catch(() => {});
     this.prefetch = { name: 'idle' };

@@ -7,6 +7,7 @@ import {
   limitFlag,
   MAX_BLOB_IDS,
   refusalError,
+  type SealedBlob,
   type Sealer,
   type Tags,
 } from '@crabrix/protocol';
@@ -59,20 +60,19 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     this.requests.answered(answer);
   }
 
+  /** Loads those of `blobs` whose packets came unasked. */
+  async unpack(blobs: FileBlob[], given: SealedBlob[]): Promise<void> {
+    const packets = new Map(given.map(({ id, packet }) => [id, packet]));
+    const take = this.assembler();
+    const pieces = this.piecesOf(blobs).filter(({ id }) => packets.has(id));
+    await Promise.all(pieces.map((piece) => take(piece, packets.get(piece.id) as Bytes)));
+  }
+
   /** Asks once for each blob. One that the relay lacks, or gets wrong, stays unloaded. With `ready` it is quiet. */
   async download(blobs: FileBlob[], options: TransferOptions & Pick<Sending<Piece>, 'ready'>): Promise<void> {
     const pieces = this.piecesOf(blobs);
     const report = options.ready ? undefined : this.reporter('down', pieces, options);
-    const parts = new Map<FileBlob, Map<number, Bytes>>();
-    const take = async ({ blob, index, bytes }: Piece, packet: Bytes): Promise<void> => {
-      const data = await this.sealer.open(packet);
-      if (data?.length !== bytes) return;
-      const known = (parts.get(blob) ?? new Map<number, Bytes>()).set(index, data);
-      parts.set(blob, known);
-      if (known.size < pieceCount(blob)) return;
-      parts.delete(blob);
-      blob.offer(concat(...[...known].sort(([a], [b]) => a - b).map(([, part]) => part)));
-    };
+    const take = this.assembler();
     const send = async (all: Piece[]): Promise<Piece[]> => {
       const batch = all.filter(({ blob }) => !blob.loaded);
       const answer = batch.length > 0 && (await this.requests.ask({ type: 'get', ids: batch.map(({ id }) => id) }));
@@ -115,6 +115,20 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     const ids = this.piecesOf(blobs).map(({ id }) => id);
     while (ids.length > 0) this.membership.connection.send({ type: 'drop', ids: ids.splice(0, MAX_BLOB_IDS) });
     return !!(await this.lacking([]));
+  }
+
+  /** Opens pieces, and gives a blob its bytes once it has them all. */
+  private assembler(): (piece: Piece, packet: Bytes) => Promise<void> {
+    const parts = new Map<FileBlob, Map<number, Bytes>>();
+    return async ({ blob, index, bytes }, packet) => {
+      const data = await this.sealer.open(packet);
+      if (data?.length !== bytes) return;
+      const known = (parts.get(blob) ?? new Map<number, Bytes>()).set(index, data);
+      parts.set(blob, known);
+      if (known.size < pieceCount(blob)) return;
+      parts.delete(blob);
+      blob.offer(concat(...[...known].sort(([a], [b]) => a - b).map(([, part]) => part)));
+    };
   }
 
   private async lacking(pieces: Piece[]): Promise<Piece[] | undefined> {

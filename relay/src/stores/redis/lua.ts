@@ -97,18 +97,24 @@ local function lookUp(field)
   return alike
 end
 
+local function within(bound)
+  local sum = 0
+  for index, field in ipairs(bound.sum) do sum = sum + (bound.weights and bound.weights[index] or 1) * (lookUp(field) or 0) end
+  return sum <= bound.atMost
+end
+
 local function holds(check)
   if check.field then return (lookUp(check.field) or '') == check.is end
-  local sum = 0
-  for field, weight in pairs(check.sum) do sum = sum + weight * (lookUp(field) or 0) end
-  return sum <= check.atMost
+  return within(check) or (check['or'] and within(check['or']))
 end
+
+local function startsWith(field, prefix) return string.sub(field, 1, #prefix) == prefix end
 
 local function clear(keep)
   refund(id)
   for _, field in ipairs(call('HKEYS', key)) do
     local kept = field == 'expiresAt' or field == 'life'
-    for _, prefix in ipairs(keep) do kept = kept or string.sub(field, 1, #prefix) == prefix end
+    for _, prefix in ipairs(keep) do kept = kept or startsWith(field, prefix) end
     if not kept then call('HDEL', key, field) end
   end
 end
@@ -156,7 +162,7 @@ if failed < 0 and (exists or step.open) then
   if step.clear then clear(step.clear.keep) end
   for _, field in ipairs(step.remove or {}) do call('HDEL', key, field) end
   for position, field in ipairs(step.set) do call('HSET', key, field, given(position - 1)) end
-  for field, amount in pairs(step.add or {}) do call('HINCRBY', key, field, amount) end
+  for _, added in ipairs(step.add or {}) do call('HINCRBY', key, added[1], added[2]) end
   if step.append then append(step.append) end
   if step.charge then charge(id, payer, step.charge.bytes, step.charge.rooms or 0) end
   if sit then takeSeat(sit.seat, sit.mode, sit.connection) end
@@ -166,13 +172,16 @@ if failed < 0 and (exists or step.open) then
   end
 end
 
-local values, lengths, seats = {}, {}, {}
+local values, lengths, names, seats = {}, {}, {}, {}
 for index, field in ipairs(step.read or {}) do values[index] = lookUp(field) end
 for index, field in ipairs(step.measure or {}) do lengths[index] = exists and call('HSTRLEN', key, field) or 0 end
+for _, field in ipairs(step.list and exists and call('HKEYS', key) or {}) do
+  if startsWith(field, step.list) then names[#names + 1] = field end
+end
 for index, seat in ipairs(step.listSeats and exists and seatsOf(id) or {}) do
   seats[index] = { seat, call('HGET', key, 'mode:' .. seat), call('HGET', key, 'presence:' .. seat) or '' }
 end
-return { failed, values, lengths, seats }`;
+return { failed, values, lengths, names, seats }`;
 
 export const RELEASE = `
 local id, seat, connection, deliberate = unpack(ARGV, 3)

@@ -78,12 +78,19 @@ export class RedisStore extends RoomStore {
       append: append && { ...append, packet: given.push(append.packet) - 1 },
       announce: announce && given.push(messageOf(announce)) - 1,
     });
-    type Reply = [failed: number, values: (Text | null)[], lengths: number[], seats: [Text, Text, Text][]];
-    const [failed, values, lengths, seats] = await this.run<Reply>('transact', roomId, json, ...given);
+    type Reply = [
+      failed: number,
+      values: (Text | null)[],
+      lengths: number[],
+      names: Text[],
+      seats: [Text, Text, Text][],
+    ];
+    const [failed, values, lengths, names, seats] = await this.run<Reply>('transact', roomId, json, ...given);
     return {
       failed: step.checks?.[failed]?.else,
       values: values.map((value) => value ?? undefined),
       lengths,
+      names: names.map(String),
       seats: seats.map(([seat, mode, presence]) => ({ seat: String(seat), mode: String(mode) as Mode, presence })),
     };
   }

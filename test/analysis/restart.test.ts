@@ -31,11 +31,12 @@ function analyzerOf(ancestor: number): number | undefined {
   return found && Number(found[0]);
 }
 
-async function lend() {
+async function lend(more: Record<string, string> = {}) {
   const relay = await startRelay();
   const folder = writeTree(scratchFolder(), {
     'Cargo.toml': `${manifest('demo')}[features]\ndefault = []\nextra = []\n`,
     [LIB]: 'fn thing() {}\n#[cfg(feature = "extra")]\nfn thing_too() {}\nfn user() { thi }\n',
+    ...more,
   });
   const env = { RUST_SRC_PATH: writeTree(scratchFolder(), LIBRARY), CRABRIX_HOME: scratchFolder() };
   // Under root, the sandbox reads it as another user.
@@ -71,6 +72,17 @@ describeWith(['rust-analyzer', 'bwrap', 'cargo'], 'a lent rust-analyzer', () => 
 
     await ann.commit({ edits: [], moves: [], created: [{ path: 'build.rs', text: 'fn main() { panic!() }' }] });
     await expect.poll(() => status()?.remark ?? '', { timeout: 120_000 }).toMatch(/build scripts.*Run or Test/);
+  });
+
+  test("follows a change to a build script's input", INDEXING, async () => {
+    const { ann, offers } = await lend({
+      'build.rs': 'fn main() { print!("cargo:rustc-cfg={}", std::fs::read_to_string("mode.txt").unwrap()) }',
+      'mode.txt': 'on\n',
+    });
+    ann.typeAfter(LIB, 'fn thing() {}', '\n#[cfg(on)]\nfn thing_on() {}\n#[cfg(only)]\nfn thing_only() {}');
+    await offers('thing()', 'thing_on()');
+    ann.typeAfter('mode.txt', 'on', 'ly');
+    await offers('thing()', 'thing_only()');
   });
 
   test('comes back after a death, and after three in a row once its owner asks', INDEXING, async () => {

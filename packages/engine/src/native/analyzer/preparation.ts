@@ -17,13 +17,14 @@ import { textsOf } from '../../job.ts';
 import { type FetchJob, fetchCrates, fetchForLibrary } from '../cargo/fetch.ts';
 import { LOCK, type Workshop } from '../cargo/workshop.ts';
 import type { Installation } from './installation.ts';
+import { scriptInputs } from './script-inputs.ts';
 import { OWN_SETTINGS } from './settings.ts';
 
 /** A room as rust-analyzer's Cargo is to find it. */
 export interface Layout {
   files: SourceFile[];
   workspace: Workspace;
-  /** Changes when rust-analyzer has to start again: with what Cargo reads, and with code that runs at build time. */
+  /** Changes when rust-analyzer has to start again: with what Cargo reads, and what runs or is read at build time. */
   key: string;
 }
 
@@ -38,13 +39,16 @@ export function layoutOf(view: ProjectView): Layout | undefined {
   const made = manifestFor(view);
   if (made) files.push(sourceFile(MANIFEST, made));
   const texts = textsOf(files);
-  const workspace = readWorkspace({ paths: files.map(({ path }) => path), read: (path) => texts[path] ?? '' });
+  const paths = files.map(({ path }) => path);
+  const workspace = readWorkspace({ paths, read: (path) => texts[path] ?? '' });
   if (!workspace) return undefined;
   const roots = buildTimeTargets(workspace).map(({ target }) => target);
+  const inputs = scriptInputs(workspace, paths, texts);
   const runsAtBuildTime = (path: string): boolean =>
     roots.some((root) => path === root.path || (root.kind === 'lib' && isWithin(path, posix.dirname(root.path))));
   const deciding = files.filter(
-    ({ path }) => isManifest(path) || [LOCK, ...CONFIG_PATHS].includes(path) || runsAtBuildTime(path),
+    ({ path }) =>
+      isManifest(path) || [LOCK, ...CONFIG_PATHS].includes(path) || runsAtBuildTime(path) || inputs.has(path),
   );
   const targets = workspace.packages.flatMap(({ targets }) => targets.map(({ path }) => path));
   return { files, workspace, key: JSON.stringify([deciding.map(({ path, hash }) => [path, hash]), targets]) };

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JobRequest } from '@crabrix/runtime';
 import { claim } from './claim.ts';
+import { bytesIn } from './entries.ts';
 import { remove } from './remove.ts';
 
 const VERSION = 1;
@@ -19,16 +19,22 @@ interface Label {
   bytes: number;
 }
 
+interface Tenure {
+  id: string;
+}
+
 const UNLABELLED: Label = { version: VERSION, expiresAt: 0, usedAt: 0, bytes: 0 };
 
 /** A room's folder, held by one user at a time. */
 export interface BuildFolder {
   readonly path: string;
-  /** Call once no process that can write there is alive. */
-  release(): Promise<void>;
+  /** The same object as last time only if nobody else has held the folder since, so what was known of it still holds. */
+  readonly tenure: object;
+  /** Call once no process that can write there is alive. `tidy` has the folder last, and gives its size. */
+  release(tidy?: () => Promise<number>): Promise<void>;
 }
 
-const keyOf = (roomId: string): string => createHash('sha256').update(roomId).digest('hex').slice(0, 24);
+export const keyOf = (roomId: string): string => createHash('sha256').update(roomId).digest('hex').slice(0, 24);
 
 function labelOf(folder: string): Label {
   try {
@@ -45,22 +51,12 @@ function relabel(folder: string, change: Partial<Label>): void {
   renameSync(draft, join(folder, 'label.json'));
 }
 
-/** Follows no link. A folder that cannot be read counts as endless, so that it is the first to go. */
-async function bytesIn(folder: string): Promise<number> {
-  const names = await readdir(folder).catch(() => undefined);
-  if (!names) return Number.MAX_SAFE_INTEGER;
-  const sizes = names.map(async (name) => {
-    const stats = await lstat(join(folder, name)).catch(() => undefined);
-    return stats?.isDirectory() ? bytesIn(join(folder, name)) : (stats?.size ?? 0) / (stats?.nlink || 1);
-  });
-  return (await Promise.all(sizes)).reduce((sum, bytes) => sum + bytes, 0);
-}
-
 /** The warm folders of all rooms on this machine. Each goes with its room, and the least recently used at the cap. */
 export class BuildFolders {
   readonly #root: string;
   readonly #capBytes: number;
   readonly #leases = new Set<{ signal?: AbortSignal; released: Promise<void> }>();
+  readonly #tenures = new Map<string, Tenure>();
   #timer?: NodeJS.Timeout;
 
   constructor(home: string, capBytes: number) {
@@ -80,9 +76,17 @@ export class BuildFolders {
       let done = (): void => {};
       const lease = { signal, released: new Promise<void>((resolve) => (done = resolve)) };
       this.#leases.add(lease);
-      const release = async (): Promise<void> => {
+      const tenure = this.#tenureOf(path);
+      const release = async (tidy = () => bytesIn(path)): Promise<void> => {
         try {
-          relabel(path, { bytes: await bytesIn(path) });
+          // What could not be tidied is not kept.
+          relabel(
+            path,
+            await tidy().then(
+              (bytes) => ({ bytes }),
+              () => ({ expiresAt: 0 }),
+            ),
+          );
         } finally {
           withdraw();
           this.#leases.delete(lease);
@@ -90,7 +94,7 @@ export class BuildFolders {
         }
         await this.sweep();
       };
-      return { path, release };
+      return { path, tenure, release };
     }
     throw new Error(`This machine is running ${MAX_SLOTS} jobs of this room already.`);
   }
@@ -121,6 +125,7 @@ export class BuildFolders {
       trash.push(join(this.#root, TRASH + randomUUID()));
       renameSync(path, trash.at(-1) as string);
     }
+    for (const path of this.#tenures.keys()) if (!existsSync(path)) this.#tenures.delete(path);
     const next = Math.min(...kept.map(({ expiresAt }) => expiresAt - Date.now()).filter((ms) => ms > 0), MAX_TIMER_MS);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.sweep().catch(() => {}), next).unref();
@@ -129,6 +134,17 @@ export class BuildFolders {
 
   close(): void {
     clearTimeout(this.#timer);
+  }
+
+  /** Whoever takes a folder signs it first. */
+  #tenureOf(path: string): Tenure {
+    const signature = join(path, 'holder');
+    const last = this.#tenures.get(path);
+    if (last && existsSync(signature) && readFileSync(signature, 'utf8') === last.id) return last;
+    const tenure = { id: randomUUID() };
+    writeFileSync(signature, tenure.id);
+    this.#tenures.set(path, tenure);
+    return tenure;
   }
 
   #names(): string[] {

@@ -1,103 +1,130 @@
-import { type BigIntStats, constants } from 'node:fs';
-import { chmod, chown, lstat, mkdir, open, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, posix, sep } from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import { chmodSync, chownSync, constants, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { lstat, readFile } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
 import { isOutside, resolvePath } from '@crabrix/project/cargo';
 import type { SourceFile } from '@crabrix/runtime';
+import { breathe, bytesOf, entriesOf, stampOf } from './entries.ts';
 import { remove } from './remove.ts';
 
 export type MirrorFile = Pick<SourceFile, 'path' | 'hash' | 'executable' | 'data'>;
 
-/** What was written, and how the file looked just after. No process can set a file's ctime back. */
+/** What was written, and how the file looked just after. */
 type Entry = [content: string, stamp: string];
 
-const contentOf = ({ hash, executable }: MirrorFile): string => `${hash}${executable ? '+x' : ''}`;
-export const stampOf = ({ ino, size, mode, ctimeNs }: BigIntStats): string => `${ino}:${size}:${mode}:${ctimeNs}`;
+const contentOf = ({ hash, executable }: MirrorFile): string => (executable ? `${hash}+x` : hash);
+const within = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
+
+function foldersOf(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) folders.add(path.slice(0, end));
+  }
+  return folders;
+}
 
 /** Makes a folder that a sandbox can write to. `owner` is the user that stands in for root there. */
-export async function makeFolder(path: string, owner: number | undefined): Promise<void> {
-  await mkdir(path, { recursive: true });
-  await chmod(path, 0o755);
-  if (owner !== undefined) await chown(path, owner, owner);
+export function makeFolder(path: string, owner: number | undefined): void {
+  mkdirSync(path, { recursive: true });
+  chmodSync(path, 0o755);
+  if (owner !== undefined) chownSync(path, owner, owner);
 }
 
 /**
  * A folder that holds exactly the files it was last given. Only changed ones are rewritten, so Cargo stays warm.
- * A job may do anything to it in between, but nothing that can write there may be alive during a call.
+ * A job may do anything to it after `sync`, but nothing that can write there may be alive during a call.
  */
 export class Mirror {
   readonly folder: string;
   readonly #owner: number | undefined;
-  #entries = new Map<string, Entry>();
+  readonly #ledger: string;
+  #entries?: Map<string, Entry>;
+  #folders = new Set<string>();
+  #emptyFolders: string[] = [];
+  #isRestored = false;
 
   constructor(folder: string, owner?: number) {
     this.folder = folder;
     this.#owner = owner;
+    this.#ledger = `${folder}.json`;
   }
 
-  /** `emptyFolders` are made too, as places to mount others at. */
+  /** Straight after `restore`, it touches only the files that differ. `emptyFolders` are places to mount others at. */
   async sync(files: readonly MirrorFile[], emptyFolders: string[] = []): Promise<void> {
-    const stray = files.find(({ path }) => isOutside(path) || resolvePath('', path) !== path);
+    if (!this.#isRestored) await this.restore();
+    this.#isRestored = false;
+    const entries = await this.#load();
+    const changed = files.filter((file) => entries.get(file.path)?.[0] !== contentOf(file));
+    const added = changed.filter(({ path }) => !entries.has(path));
+    const stray = added.find(({ path }) => isOutside(path) || resolvePath('', path) !== path);
     if (stray) throw new Error(`The path ${JSON.stringify(stray.path)} is outside the project.`);
-    const ledger = `${this.folder}.json`;
-    this.#entries = await readFile(ledger, 'utf8')
-      .then((text) => new Map<string, Entry>(JSON.parse(text)))
-      .catch(() => new Map());
-    const wanted = new Map(files.map((file) => [file.path, file]));
-    const folders = new Set(emptyFolders);
-    for (const { path } of files)
-      for (let at = posix.dirname(path); at !== '.'; at = posix.dirname(at)) folders.add(at);
+    const isSameTree = added.length === 0 && files.length === entries.size;
+    if (!isSameTree || emptyFolders.some((folder) => !this.#folders.has(folder)))
+      await this.#reshape(files, emptyFolders);
+    for (const file of changed) {
+      const host = join(this.folder, file.path);
+      if (entries.delete(file.path)) rmSync(host, { force: true });
+      writeFileSync(host, file.data(), { flag: 'wx', mode: file.executable ? 0o755 : 0o644 });
+      if (this.#owner !== undefined) chownSync(host, this.#owner, this.#owner);
+      entries.set(file.path, [contentOf(file), this.#stampAt(file.path)]);
+      await breathe();
+    }
+  }
 
-    const kept = new Map<string, Entry>();
-    const missing = new Set(folders);
-    await makeFolder(this.folder, this.#owner);
+  /**
+   * Removes whatever is not as `sync` left it, and gives the size of the rest. This looks at every file, so call it
+   * while nobody waits. Nothing may write there from then until the next `sync`.
+   */
+  async restore(): Promise<number> {
+    const entries = await this.#load();
+    const wanted = new Set([...foldersOf(entries.keys()), ...this.#emptyFolders]);
+    const [kept, folders] = [new Map<string, Entry>(), new Set<string>()];
+    let bytes = 0;
     const prune = async (folder: string): Promise<void> => {
       const host = join(this.folder, folder);
-      for (const raw of await readdir(host, 'buffer')) {
-        const name = raw.toString();
-        const path = folder ? `${folder}/${name}` : name;
-        // No file of a room has a name that is not UTF-8.
-        if (!raw.equals(Buffer.from(name)))
-          await rm(Buffer.concat([Buffer.from(host + sep), raw]), { recursive: true });
-        else if (await keep(path, await lstat(join(host, name), { bigint: true }))) continue;
-        else await remove(join(host, name));
+      for (const [name, stats] of await entriesOf(host).catch(() => withoutRawNames(host))) {
+        const path = within(folder, name);
+        const entry = entries.get(path);
+        if (stats.isDirectory() && wanted.has(path)) {
+          if ((stats.mode & 0o7777n) !== 0o755n) chmodSync(join(host, name), 0o755);
+          folders.add(path);
+          await prune(path);
+        } else if (entry?.[1] === stampOf(stats)) {
+          kept.set(path, entry);
+          bytes += bytesOf(stats);
+        } else await remove(join(host, name));
       }
     };
-    const keep = async (path: string, stats: BigIntStats): Promise<boolean> => {
-      if (stats.isDirectory() && missing.delete(path)) {
-        if ((stats.mode & 0o7777n) !== 0o755n) await chmod(join(this.folder, path), 0o755);
-        await prune(path);
-        return true;
-      }
-      const [file, entry] = [wanted.get(path), this.#entries.get(path)];
-      const isSame = !!file && entry?.[0] === contentOf(file) && entry[1] === stampOf(stats);
-      if (isSame) kept.set(path, entry);
-      return isSame;
-    };
+    makeFolder(this.folder, this.#owner);
     await prune('');
-    for (const folder of [...missing].sort()) await makeFolder(join(this.folder, folder), this.#owner);
-    for (const file of files) if (!kept.has(file.path)) kept.set(file.path, await this.#write(file));
-    this.#entries = kept;
-    await writeFile(ledger, JSON.stringify([...kept]));
+    [this.#entries, this.#folders, this.#isRestored] = [kept, folders, true];
+    this.save();
+    return bytes;
+  }
+
+  /** Lets a later process keep the files that were written. */
+  save(): void {
+    if (this.#entries) writeFileSync(this.#ledger, JSON.stringify([...this.#entries]));
   }
 
   /** Whether a file is no longer as `sync` left it. */
-  async hasChanged(path: string): Promise<boolean> {
-    return stampOf(await lstat(join(this.folder, path), { bigint: true })) !== this.#entries.get(path)?.[1];
+  hasChanged(path: string): boolean {
+    return this.#stampAt(path) !== this.#entries?.get(path)?.[1];
   }
 
   /** Whether the folder still holds the files that `sync` left, and no others. */
   async isIntact(): Promise<boolean> {
     const count = async (folder: string): Promise<number> => {
       let files = 0;
-      for (const entry of await readdir(join(this.folder, folder), { withFileTypes: true })) {
-        const path = posix.join(folder, entry.name);
-        if (entry.isDirectory()) files += await count(path);
-        else if (await this.hasChanged(path)) return Number.NaN;
+      for (const [name, stats] of await entriesOf(join(this.folder, folder))) {
+        const path = within(folder, name);
+        if (stats.isDirectory()) files += await count(path);
+        else if (stampOf(stats) !== this.#entries?.get(path)?.[1]) return Number.NaN;
         else files++;
       }
       return files;
     };
-    return (await count('').catch(() => Number.NaN)) === this.#entries.size;
+    return (await count('').catch(() => Number.NaN)) === this.#entries?.size;
   }
 
   /** For what Cargo or rustfmt wrote. It refuses a link at any step of the path. */
@@ -109,14 +136,35 @@ export class Mirror {
     return readFile(join(this.folder, path), { encoding: 'utf8', flag });
   }
 
-  async #write(file: MirrorFile): Promise<Entry> {
-    const handle = await open(join(this.folder, file.path), 'wx', file.executable ? 0o755 : 0o644);
-    try {
-      await handle.writeFile(file.data());
-      if (this.#owner !== undefined) await handle.chown(this.#owner, this.#owner);
-    } finally {
-      await handle.close();
-    }
-    return [contentOf(file), stampOf(await lstat(join(this.folder, file.path), { bigint: true }))];
+  async #load(): Promise<Map<string, Entry>> {
+    this.#entries ??= await readFile(this.#ledger, 'utf8')
+      .then((text) => new Map<string, Entry>(JSON.parse(text)))
+      .catch(() => new Map());
+    return this.#entries;
   }
+
+  /** Removes the files and folders that have gone, and makes the new folders. */
+  async #reshape(files: readonly MirrorFile[], emptyFolders: string[]): Promise<void> {
+    const entries = await this.#load();
+    const paths = new Set(files.map(({ path }) => path));
+    const folders = new Set([...foldersOf(paths), ...emptyFolders]);
+    for (const path of entries.keys()) {
+      if (!paths.has(path) && entries.delete(path)) await remove(join(this.folder, path));
+    }
+    for (const folder of this.#folders) if (!folders.has(folder)) await remove(join(this.folder, folder));
+    for (const folder of folders) if (!this.#folders.has(folder)) makeFolder(join(this.folder, folder), this.#owner);
+    [this.#folders, this.#emptyFolders] = [folders, emptyFolders];
+  }
+
+  #stampAt(path: string): string {
+    return stampOf(lstatSync(join(this.folder, path), { bigint: true }));
+  }
+}
+
+/** No file of a room has a name that is not UTF-8. */
+function withoutRawNames(folder: string): ReturnType<typeof entriesOf> {
+  for (const name of readdirSync(folder, 'buffer')) {
+    if (!isUtf8(name)) rmSync(Buffer.concat([Buffer.from(folder + sep), name]), { recursive: true });
+  }
+  return entriesOf(folder);
 }

@@ -29,8 +29,7 @@ export async function format(workshop: Workshop, driver: Driver): Promise<JobRes
   }, cargoLimits);
   if (result.outcome !== 'ok') return result;
   for (const { path } of files.filter((file) => file.path.endsWith('.rs') && !file.binary)) {
-    if (await workshop.mirror.hasChanged(path))
-      driver.formatted(path, normalizeText(await workshop.mirror.read(path)).text);
+    if (workshop.mirror.hasChanged(path)) driver.formatted(path, normalizeText(await workshop.mirror.read(path)).text);
   }
   return result;
 }

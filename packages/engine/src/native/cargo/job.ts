@@ -1,3 +1,4 @@
+import type { Workspace } from '@crabrix/project/cargo';
 import type { JobResult } from '@crabrix/runtime';
 import { COMPILED, type Driver } from '../../backend.ts';
 import { parseToml, readConfig } from '../../cargo/config.ts';
@@ -5,7 +6,9 @@ import { selectPackages, selectProgram, workspaceOf } from '../../cargo/selectio
 import { runsTests } from '../../libtest.ts';
 import type { NativeContext } from '../context.ts';
 import { withTexts } from '../crate-folder.ts';
+import type { Command } from '../sandbox/command.ts';
 import { tool } from '../sandbox/launch.ts';
+import { type Standby, standBy } from '../sandbox/standby.ts';
 import { cargoArguments, picksDocTest, type Subcommand } from './arguments.ts';
 import { pausableFiles, provideDebugger } from './debugging.ts';
 import { fetchCrates } from './fetch.ts';
@@ -16,6 +19,9 @@ import { Workshop } from './workshop.ts';
 /** Where Cargo keeps a package's build script and what it printed. */
 const BUILD_SCRIPT = /^\w+\/build\/(.+)-[0-9a-f]+$/;
 
+/** By the tenure of their folders. */
+const workshops = new WeakMap<object, Workshop>();
+
 /** Gives a job its room's workshop for as long as it takes. */
 export async function inWorkshop(
   context: NativeContext,
@@ -23,11 +29,13 @@ export async function inWorkshop(
   task: (workshop: Workshop, driver: Driver) => Promise<JobResult>,
 ): Promise<JobResult> {
   const folder = await context.folders.acquire(driver.request.room, 'jobs', driver.signal);
+  const workshop = workshops.get(folder.tenure) ?? new Workshop(context, folder.path);
+  workshops.set(folder.tenure, workshop);
   try {
-    return await task(new Workshop(context, folder.path), driver);
+    return await task(workshop, driver);
   } finally {
     // The result need not wait for tidying up, and the next sweep makes up for one that failed.
-    folder.release().catch(() => {});
+    folder.release(() => workshop.tidy()).catch(() => {});
   }
 }
 
@@ -46,8 +54,7 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
   const program = runs === 'program' ? selectProgram(workspace, request) : undefined;
   if (program && 'outcome' in program) return program;
   if (config.omitted) driver.omit(config.omitted);
-  const seal = workshop.seal(makersOf(workspace, files, config, lock));
-  await seal.restore();
+  await workshop.seal.open(makersOf(workspace, files, config, lock));
   await workshop.lay(files, config, lock);
 
   const time = { compileMs: cargoLimits.compileMs, runMs: runs === 'tests' ? cargoLimits.testMs : cargoLimits.runMs };
@@ -57,22 +64,33 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
   ];
   const execute = (step: Step): Promise<JobResult> =>
     driver.execute((observer) => new CargoStep(workshop, step, driver, observer), time);
+  const seal = (): Promise<void> => workshop.seal.set((made) => spentAmong(made, workspace, workshop));
+  const running = (): Command => workshop.command(argv(operation as Subcommand));
+  let standby = undefined as Standby | undefined;
   const compile = async (): Promise<JobResult> => {
     const command = runs === 'tests' ? argv('test', { noRun: true }) : argv(runs ? 'build' : (operation as Subcommand));
-    const result = await execute({ command: workshop.command(command), packages });
-    // What a build script wrote among the source is gone by the next job, so it has to run again then.
-    const spent = (await workshop.mirror.isIntact()) ? [] : workspace.packages.map(({ name }) => name);
-    await seal.set((path) => spent.includes(BUILD_SCRIPT.exec(path)?.[1] ?? ''));
-    return result;
+    const compiling = execute({ command: workshop.command(command), packages });
+    try {
+      if (runs && operation !== 'debug') standby = standBy(machine, running());
+    } finally {
+      // The folder must not be given up while Cargo is alive in it.
+      await compiling;
+    }
+    await (runs ? seal() : workshop.finishWith(seal));
+    return compiling;
   };
 
-  // Compiling is a step of its own, so that its products are sealed before a test or program can touch them.
-  // Cargo has no such step for documentation tests alone.
-  const built = operation === 'test' && picksDocTest(request) ? COMPILED : await compile();
-  if (built.outcome !== 'ok' || !runs) return withToolchainRemark(built, driver, machine.version);
-  if (operation !== 'debug') {
-    const result = await execute({ command: workshop.command(argv(operation as Subcommand)), runs, packages });
-    return withToolchainRemark(result, driver, machine.version);
+  try {
+    // Compiling is a step of its own, so that its products are sealed before a test or program can touch them.
+    // Cargo has no such step for documentation tests alone.
+    const built = operation === 'test' && picksDocTest(request) ? COMPILED : await compile();
+    if (built.outcome !== 'ok' || !runs) return withToolchainRemark(built, driver, machine.version);
+    if (operation !== 'debug') {
+      const result = await execute({ command: running(), standby, runs, packages });
+      return withToolchainRemark(result, driver, machine.version);
+    }
+  } finally {
+    await standby?.dismiss();
   }
 
   const { file, ...debuggerParts } = await provideDebugger(workshop);
@@ -90,6 +108,17 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
     },
     { ...time, paths },
   );
+}
+
+/** What a build script wrote among the source is gone by the next job, so it has to run again then. */
+async function spentAmong(
+  made: string[],
+  { packages }: Workspace,
+  { mirror }: Workshop,
+): Promise<(path: string) => boolean> {
+  const names = new Set(packages.map(({ name }) => name));
+  const isOwnScript = (path: string): boolean => names.has(BUILD_SCRIPT.exec(path)?.[1] ?? '');
+  return made.some(isOwnScript) && !(await mirror.isIntact()) ? isOwnScript : () => false;
 }
 
 /** A room never picks the toolchain, since its file may name a program to run. So say when it asks for another. */

@@ -9,6 +9,7 @@ import type { CargoLimits } from '../context.ts';
 import { Program } from '../program.ts';
 import type { Breach, Command, Launched } from '../sandbox/command.ts';
 import { launch } from '../sandbox/launch.ts';
+import type { Standby } from '../sandbox/standby.ts';
 import { CargoMessages } from './messages.ts';
 import { CargoRemarks } from './remarks.ts';
 import type { Workshop } from './workshop.ts';
@@ -18,6 +19,8 @@ const SUITE = /^(?: {5}Running (?:unittests )?(.+) \(.*\)| {3}(Doc-tests .+))\r?
 
 export interface Step {
   command: Command;
+  /** The same command, in a sandbox that is ready for it. */
+  standby?: Standby;
   /** What follows the build. */
   runs?: 'program' | 'tests';
   /** Those whose tests run. */
@@ -75,9 +78,9 @@ export class CargoStep implements Execution {
   async #perform(): Promise<JobResult> {
     const { workshop, step, driver, observer } = this;
     const { machine, cargoLimits } = workshop.context;
-    await step.prepare?.();
+    if (step.prepare) await step.prepare();
     if (this.#killed) return STOPPED;
-    const cargo = launch(machine, step.command);
+    const cargo = step.standby?.start() ?? launch(machine, step.command);
     const program = new Program(cargo, step.runs ? driver.request : {}, observer);
     [this.#cargo, this.#program] = [cargo, program];
     const remarks = this.#readStderr(cargo);

@@ -1,10 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type SourceFile, sourceFile } from '@crabrix/runtime';
 import { stringify } from 'smol-toml';
 import { type CargoConfig, CONFIG_PATHS } from '../../cargo/config.ts';
 import { MIB } from '../../limits.ts';
+import { bytesIn } from '../builds/entries.ts';
 import { Mirror, makeFolder } from '../builds/mirror.ts';
 import { Seal } from '../builds/seal.ts';
 import type { NativeContext } from '../context.ts';
@@ -19,11 +21,15 @@ const BYTES_PER_COMPILER = 1024 * MIB;
 /** One room's build folder as Cargo uses it: the mirror of its source, its own crates, and its target folder. */
 export class Workshop {
   readonly mirror: Mirror;
+  readonly seal: Seal;
   readonly project: Mount;
   /** `CARGO_HOME`, which only fetching writes to. */
   readonly home: Mount;
   readonly owner: number | undefined;
   private target: Mount;
+  private crateBytes: number | undefined;
+  private hasBeenTidied = false;
+  private postponed: (() => Promise<void>) | undefined;
 
   constructor(
     readonly context: NativeContext,
@@ -34,6 +40,7 @@ export class Workshop {
     this.project = { host: this.mirror.folder, inside: '/project', writable: true };
     this.home = { host: join(folder, 'cargo'), inside: '/cargo' };
     this.target = { host: join(folder, 'target'), inside: '/project/target', writable: true };
+    this.seal = new Seal(this.target.host);
   }
 
   get caps(): Caps {
@@ -50,13 +57,10 @@ export class Workshop {
     return seenAs(this.context.machine, mount);
   }
 
-  seal(makers: string[]): Seal {
-    return new Seal(this.target.host, makers);
-  }
-
   /** Sets which registry stands in for crates.io. A job can read this, so it holds nothing else of the user's. */
   async configure(sources: object): Promise<void> {
-    await makeFolder(this.home.host, this.owner);
+    this.crateBytes = undefined;
+    makeFolder(this.home.host, this.owner);
     await writeFile(join(this.home.host, 'config.toml'), stringify({ source: sources }));
   }
 
@@ -73,11 +77,28 @@ export class Workshop {
     // Tests often look for the target folder in its usual place, so it goes elsewhere only if the room has one.
     const isTaken = files.some(({ path }) => /^target(\/|$)/.test(path));
     this.target = { ...this.target, inside: isTaken ? '/build' : '/project/target' };
-    await Promise.all([
-      this.mirror.sync(laid, isTaken ? [] : ['target']),
-      makeFolder(this.target.host, this.owner),
-      makeFolder(this.home.host, this.owner),
-    ]);
+    await this.mirror.sync(laid, isTaken ? [] : ['target']);
+    if (!this.hasBeenTidied) this.mirror.save();
+    for (const { host } of [this.target, this.home]) makeFolder(host, this.owner);
+  }
+
+  /** Leaves a job's last chore to `tidy`, except in a process's first job, whose result may be all that it waits for. */
+  async finishWith(chore: () => Promise<void>): Promise<void> {
+    if (this.hasBeenTidied) this.postponed = chore;
+    else await chore();
+  }
+
+  /** Removes what a job left behind, so that the next need not look for it. Gives the size of what is kept. */
+  async tidy(): Promise<number> {
+    // The job's result goes out first.
+    await nextTurn();
+    const { postponed } = this;
+    this.postponed = undefined;
+    await postponed?.();
+    this.crateBytes ??= await bytesIn(this.home.host);
+    const bytes = this.crateBytes + (await this.mirror.restore()) + (await this.seal.restore());
+    this.hasBeenTidied = true;
+    return bytes;
   }
 
   /** A command in the project that may run the room's code: no network, and crates that it can only read. */

@@ -30,6 +30,7 @@ export async function answer(work: () => Promise<unknown>): Promise<Answer> {
 /** One of `programs/`. Each prints a line when it is ready, then times one call for each line of JSON that it reads. */
 export function program(command: string, ...args: string[]): Interface {
   return {
+    lacks: /^diff|go to/,
     async start(relay) {
       const child = spawn(command, [...args, relay], { stdio: ['pipe', 'pipe', 'inherit'] });
       const closed = once(child, 'close');

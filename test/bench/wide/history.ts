@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
+import { Crabrix } from '@crabrix/sdk';
 import { type Figures, median, timed } from '../figures.ts';
 import { library } from './interfaces.ts';
 import { type Peer, until } from './peer.ts';
-import { Script } from './samples.ts';
+import { NEEDLE, Script } from './samples.ts';
 
 const WARM_UP = 1500;
 const LATE = 10_000;
@@ -10,7 +11,7 @@ const LATE = 10_000;
 const WINDOW = 19;
 const YOUNG_ROOMS = 5;
 
-/** What an edit costs through the library in a young room and in an old one, with the peer attached. */
+/** What an edit, a read and joining cost through the library in a young room and in an old one, with the peer attached. */
 export async function measureHistory(peer: Peer, seed: number): Promise<{ young: Figures; old: Figures }> {
   const driver = await library.start(peer.relay);
   let revision = '';
@@ -25,12 +26,12 @@ export async function measureHistory(peer: Peer, seed: number): Promise<{ young:
     await peer.edit();
   };
   const edits = {
-    exact: () => apply(revision, peer.script.next()),
-    async merged() {
+    'an exact edit': () => apply(revision, peer.script.next()),
+    async 'a merged edit'() {
       await overtake();
       return apply(revision, peer.script.next(), true);
     },
-    async 'after a conflict'() {
+    async 'an edit after a conflict'() {
       await overtake();
       const changes = peer.script.next();
       const { result } = await driver.call('apply_changes', { expectedRevision: revision, changes });
@@ -50,6 +51,29 @@ export async function measureHistory(peer: Peer, seed: number): Promise<{ young:
       return ms;
     },
   };
+  const afterAnEdit = (tool: string, input: () => object | Promise<object>) => async (): Promise<number> => {
+    const given = await input();
+    await edits['an exact edit']();
+    const { ms, result } = await driver.call(tool, given);
+    assert(!result.error, JSON.stringify(result));
+    return ms;
+  };
+  const cursor = async (): Promise<string> => (await driver.call('status')).result.cursor;
+  const rows = {
+    ...edits,
+    status: afterAnEdit('status', () => ({})),
+    'status since an edit, with its diff': afterAnEdit('status', async () => ({
+      since: await cursor(),
+      includeDiff: true,
+    })),
+    'read a file': afterAnEdit('read_file', () => ({ path: peer.script.path })),
+    search: afterAnEdit('search', () => ({ pattern: NEEDLE })),
+    message: afterAnEdit('apply_changes', () => ({ message: 'Hello' })),
+    async connect() {
+      const guest = new Crabrix();
+      return timed(() => guest.connect(peer.link)).finally(() => guest.close());
+    },
+  };
   const repeat = async (edit: () => Promise<number>, count: number): Promise<number[]> => {
     const taken: number[] = [];
     while (taken.length < count) taken.push(await edit());
@@ -65,9 +89,9 @@ export async function measureHistory(peer: Peer, seed: number): Promise<{ young:
   const [young, old]: [Figures, Figures] = [{}, {}];
   try {
     await newRoom();
-    await repeat(edits.exact, WARM_UP);
-    for (const edit of Object.values(edits)) await repeat(edit, WARM_UP / 10);
-    for (const [name, edit] of Object.entries(edits)) {
+    await repeat(edits['an exact edit'], WARM_UP);
+    for (const edit of Object.values(rows)) await repeat(edit, WARM_UP / 10);
+    for (const [name, edit] of Object.entries(rows)) {
       const taken: number[] = [];
       for (let room = 0; room < YOUNG_ROOMS; room++) {
         await newRoom();
@@ -76,8 +100,8 @@ export async function measureHistory(peer: Peer, seed: number): Promise<{ young:
       young[name] = median(taken);
     }
     await newRoom();
-    await repeat(edits.exact, LATE);
-    for (const [name, edit] of Object.entries(edits)) old[name] = median(await repeat(edit, WINDOW * YOUNG_ROOMS));
+    await repeat(edits['an exact edit'], LATE);
+    for (const [name, edit] of Object.entries(rows)) old[name] = median(await repeat(edit, WINDOW * YOUNG_ROOMS));
   } finally {
     await driver.close();
   }

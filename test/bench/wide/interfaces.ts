@@ -1,10 +1,16 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { readTree, succeed, writeTree } from '../../support/commands.ts';
-import { type Answer, answer, type Interface, program } from './driver.ts';
-import { CLI, newFolder, ROOT, WORK } from './places.ts';
+import { type Answer, answer, type Driver, type Interface, program } from './driver.ts';
+import { CLI, newFolder, ROOT, scratch, WORK } from './places.ts';
 
 const PROGRAMS = join(ROOT, 'test/bench/wide/programs');
 
@@ -12,41 +18,85 @@ export const library = program(process.execPath, join(PROGRAMS, 'library.mjs'));
 
 const settings = () => ({ CRABRIX_HOME: process.env.CRABRIX_HOME!, CRABRIX_ENGINE: process.env.CRABRIX_ENGINE ?? '' });
 
+/** Starts a command that keeps running, and gives the first line that it prints. */
+export async function serve(...args: string[]): Promise<{ first: string; close(): Promise<unknown> }> {
+  const child = spawn(process.execPath, [CLI, ...args], { stdio: ['pipe', 'pipe', 'ignore'] });
+  const closed = once(child, 'close');
+  const [first] = await Promise.race([once(createInterface(child.stdout), 'line'), closed]);
+  assert.equal(typeof first, 'string', `crabrix ${args[0]} ended early.`);
+  const close = (): Promise<unknown> => {
+    child.kill();
+    return closed;
+  };
+  return { first, close };
+}
+
+const mcpFlags = (relay: string): string[] => ['--relay', relay, '--allow-run', '--allow-folder', scratch];
+
+async function mcpDriver(transport: Transport, stop?: () => Promise<unknown>): Promise<Driver> {
+  const client = new Client({ name: 'bench', version: '1' });
+  await client.connect(transport);
+  const call = async (tool: string, input = {}): Promise<any> => {
+    const result: any = (await client.callTool({ name: `crabrix_${tool}`, arguments: input })).structuredContent;
+    const isWaiting = result.state === 'paused' || (result.interactive && result.state === 'running');
+    if (result.job && !result.outcome && !isWaiting)
+      return call('runtime_inspect', { job: result.job, operation: 'status' });
+    return result;
+  };
+  return {
+    call(tool, input) {
+      // A large project's text does not fit in a message.
+      const given = tool === 'create' ? { folder: writeTree(newFolder(), input!.files) } : input;
+      return answer(() => call(tool, given));
+    },
+    close: () => client.close().then(stop),
+  };
+}
+
+/** A tool's result is bounded, so a model has no call that saves a large project. */
 export const mcp: Interface = {
-  async start(relay) {
-    const client = new Client({ name: 'bench', version: '1' });
-    const args = [CLI, '--relay', relay, '--allow-run'];
-    await client.connect(new StdioClientTransport({ command: process.execPath, args, env: settings() }));
-    const call = async (tool: string, input = {}): Promise<any> => {
-      const result: any = (await client.callTool({ name: `crabrix_${tool}`, arguments: input })).structuredContent;
-      const isBusy = result.job && !result.outcome && result.state !== 'paused';
-      return isBusy ? call('runtime_inspect', { job: result.job, operation: 'status' }) : result;
-    };
-    return { call: (tool, input) => answer(() => call(tool, input)), close: () => client.close() };
+  lacks: /door|held|^diff|^save|go to/,
+  start(relay) {
+    const env = { ...process.env, ...settings() };
+    return mcpDriver(new StdioClientTransport({ command: process.execPath, args: [CLI, ...mcpFlags(relay)], env }));
   },
 };
 
-/** Every call is a process that enters the room, so a job cannot outlast one and the engine is never warm. */
+export const mcpOverHttp: Interface = {
+  lacks: mcp.lacks,
+  async start(relay) {
+    const file = join(newFolder(), 'token');
+    const { first, close } = await serve('mcp', '--http', '--port=0', '--token-file', file, ...mcpFlags(relay));
+    const requestInit = { headers: { authorization: `Bearer ${readFileSync(file, 'utf8').trim()}` } };
+    return mcpDriver(new StreamableHTTPClientTransport(new URL(/http:\S+/.exec(first)![0]), { requestInit }), close);
+  },
+};
+
+/** Every call is a process that enters the room, so neither a job nor a cursor outlasts one. */
 export const commandLine: Interface = {
-  lacks: /step|^(check|run)$/,
+  lacks: /door|held|step|input|since|go to/,
   async start(relay) {
     const env = { ...settings(), CRABRIX_RELAY: relay, CRABRIX_LINK: '' };
     const command = (args: string[], input?: string): Promise<Answer> =>
       answer(() => succeed(process.execPath, [CLI, ...args], { env, input }));
+    let joined: Awaited<ReturnType<typeof serve>> | undefined;
     await command(['--version']);
     return {
       async call(tool, input = {}) {
-        if (tool === 'snapshot') {
+        if (tool === 'snapshot' && !input.glob) {
           const folder = newFolder();
           return { ms: (await command(['save', folder])).ms, result: { document: { files: readTree(folder) } } };
         }
+        if (tool === 'diff') return command(['diff']);
+        if (tool === 'connect' && input.folder)
+          return answer(async () => (joined = await serve('join', input.link, input.folder, '--json', '--no-run')));
         const { ms, result } = await (tool === 'create'
           ? command(['share', writeTree(newFolder(), input.files), '--json'])
           : command(['call', tool, '-', '--allow-run'], JSON.stringify(input)));
         env.CRABRIX_LINK = input.link ?? env.CRABRIX_LINK;
         return { ms, result: JSON.parse(result) };
       },
-      async close() {},
+      close: async () => joined?.close(),
     };
   },
 };

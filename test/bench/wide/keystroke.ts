@@ -16,7 +16,7 @@ const TYPISTS = 3;
 
 export function oneLargeFile(seed: number): Sample {
   const files = { 'main.rs': rustSource(63 * 1024, seed) };
-  return { title: 'one file', scale: 1, files, entryFile: 'main.rs', edition: '2021' };
+  return { title: 'one file', files, entryFile: 'main.rs', edition: '2021', edited: 'main.rs' };
 }
 
 /** For each key, the main thread's work from the key's task to the end of the next paint, in ms. */

@@ -1,9 +1,8 @@
 // Times every feature through every interface. docs/performance.md explains the rows.
-// npm run bench:wide -- [library] [mcp] [cli] [go] [rust] [page] [history] [keystroke]
-//   --project DIR   a Cargo project in place of the made-up ones
-//   --size PATTERN  only the projects whose title matches
+// npm run bench:wide -- [library] [mcp] [http] [cli] [go] [rust] [page] [analysis] [history] [keystroke]
+//   --project DIR   a project to set beside the tiny one, in place of a large made-up one; repeatable
+//   --only PATTERN  only the rows that match
 //   --skip PATTERN  leave out the rows that match
-//   --all           jobs on the largest project through every interface, not only the library
 //   --seed N        other made-up source and edits
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -13,21 +12,27 @@ import { launchChromium } from '../../support/browser.ts';
 import { run } from '../../support/commands.ts';
 import { CACHE, findProgram, type Program } from '../../support/programs.ts';
 import { type Figures, markdownTable, rounded } from '../figures.ts';
+import { measureAnalysis } from './analysis.ts';
 import type { Interface } from './driver.ts';
 import { measureHistory } from './history.ts';
-import { buildGo, buildRust, commandLine, library, mcp } from './interfaces.ts';
+import { buildGo, buildRust, commandLine, library, mcp, mcpOverHttp } from './interfaces.ts';
 import { measureKeystroke, oneLargeFile } from './keystroke.ts';
 import { inPage } from './page.ts';
-import { withPeer } from './peer.ts';
-import { filled, fromFolder, tiny } from './samples.ts';
-import { measureFeatures } from './steps.ts';
+import { type Peer, withPeer } from './peer.ts';
+import { editing } from './rows/editing.ts';
+import { asking, entering } from './rows/entering.ts';
+import { folder } from './rows/folder.ts';
+import { jobs } from './rows/jobs.ts';
+import { reading } from './rows/reading.ts';
+import { fromFolder, large, tiny } from './samples.ts';
+import { Steps } from './steps.ts';
 
 process.env.CRABRIX_HOME ||= CACHE;
 
 const text = { type: 'string' } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { project: text, size: text, skip: text, all: { type: 'boolean' }, seed: { ...text, default: '1' } },
+  options: { project: { ...text, multiple: true }, only: text, skip: text, seed: { ...text, default: '1' } },
 });
 const seed = Number(values.seed);
 
@@ -43,12 +48,13 @@ const chromium = async (): Promise<Browser> => (browser ??= await launchChromium
 const INTERFACES: Record<string, () => Interface | Promise<Interface>> = {
   library: () => library,
   mcp: () => mcp,
+  http: () => mcpOverHttp,
   cli: () => commandLine,
   go: () => buildGo(need('go')),
   rust: () => buildRust(need('cargo')),
   page: async () => inPage(await chromium()),
 };
-const PARTS = [...Object.keys(INTERFACES), 'history', 'keystroke'];
+const PARTS = [...Object.keys(INTERFACES), 'analysis', 'history', 'keystroke'];
 const unknown = positionals.find((name) => !PARTS.includes(name));
 if (unknown) throw new Error(`There is no part ${unknown}. Choose from: ${PARTS.join(', ')}.`);
 const wants = (part: string): boolean => positionals.length === 0 || positionals.includes(part);
@@ -68,28 +74,40 @@ if ((wants('go') || wants('rust')) && (await run('npx', ['tsx', 'scripts/bridge.
   console.log('Go and Rust carry an older build. `npm run bridge` renews it.');
 }
 
-const full = filled('full', 1, seed);
-const samples = values.project ? [await fromFolder(values.project)] : [tiny(seed), full, filled('ten times', 10, seed)];
-try {
-  const interfaces: [string, Interface][] = [];
-  for (const [name, prepare] of Object.entries(INTERFACES)) if (wants(name)) interfaces.push([name, await prepare()]);
-  for (const sample of samples.filter(({ title }) => interfaces.length > 0 && title.match(values.size ?? ''))) {
-    const columns: Record<string, Figures> = {};
-    for (const [name, subject] of interfaces) {
-      // Each of these jobs takes seconds, nearly all of them in the compiler.
-      const isSlow = sample.title === 'ten times' && name !== 'library' && !values.all;
-      const skipped = [values.skip, isSlow && 'check|run|debug'].flatMap((pattern) => (pattern ? RegExp(pattern) : []));
-      columns[name] = await withPeer(sample, seed, (peer) => measureFeatures(subject, peer, skipped));
-    }
-    const sources = Object.values(sample.files);
-    const size = `${sources.length} files, ${rounded(Buffer.byteLength(sources.join('')) / 1024)} KiB`;
-    print(`${sample.title}: ${size}`, columns);
+const given = await Promise.all((values.project ?? []).map((path) => fromFolder(path, seed)));
+const samples = [tiny(seed), ...(values.project ? given : [large(seed)])];
+for (const { title, files } of samples) {
+  const texts = Object.values(files);
+  console.log(`${title}: ${texts.length} files, ${rounded(Buffer.byteLength(texts.join('')) / 1000)} KB`);
+}
+console.log('* marks a row whose work grows with the project. No other row should.');
+
+async function measureFeatures(subject: Interface, peer: Peer): Promise<Figures> {
+  const isWanted = (row: string): boolean => !!row.match(values.only ?? '') && !(values.skip && row.match(values.skip));
+  const steps = new Steps(subject, peer, isWanted);
+  try {
+    for (const rows of [entering, reading, editing, jobs, folder, asking]) await rows(steps);
+  } finally {
+    await steps.driver?.close();
   }
+  return steps.figures;
+}
+
+async function onEverySample(title: string, measure: (peer: Peer) => Promise<Figures>): Promise<void> {
+  const columns: Record<string, Figures> = {};
+  for (const sample of samples) columns[sample.title] = await withPeer(sample, seed, measure);
+  print(title, columns);
+}
+
+try {
+  for (const [name, prepare] of Object.entries(INTERFACES)) {
+    const subject = wants(name) && (await prepare());
+    if (subject) await onEverySample(name, (peer) => measureFeatures(subject, peer));
+  }
+  if (wants('analysis')) await onEverySample('analysis', measureAnalysis);
   if (wants('history')) {
-    const { young, old } = await withPeer(values.project ? samples[0]! : full, seed, (peer) =>
-      measureHistory(peer, seed),
-    );
-    print('a one-line edit', { 'the 10th': young, 'the 10,000th': old });
+    const { young, old } = await withPeer(samples[0]!, seed, (peer) => measureHistory(peer, seed));
+    print('history', { 'after 10 edits': young, 'after 10,000': old });
   }
   if (wants('keystroke')) {
     const page = await withPeer(oneLargeFile(seed), seed, async (peer) => measureKeystroke(await chromium(), peer));

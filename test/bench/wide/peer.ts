@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
-import { Crabrix } from '@crabrix/sdk';
+import { Crabrix, type CrabrixEvents } from '@crabrix/sdk';
 import { CLI } from './places.ts';
-import { limitsAt, type Sample, Script } from './samples.ts';
+import { type Sample, Script } from './samples.ts';
 
 const GIVE_UP_MS = 60_000;
 const MANY = 1_000_000;
@@ -47,15 +47,33 @@ export class Peer {
 
   /** Waits to receive `revision`, which must hold what the script expects. */
   async confirm(revision: string): Promise<void> {
-    await until('the peer', async () => (await this.client.status()).revision === revision);
-    assert.deepEqual((await this.client.snapshot()).document.files, this.script.files);
+    await until('the peer', async () => (await this.client.status({ glob: this.script.path })).revision === revision);
+    const { path, files } = this.script;
+    assert.equal((await this.client.read(path)).text, files[path]);
     this.revision = revision;
+  }
+
+  /** Replaces a file other than the script's. */
+  async write(path: string, text: string): Promise<void> {
+    const changes = [{ path, text }];
+    ({ revision: this.revision } = await this.client.apply({ expectedRevision: this.revision, changes }));
+    this.script.files[path] = text;
+  }
+
+  /** Resolves at this client's next event of that name. */
+  next<Name extends keyof CrabrixEvents>(name: Name): Promise<CrabrixEvents[Name]> {
+    return new Promise((resolve) => {
+      const stop = this.client.on(name, (event) => {
+        stop();
+        resolve(event);
+      });
+    });
   }
 }
 
 /** Runs `measure` with a relay in a process of its own. */
 export async function withPeer<T>(sample: Sample, seed: number, measure: (peer: Peer) => Promise<T>): Promise<T> {
-  const limits = { ...limitsAt(sample.scale), maxRoomsPerAddress: MANY, maxBytesPerAddress: MANY * MANY };
+  const limits = { maxRoomsPerAddress: MANY, maxBytesPerAddress: MANY * MANY };
   const flags = Object.entries(limits).map(
     ([name, value]) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}=${value}`,
   );

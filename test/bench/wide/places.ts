@@ -9,7 +9,7 @@ export const CLI = join(ROOT, 'dist/cli.js');
 export const WORK = join(ROOT, '.cache/wide');
 
 // Outside the checkout, whose .gitignore would keep `crabrix share` from reading it.
-const scratch = mkdtempSync(join(tmpdir(), 'crabrix-wide-'));
+export const scratch = mkdtempSync(join(tmpdir(), 'crabrix-wide-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
 export function newFolder(): string {

@@ -1,64 +1,103 @@
-import { DEFAULT_LIMITS, type Limits } from '@crabrix/protocol';
-import { readFolder } from '../../../packages/cli/src/disk/read-folder.ts';
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { readFolder } from '@crabrix/folder';
+import { decodeText } from '@crabrix/project';
+import { DEFAULT_LIMITS } from '@crabrix/protocol';
 import { rustSource, seeded } from '../inputs.ts';
 
 export interface Sample {
   title: string;
-  /** How many times the default limits its relay allows. */
-  scale: number;
   files: Record<string, string>;
   entryFile: string;
   edition: string;
+  /** The file that a `Script` edits. */
+  edited: string;
 }
 
-/** Left free in each file for the edits. */
-const SLACK = 512;
 const PLACES = 40;
 
 export const STEPS = 15;
-export const PROBE_START = 'let mut probe = 0u64;';
+export const PROBE_START = '    let mut probe = 0u64;';
 export const PROBE_OUTPUT = `${STEPS}\n`;
-/** Put first in `main`, so that any program gives a known output and has lines to step over. */
-const PROBE = [PROBE_START, ...Array(STEPS).fill('probe += 1;'), 'println!("{probe}");', 'std::process::exit(0);'];
+/** Found once in any sample. */
+export const NEEDLE = 'probe_needle';
+export const UNTIDY = 'probe/untidy.rs';
+/** Small files that no row has edited yet. */
+export const SPARES = Array.from({ length: STEPS }, (_, n) => `probe/spares/spare_${n}.rs`);
 
-export function limitsAt(scale: number): Partial<Limits> {
-  const names = ['maxFiles', 'maxFileBytes', 'maxProjectBytes', 'maxRoomBytes'] as const;
-  return Object.fromEntries(names.map((name) => [name, DEFAULT_LIMITS[name] * scale]));
+const MANIFEST = `[package]
+name = "probe"
+version = "0.1.0"
+edition = "2021"
+build = false
+autobins = false
+autotests = false
+autoexamples = false
+autobenches = false
+
+[[bin]]
+name = "probe"
+path = "probe/main.rs"
+`;
+
+const MAIN = `#![allow(dead_code)]
+
+#[rustfmt::skip]
+mod part;
+mod untidy;
+
+fn main() {
+${PROBE_START}
+${'    probe += 1;\n'.repeat(STEPS)}    println!("{probe}");
+    if std::env::args().len() > 1 {
+        let mut line = String::new();
+        std::io::stdin().read_line(&mut line).unwrap();
+        print!("{line}");
+    }
 }
 
-function withProbe(root: string): string {
-  const main = /^fn main\(.*\{\n/m;
-  const program = main.test(root) ? root : `${root.replace(/^#!\[no_std\]$/m, '')}\nfn main() {\n}\n`;
-  return program.replace(main, (line) => `#[allow(unreachable_code)]\n${line}${PROBE.join('\n')}\n`);
-}
+#[test]
+fn ${NEEDLE}() {}
+`;
 
-/** All of the modules are compiled. */
-function madeUp(title: string, scale: number, sizes: number[], seed: number): Sample {
-  const files = Object.fromEntries(sizes.map((bytes, n) => [`src/part_${n}.rs`, rustSource(bytes, seed + n)]));
-  files['src/main.rs'] = withProbe(`#![allow(dead_code)]\n${sizes.map((_, n) => `mod part_${n};\n`).join('')}`);
-  return { title, scale, files, entryFile: 'src/main.rs', edition: '2021' };
+/**
+ * Every sample has the same small crate in place of its own root, and the rows work on that crate. The work is then
+ * the same in all samples, so a row that grows with the sample shows a cost that it need not have.
+ */
+function withProbe(title: string, others: Record<string, string>, seed: number): Sample {
+  const files = {
+    ...others,
+    ...Object.fromEntries(SPARES.map((path, n) => [path, rustSource(1024, seed + n)])),
+    'Cargo.toml': MANIFEST,
+    'probe/main.rs': MAIN,
+    'probe/part.rs': rustSource(4096, seed),
+    [UNTIDY]: 'fn tidy() {}\n',
+  };
+  return { title, files, entryFile: 'probe/main.rs', edition: '2021', edited: 'probe/part.rs' };
 }
 
 export function tiny(seed: number): Sample {
-  return madeUp('tiny', 1, [1024], seed);
+  return withProbe('tiny', {}, seed);
 }
 
-/** As many files and bytes as the limits allow, one file as large as they allow. */
-export function filled(title: string, scale: number, seed: number): Sample {
-  const { maxFiles, maxFileBytes, maxProjectBytes } = limitsAt(scale) as Limits;
-  const each = (maxProjectBytes - maxFileBytes - SLACK * 2) / (maxFiles - 2);
-  return madeUp(title, scale, [maxFileBytes - SLACK, ...Array(maxFiles - 2).fill(each)], seed);
+/** 2,000 files and 20 MB. */
+export function large(seed: number): Sample {
+  const path = (n: number): string => `crates/crate_${n % 40}/src/part_${n}.rs`;
+  const files = Array.from({ length: 2000 }, (_, n) => [path(n), rustSource(10_000, seed + n)]);
+  return withProbe('large', Object.fromEntries(files), seed);
 }
 
-/** A Cargo project with no dependencies. A library is given a `main`. */
-export async function fromFolder(folder: string): Promise<Sample> {
-  const limits = { ...DEFAULT_LIMITS, ...limitsAt(10) };
-  const { files, entryFile, edition } = await readFolder(folder, { limits, sourceOnly: true });
-  files[entryFile!] = withProbe(files[entryFile!]!);
-  return { title: 'given', scale: 10, files, entryFile: entryFile!, edition: edition ?? '2021' };
+/** A project's text files, less the hidden ones, which `share` sends only from a Git checkout. */
+export async function fromFolder(folder: string, seed: number): Promise<Sample> {
+  const { files } = await readFolder(folder, { limits: DEFAULT_LIMITS });
+  const texts = Object.keys(files)
+    .filter((path) => !/(^|\/)\.|^Cargo\.lock$/.test(path))
+    .map((path) => [path, decodeText(readFileSync(join(folder, path)))?.text]);
+  return withProbe(basename(resolve(folder)), Object.fromEntries(texts.filter(([, text]) => text)), seed);
 }
 
-/** One-line edits to the sample's largest module, and the files as they should be afterwards. */
+/** One-line edits to one file, and the files as they should be afterwards. */
 export class Script {
   readonly files: Record<string, string>;
   readonly path: string;
@@ -67,15 +106,14 @@ export class Script {
   #count = 0;
   #place = 0;
 
-  constructor({ files, entryFile }: Sample, seed: number) {
+  constructor({ files, edited }: Pick<Sample, 'files' | 'edited'>, seed: number) {
     this.files = { ...files };
-    const paths = Object.keys(files).filter((path) => path.endsWith('.rs'));
-    const weight = (path: string): number => (path === entryFile ? 0 : files[path]!.length);
-    this.path = paths.toSorted((a, b) => weight(b) - weight(a))[0]!;
+    this.path = edited;
     const text = files[this.path]!;
     const heads = text.match(/^.*\bfn .*\{\n/gm) ?? [];
     const stride = Math.ceil(heads.length / PLACES);
     this.#lines = heads.filter((line, n) => n % stride === 0 && text.indexOf(line) === text.lastIndexOf(line));
+    assert(this.#lines.length > 1, `${edited} has too few functions to edit.`);
     this.#random = seeded(seed);
   }
 

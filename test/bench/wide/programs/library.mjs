@@ -5,24 +5,34 @@ const client = new Crabrix({ relay: process.argv[2], allowRun: true });
 const WAIT = { waitMs: 25_000 };
 
 async function atRest(job) {
-  if (job.outcome || job.state === 'paused') return job;
+  if (job.outcome || job.state === 'paused' || (job.interactive && job.state === 'running')) return job;
   return atRest(await client.inspect('self', job.sourceRevision, job.job, 'status', WAIT));
 }
 
 const calls = {
   create: (input) => client.create(input),
-  connect: ({ link }) => client.connect(link),
-  status: () => client.status(),
-  read_file: ({ path }) => client.read(path),
+  connect: ({ link, folder }) => client.connect(link, { folder }),
+  status: (input) => client.status(input),
+  read_file: ({ path, ...lines }) => client.read(path, lines),
+  search: ({ pattern, glob }) => client.search(pattern, { glob }),
   apply_changes: (input) => client.apply(input),
   plan_changes: ({ operations }) => client.planChanges(operations),
   select: ({ path, match }) => client.selectMatch(path, match),
   handoff: () => client.share(),
-  snapshot: () => client.snapshot(),
-  runtime_start: ({ operation, sourceRevision, breakpoints }) =>
-    client.start('self', operation, sourceRevision, { breakpoints, ...WAIT }).then(atRest),
-  runtime_control: ({ job, sourceRevision, operation, mode }) =>
-    client.control('self', sourceRevision, job, operation, { mode, ...WAIT }),
+  snapshot: (input) => client.snapshot(input),
+  apply_operations: (input) => client.applyOperations(input),
+  lock: ({ locked }) => client.lock(locked),
+  remove: ({ participantId }) => client.remove(participantId),
+  ask: ({ text }) => client.ask(text),
+  async accept_held() {
+    await client.syncFolder();
+    const [{ path, hash }] = await client.heldFiles();
+    return client.acceptHeld(path, hash);
+  },
+  runtime_start: ({ target, operation, sourceRevision, ...options }) =>
+    client.start(target, operation, sourceRevision, { ...options, ...WAIT }).then(atRest),
+  runtime_control: ({ job, sourceRevision, operation, ...options }) =>
+    client.control('self', sourceRevision, job, operation, { ...options, ...WAIT }),
 };
 
 console.log('{}');

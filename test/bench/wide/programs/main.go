@@ -10,45 +10,77 @@ import (
 )
 
 type request struct {
-	Tool, Link, Path, Match, Job, Operation, SourceRevision string
-	Files                                                   map[string]string
-	Operations                                              []crabrix.Operation
-	Breakpoints                                             []crabrix.Location
+	Tool, Link, Path, Match, Job, Operation, SourceRevision        string
+	Files                                                          map[string]string
+	Operations                                                     []crabrix.Operation
+	Breakpoints                                                    []crabrix.Location
+	Folder, Glob, Since, Pattern, Text, ParticipantID, OperationID string
+	IncludeDiff, Locked, Interactive                               bool
+	Args                                                           []string
+	crabrix.LineRange
 	crabrix.ApplyOptions
 }
+
+// The plan that apply_operations applies.
+var plan *crabrix.Plan
 
 func call(ctx context.Context, client *crabrix.Client, r request) (any, error) {
 	switch r.Tool {
 	case "create":
 		return client.Create(ctx, crabrix.CreateOptions{Name: r.Name, Files: r.Files, EntryFile: r.EntryFile, Edition: r.Edition})
 	case "connect":
-		return client.Connect(ctx, r.Link)
+		return client.ConnectWith(ctx, r.Link, crabrix.ConnectOptions{Folder: r.Folder})
 	case "status":
-		return client.Status(ctx, crabrix.StatusOptions{})
+		return client.Status(ctx, crabrix.StatusOptions{Glob: r.Glob, Since: r.Since, IncludeDiff: r.IncludeDiff})
 	case "read_file":
-		return client.Read(ctx, crabrix.Path(r.Path))
+		return client.ReadLines(ctx, crabrix.Path(r.Path), r.LineRange)
+	case "search":
+		return client.Search(ctx, r.Pattern, crabrix.SearchOptions{Glob: r.Glob})
 	case "apply_changes":
 		return client.Apply(ctx, r.ApplyOptions)
 	case "plan_changes":
-		return client.PlanChanges(ctx, r.Operations...)
+		var err error
+		plan, err = client.PlanChanges(ctx, r.Operations...)
+		return plan, err
+	case "apply_operations":
+		return client.ApplyOperations(ctx, plan, crabrix.ApplyOperationsOptions{OperationID: r.OperationID})
+	case "lock":
+		return struct{}{}, client.Lock(ctx, r.Locked)
+	case "remove":
+		return struct{}{}, client.Remove(ctx, r.ParticipantID)
+	case "ask":
+		return struct{}{}, client.Ask(ctx, r.Text)
+	case "accept_held":
+		if err := client.SyncFolder(ctx); err != nil {
+			return nil, err
+		}
+		held, err := client.HeldFiles(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return client.AcceptHeld(ctx, held[0])
 	case "select":
 		return client.SelectMatch(ctx, r.Path, r.Match)
 	case "handoff":
 		return client.Share(ctx, crabrix.ModeEdit)
 	case "snapshot":
-		return client.Snapshot(ctx, crabrix.SnapshotOptions{})
+		return client.Snapshot(ctx, crabrix.SnapshotOptions{Glob: r.Glob})
 	case "runtime_start":
 		job, err := client.Start(ctx, crabrix.StartOptions{
 			Target: crabrix.Self, Operation: crabrix.RuntimeOperation(r.Operation),
 			SourceRevision: r.SourceRevision, Breakpoints: r.Breakpoints,
+			Args: r.Args, Interactive: r.Interactive, Wait: crabrix.MaxWait,
 		})
-		if err != nil {
-			return nil, err
+		if err != nil || r.Interactive {
+			return job, err
 		}
 		return client.Wait(ctx, job.Job)
 	}
 	if r.Operation == "step" {
 		return client.Step(ctx, r.Job, crabrix.StepOver, crabrix.MaxWait)
+	}
+	if r.Operation == "input" {
+		return client.Input(ctx, r.Job, r.Text, crabrix.MaxWait)
 	}
 	return client.Stop(ctx, r.Job)
 }

@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { fileAt } from '@crabrix/project';
+import { parseLink } from '@crabrix/protocol';
+import { joinRoom } from '@crabrix/room';
+import { Runtime } from '@crabrix/runtime';
+import { AnalysisClient, cursorAt } from '@crabrix/runtime/analysis';
+import { environment } from '@crabrix/sdk/environment';
+import { type Figures, median, timed } from '../figures.ts';
+import { serve } from './interfaces.ts';
+import type { Peer } from './peer.ts';
+import { STEPS } from './samples.ts';
+
+const PATIENCE_MS = 300_000;
+const QUESTIONS: Record<string, (finding: any) => unknown> = {
+  completions: ({ items }) => items.some(({ label }: any) => label === 'probe'),
+  hover: (parts) => parts.some(({ text }: any) => text.includes('u64')),
+  definition: ({ places }) => places.length === 1,
+  references: ({ total }) => total > STEPS,
+  rename: ({ edits }) => edits.length === 1,
+  problems: (problems) => problems.every(({ level }: any) => level !== 'error'),
+};
+
+/** A guest types a key and asks `crabrix runner --analyze`, through the client that the page uses. */
+export async function measureAnalysis(peer: Peer): Promise<Figures> {
+  await peer.create();
+  const room = await joinRoom(parseLink(peer.link), { environment, presence: { name: 'Guest', kind: 'person' } });
+  const { controller } = await Runtime.open(room);
+  await room.loadedView();
+  const runner = await serve('runner', peer.link, '--analyze');
+  try {
+    const isReady = (): boolean => controller.analysts.some(({ state }) => state !== 'indexing');
+    const figures: Figures = { 'indexing*': await timed(() => room.watch.until(isReady, PATIENCE_MS)) };
+    const client = new AnalysisClient(room, controller.rpc);
+    const { id, text } = fileAt(room.view(), peer.sample.entryFile)!;
+    for (const [kind, isRight] of Object.entries(QUESTIONS)) {
+      const ask = async (): Promise<void> => {
+        room.live.type(id, text.length, 0, '\n');
+        const at = cursorAt(room.live.project, id, text.indexOf('probe +=') + 3);
+        const question: any = { kind, at, ...(kind === 'rename' && { name: 'sonde' }) };
+        const finding = await client.ask(controller.analysts[0]!, question, AbortSignal.timeout(PATIENCE_MS));
+        assert(isRight(finding), `${kind}: ${JSON.stringify(finding)}`);
+      };
+      const taken: number[] = [];
+      while (taken.length < STEPS) taken.push(await timed(ask));
+      figures[kind] = median(taken);
+    }
+    return figures;
+  } finally {
+    room.leave();
+    await runner.close();
+  }
+}

@@ -54,12 +54,7 @@ export function inPage(browser: Browser): Interface {
       };
       const job = async (deed: string): Promise<Answer> => {
         await button(deed).click({ trial: true });
-        const { ms, result } = await drawn(
-          page,
-          RUN_STATE,
-          /^(Finished|Paused at|Tests passed)/,
-          button(deed),
-        );
+        const { ms, result } = await drawn(page, RUN_STATE, /^(Finished|Paused at|Tests passed)/, button(deed));
         const stdout = await page.getByRole('log', { name: 'Output' }).textContent();
         const tests = {
           passed: await page.getByRole('list', { name: 'Tests' }).getByRole('img', { name: 'passed' }).count(),

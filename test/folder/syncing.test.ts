@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  truncateSync,
   utimesSync,
   writeSync,
 } from 'node:fs';
@@ -371,6 +372,22 @@ test('joining again resumes from the stored bases, with what was excluded still 
   const expected = edited(edited(LIB, 'one', 'uno'), 'five', 'cinco');
   expect([status.folder!.held, folder.read(FILE)]).toEqual([[], expected]);
   expect((await guest.snapshot()).document.files).toEqual({ ...CRATE, [FILE]: expected });
+});
+
+test('joining again resumes when a crash has left the stored bases short', async () => {
+  const { home, folder, host, guest, link, save } = await startPair();
+  await save({ 'a.md': 'a\n' });
+  host.close();
+  const bases = `${home}/${Object.keys(readTree(home)).find((path) => path.endsWith('bases'))}`;
+  truncateSync(bases, statSync(bases).size - 3);
+  for (const name of ['first', 'second']) {
+    const [mine, theirs] = [`// my ${name}\n`, `// their ${name}\n`];
+    const before = folder.read(FILE)!;
+    folder.write({ [FILE]: mine + before.replace(/^\/\/.*\n/, '') });
+    await put(guest, { [FILE]: before + theirs });
+    (await folder.join(link)).close();
+    expect(folder.read(FILE)).toBe(mine + before.replace(/^\/\/.*\n/, '') + theirs);
+  }
 });
 
 test('a save that landed just as its process ended is not merged again', async () => {

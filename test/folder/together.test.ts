@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
-import { succeed } from '../support/commands.ts';
+import { run, succeed } from '../support/commands.ts';
 import { mcpClient, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
 import { joined, startRelay } from '../support/rooms.ts';
@@ -59,6 +59,9 @@ describeWith(['chromium', 'vim', 'cargo'], 'two checkouts, a page and an MCP cli
       'NONE',
       '-N',
       '-es',
+      '-V1',
+      '-i',
+      'NONE',
       '-c',
       "10put ='// by vim'",
       '-c',
@@ -69,10 +72,16 @@ describeWith(['chromium', 'vim', 'cargo'], 'two checkouts, a page and an MCP cli
       'q!',
       FILE,
     ];
+    // Vim refuses to write when the file is replaced at that very moment, and its person then saves again.
+    const byVim = async () => {
+      const { status, stderr } = await run(vim, inVim, { cwd: left.path });
+      if (stderr.includes('E949')) return byVim();
+      expect(status, stderr).toBe(0);
+    };
     await Promise.all([
       pat.type('// by page\n', 'start'),
       byAgent(),
-      succeed(vim, inVim, { cwd: left.path }),
+      byVim(),
       succeed('sed', ['-i', '$a pub  fn  by_sed( ){ }', FILE], { cwd: right.path }),
     ]);
     await expect.poll(() => left.read(FILE)).toContain('by_sed');

@@ -27,7 +27,7 @@ export type HeldSummary = Omit<HeldFile, 'diff'> & { differs: boolean };
 const SAVE_MS = 2;
 /** Typing is written at most this often. */
 const TYPING_MS = 80;
-const GIT_MS = 40;
+const GIT_MS = 10;
 const RETRY_MS = 1000;
 /** A wait is worth mentioning once it has lasted this long. */
 const PAUSE_MS = 1500;
@@ -210,6 +210,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     for (const cancel of this.subscriptions) cancel();
     for (const schedule of [this.passes, this.rescans, this.warmUps]) schedule.stop();
     this.disk.close();
+    this.store.close();
     if (cause.code === 'ROOM_EXPIRED') this.store.forget();
     this.claim.release();
     if (this.room.connectionState.name !== 'closed') this.room.presence.set({ folder: undefined });
@@ -231,6 +232,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     this.rescans.within(Math.max(RESCAN_MS.least, size * RESCAN_MS.perFile));
     await this.disk.rescan();
     this.synchronizer.retry();
+    this.store.compact();
   }
 
   /** Waits out a Git command, though not a rebase that has stopped. */

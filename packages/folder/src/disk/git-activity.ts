@@ -24,8 +24,10 @@ export class GitActivity {
       this.rebasingSince ??= Math.min(now, rebase.mtimeMs) - MAX_COMMAND_MS;
       return 'a rebase is under way';
     }
-    const sinceWritten = now - (this.stat('index')?.mtimeMs ?? 0);
-    return this.stat('index.lock') || Math.abs(sinceWritten) < QUIET_MS ? 'Git holds its index.lock' : undefined;
+    const writtenAt = this.stat('index')?.mtimeMs ?? 0;
+    // A switch ends by writing HEAD, so nothing more of it is to come.
+    const mayGoOn = Math.abs(now - writtenAt) < QUIET_MS && (this.stat('HEAD')?.mtimeMs ?? 0) < writtenAt;
+    return mayGoOn || this.stat('index.lock') ? 'Git holds its index.lock' : undefined;
   }
 
   hasActed(): boolean {

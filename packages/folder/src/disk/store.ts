@@ -1,29 +1,17 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { deserialize, serialize } from 'node:v8';
 import { CrabrixError, sha256, toHex } from '@crabrix/protocol';
 import type { Memory, Unconfirmed } from '../live/ports.ts';
 import { withFolders } from '../read/checkout.ts';
 import { replaceFile } from '../read/files.ts';
 import type { Choices } from '../read/sharing.ts';
 import type { Base } from '../reconcile/state.ts';
+import { Journal } from './journal.ts';
 import { Originals } from './originals.ts';
 
-const VERSION = 1;
-const INTENT = '.next';
-/** In V8's format, which later versions of Node read too. */
-const UNCONFIRMED = 'unconfirmed';
+const VERSION = 2;
 
-/** `state.json`. Beside it, `bases/` has a file for each path: a line of JSON, then the bytes. */
+/** `state.json`. Beside it, `bases` is a journal. */
 interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
   version: number;
   root: string;
@@ -33,21 +21,17 @@ interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
   marks: [string, 'waiting' | 'local'][];
 }
 
+/** `written` makes a path's intent its base, and `departed` sets its base aside. */
+type Entry =
+  | [kind: 'base' | 'intent' | 'written' | 'departed', path: string, base?: Base]
+  | [kind: 'unconfirmed', commit: Unconfirmed | undefined];
+
+function put(bases: Map<string, Base>, path: string, base: Base | undefined): void {
+  if (base) bases.set(path, base);
+  else bases.delete(path);
+}
+
 const nameFor = (text: string): string => toHex(sha256(text)).slice(0, 24);
-
-function recordOf(path: string, base: Base, departed = false): Buffer {
-  const header = JSON.stringify({ ...base, path, data: base.data.length, departed });
-  return Buffer.concat([Buffer.from(`${header}\n`), base.data]);
-}
-
-/** A record that a power cut left short is dropped. Its file is then merged as if both sides had made it. */
-function readRecord(record: Buffer): { path: string; base: Base; departed: boolean } | undefined {
-  const end = record.indexOf('\n');
-  if (end < 0) return undefined;
-  const { path, data: length, departed, ...rest } = JSON.parse(record.toString('utf8', 0, end));
-  const data = record.subarray(end + 1);
-  return length === data.length ? { path, base: { ...rest, data }, departed } : undefined;
-}
 
 function readState(directory: string): State | undefined {
   try {
@@ -58,20 +42,10 @@ function readState(directory: string): State | undefined {
   }
 }
 
-function readUnconfirmed(directory: string): Unconfirmed | undefined {
-  try {
-    return deserialize(readFileSync(join(directory, UNCONFIRMED)));
-  } catch {
-    // One that was left short was never sent.
-    return undefined;
-  }
-}
-
 const originalsIn = (directory: string): Originals => new Originals(join(directory, 'originals'));
 
 function forget(directory: string): void {
-  for (const name of ['state.json', UNCONFIRMED, 'bases'])
-    rmSync(join(directory, name), { recursive: true, force: true });
+  for (const name of ['state.json', 'bases']) rmSync(join(directory, name), { recursive: true, force: true });
   if (!originalsIn(directory).exist) rmSync(directory, { recursive: true, force: true });
 }
 
@@ -121,6 +95,8 @@ export class Store implements Memory {
   readonly choices: Pick<Choices, 'exclude' | 'sourceOnly'>;
   private readonly directory: string;
   private readonly kept: Originals;
+  private readonly journal: Journal<Entry>;
+  private isClosed = false;
   private admitted: Set<string> | undefined;
 
   constructor(
@@ -146,7 +122,8 @@ export class Store implements Memory {
     const exclude = [...new Set([...(stored?.exclude ?? []), ...(state.exclude ?? [])])];
     this.choices = { exclude, sourceOnly: state.sourceOnly || stored?.sourceOnly };
     if (!this.isResumed) forget(this.directory);
-    mkdirSync(join(this.directory, 'bases'), { recursive: true });
+    mkdirSync(this.directory, { recursive: true });
+    this.journal = new Journal(join(this.directory, 'bases'));
     if (this.isResumed) this.load(stored?.marks ?? []);
   }
 
@@ -161,29 +138,15 @@ export class Store implements Memory {
   }
 
   setBase(path: string, base: Base | undefined): void {
-    if (!!base?.admitted !== !!this.bases.get(path)?.admitted) this.admitted = undefined;
-    if (base) this.bases.set(path, base);
-    else this.bases.delete(path);
-    this.departed.delete(path);
-    const location = this.locate(path);
-    if (base && base !== this.intents.get(path)) this.intend(path, base);
-    this.intents.delete(path);
-    this.write(() => (base ? renameSync(location + INTENT, location) : rmSync(location, { force: true })));
+    this.record(base && base === this.intents.get(path) ? ['written', path] : ['base', path, base]);
   }
 
   intend(path: string, base: Base | undefined): void {
-    if (base) this.intents.set(path, base);
-    else this.intents.delete(path);
-    const location = this.locate(path) + INTENT;
-    this.write(() => (base ? writeFileSync(location, recordOf(path, base)) : rmSync(location, { force: true })));
+    this.record(['intent', path, base]);
   }
 
   depart(path: string): void {
-    const base = this.bases.get(path) as Base;
-    this.admitted = base.admitted ? undefined : this.admitted;
-    this.bases.delete(path);
-    this.departed.set(path, base);
-    this.write(() => replaceFile(this.locate(path), recordOf(path, base, true)));
+    this.record(['departed', path]);
   }
 
   setMarks(paths: Iterable<string>, mark: 'waiting' | 'local' | undefined): void {
@@ -203,10 +166,25 @@ export class Store implements Memory {
   }
 
   setUnconfirmed(commit: Unconfirmed | undefined): void {
-    if (!commit && !this.unconfirmed) return;
-    this.unconfirmed = commit;
-    const location = join(this.directory, UNCONFIRMED);
-    this.write(() => (commit ? writeFileSync(location, serialize(commit)) : rmSync(location, { force: true })));
+    if (commit || this.unconfirmed) this.record(['unconfirmed', commit]);
+  }
+
+  /** Drops what the journal no longer needs, if that is worth the pause. */
+  compact(): void {
+    let needed = 0;
+    for (const { data } of this.bases.values()) needed += data.length;
+    if (!this.journal.isWasteful(needed)) return;
+    const entries: Entry[] = [['unconfirmed', this.unconfirmed]];
+    for (const [path, base] of this.departed) entries.push(['base', path, base], ['departed', path]);
+    for (const [path, base] of this.bases) entries.push(['base', path, base]);
+    for (const [path, base] of this.intents) entries.push(['intent', path, base]);
+    this.write(() => this.journal.rewrite(entries));
+  }
+
+  /** Another process may take the folder over, so nothing is written from here on. */
+  close(): void {
+    this.isClosed = true;
+    this.journal.close();
   }
 
   /** Once the room is gone, only the originals are of use. */
@@ -222,17 +200,30 @@ export class Store implements Memory {
     }
   }
 
-  private locate(path: string): string {
-    return join(this.directory, 'bases', nameFor(path));
+  private record(entry: Entry): void {
+    this.apply(entry);
+    if (!this.isClosed) this.write(() => this.journal.append(entry));
+  }
+
+  private apply(entry: Entry): void {
+    if (entry[0] === 'unconfirmed') {
+      this.unconfirmed = entry[1];
+      return;
+    }
+    const [kind, path, given] = entry;
+    if (kind === 'intent') {
+      put(this.intents, path, given);
+      return;
+    }
+    const [old, base] = [this.bases.get(path), kind === 'written' ? this.intents.get(path) : given];
+    if (!!base?.admitted !== !!old?.admitted) this.admitted = undefined;
+    put(this.bases, path, base);
+    put(this.departed, path, kind === 'departed' ? old : undefined);
+    this.intents.delete(path);
   }
 
   private load(marks: State['marks']): void {
     for (const [path, mark] of marks) this.marks.set(path, mark);
-    this.unconfirmed = readUnconfirmed(this.directory);
-    for (const name of readdirSync(join(this.directory, 'bases')).filter((name) => !name.endsWith('.tmp'))) {
-      const record = readRecord(readFileSync(join(this.directory, 'bases', name)));
-      const kept = name.endsWith(INTENT) ? this.intents : record?.departed ? this.departed : this.bases;
-      if (record) kept.set(record.path, record.base);
-    }
+    for (const entry of this.journal.read()) this.apply(entry);
   }
 }

@@ -1,6 +1,7 @@
 import {
   chmodSync,
   chownSync,
+  close,
   constants,
   mkdirSync,
   readdirSync,
@@ -11,14 +12,17 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { foldPath } from '@crabrix/project';
 import { isGitDirectory } from '@crabrix/project/folder';
 import { randomBytes, toHex } from '@crabrix/protocol';
-import { readPlain, statOf } from '../read/files.ts';
+import { openPlain, readPlain, statOf } from '../read/files.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import { sameBytes, type Version } from '../reconcile/state.ts';
 
 const READ_BITS = 0o444;
 const EXECUTE_BITS = 0o111;
+/** Well under the usual limit on open files. */
+const MAX_CLOSING = 512;
 
 /** Where a room's path is on disk. It throws a clause if writing there could do more than change that one file. */
 function locate(root: string, path: string, isWriting: boolean): string {
@@ -26,7 +30,10 @@ function locate(root: string, path: string, isWriting: boolean): string {
   for (const name of path.split('/')) {
     const stats = statOf(location);
     if (stats && !stats.isDirectory()) throw new Error('a file or a symbolic link is where its folder would be');
-    const names = stats ? readdirSync(location) : [];
+    // Only a name with two Unicode forms, or a folder with a HEAD, is worth a listing.
+    const isPlain =
+      /^[ -~]*$/.test(name) && foldPath(name) !== 'head' && !(isWriting && statOf(join(location, 'HEAD')));
+    const names = stats && !isPlain ? readdirSync(location) : [];
     if (isWriting && isGitDirectory([...names, name])) throw new Error('it would be part of a Git repository');
     location = join(location, names.find((other) => other.normalize('NFC') === name) ?? name);
   }
@@ -57,6 +64,19 @@ function prepare(location: string, { data, executable }: Version, like: Stats | 
   }
 }
 
+let closing = 0;
+
+/**
+ * Whoever lets go of a replaced file last waits while its blocks are freed, which can take longer than all the rest of
+ * a write. So it is held, and closed on another thread. Windows would not replace an open file.
+ */
+function keepOpen(location: string): (() => void) | undefined {
+  if (process.platform === 'win32' || closing >= MAX_CLOSING) return undefined;
+  const file = openPlain(location);
+  closing++;
+  return () => close(file, () => closing--);
+}
+
 /** As Git does, so that a file can take the place of a folder. */
 function removeEmptyFolders(root: string, location: string): void {
   for (let folder = dirname(location); folder !== root && readdirSync(folder).length === 0; folder = dirname(folder)) {
@@ -71,28 +91,35 @@ export function applyChange(root: string, { path, before, after, source }: Incom
   // Without case, a file that is renamed to another spelling is already there.
   const isRespelt = origin !== undefined && !before && statOf(origin)?.ino === statOf(location)?.ino;
   const isAsSeen = (): boolean => (isRespelt || holds(location, before)) && (!origin || holds(origin, source?.base));
-  if (!isAsSeen()) {
+  const old = statOf(origin ?? location);
+  // A file that is written over is compared once, at the last moment.
+  const isOverwritten = !origin && before && after && old?.isFile();
+  if (!isOverwritten && !isAsSeen()) {
     if (statOf(location)?.isDirectory()) throw new Error('a folder has that path');
     return false;
   }
-  const old = statOf(origin ?? location);
   if (old && !(old.mode & constants.S_IWUSR)) throw new Error('the file is read-only');
   if (!after) {
     rmSync(location);
     removeEmptyFolders(root, location);
     return true;
   }
-  mkdirSync(dirname(location), { recursive: true });
+  if (!isOverwritten) mkdirSync(dirname(location), { recursive: true });
   if (origin && after.data === source?.base.data && after.executable === source.base.executable)
     renameSync(origin, location);
   else {
     const temporary = prepare(location, after, old);
+    let isPlaced = false;
+    let release: (() => void) | undefined;
     try {
       if (!isAsSeen()) return false;
+      if (isOverwritten) release = keepOpen(location);
       if (origin) renameSync(origin, location);
       renameSync(temporary, location);
+      isPlaced = true;
     } finally {
-      rmSync(temporary, { force: true });
+      release?.();
+      if (!isPlaced) rmSync(temporary, { force: true });
     }
   }
   if (origin) removeEmptyFolders(root, origin);

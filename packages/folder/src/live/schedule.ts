@@ -11,14 +11,13 @@ export class Schedule {
     const at = performance.now() + ms;
     if (this.isStopped || (this.due && this.due.at <= at)) return;
     this.due?.cancel();
-    const timer = setTimeout(
-      () => {
-        this.due = undefined;
-        this.task();
-      },
-      Math.max(0, ms),
-    );
-    this.due = { at, cancel: () => clearTimeout(timer) };
+    const run = (): void => {
+      this.due = undefined;
+      this.task();
+    };
+    // A timer waits a millisecond at the least.
+    if (ms > 0) this.due = { at, cancel: clearTimeout.bind(undefined, setTimeout(run, ms)) };
+    else this.due = { at, cancel: clearImmediate.bind(undefined, setImmediate(run)) };
   }
 
   /** Resolves to whether the schedule still runs. */

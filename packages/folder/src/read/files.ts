@@ -16,8 +16,10 @@ import { type Bytes, CrabrixError } from '@crabrix/protocol';
 /** Holds even if a link or a pipe takes a file's place after it was looked at. Windows has neither flag. */
 const PLAIN_READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
+export const openPlain = (location: string): number => openSync(location, PLAIN_READ);
+
 export function readPlain(location: string): Bytes {
-  const file = openSync(location, PLAIN_READ);
+  const file = openPlain(location);
   try {
     return readFileSync(file);
   } finally {

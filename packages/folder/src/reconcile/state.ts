@@ -65,8 +65,10 @@ export function decoded(data: Bytes): ReturnType<typeof decodeText> {
 
 /** Line ends and the byte order mark are each machine's own affair. */
 export function sameText(file: FileView, data: Bytes): boolean {
-  if (file.bytes === data.length && sameBytes(file.data(), data)) return true;
-  return !file.binary && decoded(data)?.text === file.text;
+  const hasBytes = (): boolean => file.bytes === data.length && sameBytes(file.data(), data);
+  const hasText = (): boolean => !file.binary && decoded(data)?.text === file.text;
+  // A blob has its bytes at hand, and an edited file its text.
+  return file.blob ? hasBytes() || hasText() : hasText() || hasBytes();
 }
 
 export function isInStep(file: FileView, version: Version): boolean {

@@ -49,7 +49,8 @@ export function binaryError(subject = 'The file'): CrabrixError {
 }
 
 export function sameContent(a: Content, b: Content): boolean {
-  return a === b || a.hash === b.hash;
+  // Sizes spare the hashing, except with mixed line ends, where a size is an estimate.
+  return a === b || ((a.bytes === b.bytes || !!a.format?.mixed) && a.hash === b.hash);
 }
 
 /** Bytes that never change and belong to one file. The relay keeps them sealed, apart from the document. */

@@ -122,7 +122,9 @@ function diffTokens(
 ): Splice[] | undefined {
   if (before.length * after.length <= 1) return undefined;
   const [oldKeys, newKeys] = key ? [before.map(key), after.map(key)] : [before, after];
-  const runs = within(deadline, (bound) => diffArrays(oldKeys, newKeys, bound));
+  // With a comparator, jsdiff does not index the tokens first, which takes longer than finding a few edits.
+  const few = diffArrays(oldKeys, newKeys, { comparator: Object.is, maxEditLength: FEW_EDITS });
+  const runs = few ?? within(deadline, (bound) => diffArrays(oldKeys, newKeys, bound));
   if (!runs) return undefined;
   const splices: Splice[] = [];
   let open: Splice | undefined;

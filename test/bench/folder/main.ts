@@ -1,0 +1,174 @@
+// How long a save and a branch switch take from one checkout to another, and what an idle pair costs.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, renameSync, rmSync, statSync, watch, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { parseArgs } from 'node:util';
+import { Reach } from '../../../packages/folder/src/guard/reach.ts';
+import { type Cleanups, cpuMs, startCrabrix, startMutagen, type Tool } from './tools.ts';
+
+const SWITCHED_FILES = 500;
+const SPANS = 4;
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    mutagen: { type: 'string' },
+    saves: { type: 'string', default: '40' },
+    switches: { type: 'string', default: '5' },
+    idle: { type: 'string', default: '40' },
+  },
+});
+const [source, ...rows] = positionals;
+if (!source || process.platform !== 'linux' || rows.some((row) => !['saves', 'switches', 'idle'].includes(row))) {
+  console.error(
+    'Usage, on Linux: npm run bench:folder -- GIT_REPOSITORY [saves] [switches] [idle] [--mutagen PROGRAM] [--saves COUNT] [--switches COUNT] [--idle SECONDS]',
+  );
+  process.exit(1);
+}
+
+const scratch = mkdtempSync(join(tmpdir(), 'crabrix-bench-'));
+const repository = join(scratch, 'repository');
+const read = (folder: string, path: string) => readFileSync(join(folder, path), 'utf8');
+const git = (cwd: string, ...args: string[]) =>
+  execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', ...args], {
+    cwd,
+    encoding: 'utf8',
+  });
+
+function spread<Item>(items: Item[], wanted: number) {
+  const count = Math.min(wanted, items.length);
+  return Array.from({ length: count }, (_, n) => items[Math.round((n * (items.length - 1)) / Math.max(1, count - 1))]!);
+}
+
+/** The Rust files that reach another folder unasked, from the smallest to the largest. */
+function sources() {
+  const paths = git(repository, 'ls-files', '-z').split('\0').slice(0, -1);
+  const text = (path: string) => (paths.includes(path) ? read(repository, path) : undefined);
+  const reach = new Reach({ paths, read: text, real: (path) => path, distrustsBroken: true });
+  return paths
+    .filter((path) => /^[^.]*\.rs$/.test(path) && !reach.reason(path))
+    .map((path) => ({ path, bytes: statSync(join(repository, path)).size }))
+    .sort((a, b) => a.bytes - b.bytes);
+}
+
+/** With a new line before each of these shares of its lines. */
+function edited(text: string, line: string, shares: number[]) {
+  const end = text.includes('\r\n') ? '\r\n' : '\n';
+  const lines = text.split(end);
+  for (const share of shares) lines.splice(Math.floor(share * (lines.length - 1)), 0, line);
+  return lines.join(end);
+}
+
+function summary(times: number[]) {
+  const at = (share: number) => times.toSorted((a, b) => a - b)[Math.ceil(share * times.length) - 1]!.toFixed(1);
+  return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, slowest ${at(1)} ms`;
+}
+
+/** Saves by rename, and waits until the other folder has the same bytes. */
+async function save({ left, right }: Tool, path: string) {
+  const text = edited(read(left, path), '// saved', [0.5]);
+  const bytes = Buffer.from(text);
+  const watcher = watch(dirname(join(right, path)), { signal: AbortSignal.timeout(30_000) });
+  const arrived = new Promise<number>((resolve, reject) => {
+    watcher.on('change', (_event, name) => {
+      const at = performance.now();
+      if (path.endsWith(String(name)) && readFileSync(join(right, path)).equals(bytes)) resolve(at);
+    });
+    watcher.on('close', () => reject(new Error(`${path} never arrived.`)));
+  });
+  writeFileSync(join(scratch, 'saving'), bytes);
+  const began = performance.now();
+  renameSync(join(scratch, 'saving'), join(left, path));
+  const ms = (await arrived) - began;
+  watcher.close();
+  await sleep(50);
+  return ms;
+}
+
+async function timeSaves(crabrix: Tool, mutagen: Tool | undefined, files: ReturnType<typeof sources>) {
+  const times = new Map<string, number[]>();
+  const note = (label: string, ms: number) => times.set(label, [...(times.get(label) ?? []), ms]);
+  const before = crabrix.pids.map(cpuMs);
+  let watched: string | undefined;
+  for (const { path } of files) {
+    note("Crabrix, a file's first save", await save(crabrix, path));
+    note('Crabrix, its second', await save(crabrix, path));
+    if (!mutagen) continue;
+    // On Linux, Mutagen watches only files that changed lately. It finds others every ten seconds, or with one of those.
+    await Promise.all([save(mutagen, path), watched && save(mutagen, watched)]);
+    watched = path;
+    await sleep(100);
+    note(`${mutagen.name}, its second`, await save(mutagen, path));
+  }
+  console.log(`A save reaches the other folder, for ${files.length} files of up to ${files.at(-1)!.bytes} bytes:`);
+  for (const [label, all] of times) console.log(`  ${label}: ${summary(all)}, largest ${all.at(-1)!.toFixed(1)} ms`);
+  const [sending, receiving] = crabrix.pids.map((pid, index) => (cpuMs(pid) - before[index]!) / files.length / 2);
+  console.log(`  Crabrix's CPU for a save: ${sending!.toFixed(1)} ms to send, ${receiving!.toFixed(1)} ms to receive`);
+}
+
+/** From the end of `git switch` until the other folder has every file. */
+async function timeSwitches(tools: Tool[], paths: string[]) {
+  const times = tools.map((): number[] => []);
+  for (let round = 0; round < Number(values.switches); round++) {
+    for (const [index, { name, left, right, carry }] of tools.entries()) {
+      let began = 0;
+      await carry(paths.length, () => {
+        git(left, 'switch', '-q', '--detach', round % 2 === 0 ? 'origin/changed' : 'origin/unchanged');
+        began = performance.now();
+      });
+      times[index]!.push(performance.now() - began);
+      const behind = paths.find((path) => read(left, path) !== read(right, path));
+      if (behind) throw new Error(`${name} did not bring ${behind}.`);
+      await sleep(1000);
+    }
+  }
+  console.log(`A switch of ${paths.length} files reaches the other folder:`);
+  for (const [index, all] of times.entries())
+    console.log(`  ${tools[index]!.name}: the first ${all[0]!.toFixed(0)} ms; of all, ${summary(all)}`);
+}
+
+/** From the last change on, so the collections that V8 makes once a process has gone quiet count too. */
+async function timeIdle(tools: Tool[]) {
+  const seconds = Number(values.idle) / SPANS;
+  const shares = tools.map((): number[] => []);
+  for (let span = 0; span < SPANS; span++) {
+    const before = tools.map(({ pids }) => cpuMs(pids[0]!));
+    await sleep(seconds * 1000);
+    for (const [index, { pids }] of tools.entries())
+      shares[index]!.push((cpuMs(pids[0]!) - before[index]!) / seconds / 10);
+  }
+  const percent = (share: number) => `${share.toFixed(2)}%`;
+  console.log(`Idle for ${values.idle} s, as a share of a core:`);
+  for (const [index, all] of shares.entries()) {
+    const mean = all.reduce((sum, share) => sum + share) / SPANS;
+    console.log(`  ${tools[index]!.name}: ${percent(mean)}; in turn ${all.map(percent).join(', ')}`);
+  }
+}
+
+const cleanups: Cleanups = [() => rmSync(scratch, { recursive: true, force: true })];
+try {
+  execFileSync('git', ['clone', '-q', '--depth=1', pathToFileURL(source).href, repository]);
+  const files = sources();
+  const saved = spread(files, Number(values.saves));
+  const others = files.filter((file) => !saved.includes(file));
+  const switched = spread(others, SWITCHED_FILES).map(({ path }) => path);
+  git(repository, 'switch', '-qC', 'unchanged');
+  git(repository, 'switch', '-qC', 'changed');
+  for (const path of switched)
+    writeFileSync(join(repository, path), edited(read(repository, path), '// changed', [0.1, 0.5, 0.9]));
+  git(repository, 'commit', '--allow-empty', '-qam', 'Change many files');
+  git(repository, 'switch', '-q', 'unchanged');
+
+  const crabrix = await startCrabrix(repository, scratch, cleanups);
+  const mutagen = values.mutagen ? await startMutagen(values.mutagen, repository, scratch, cleanups) : undefined;
+  const tools = mutagen ? [crabrix, mutagen] : [crabrix];
+  await sleep(2000);
+  const wants = (row: string) => rows.length === 0 || rows.includes(row);
+  if (wants('switches')) await timeSwitches(tools, switched);
+  if (wants('saves')) await timeSaves(crabrix, mutagen, saved);
+  if (wants('idle')) await timeIdle(tools);
+} finally {
+  for (const cleanup of cleanups.reverse()) await cleanup();
+}

@@ -7,7 +7,7 @@ export async function audit(page: Page) {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
-    // A name that is fading out has no contrast to speak of.
+    // What is fading in has no contrast to speak of.
     await page.evaluate(() => {
       for (const each of document.getAnimations()) if (each.effect?.getTiming().iterations !== Infinity) each.finish();
     });

@@ -58,7 +58,8 @@ describeWith('chromium', 'the editor', (executablePath) => {
     await expect.poll(pat.text).toContain('ours');
     await keyboard.press('ControlOrMeta+z');
     await pat.page.getByRole('alert').getByText('the limit for a file is 65536').waitFor();
-    expect([await pat.saveState(), await main()]).toEqual(['Saved', theirs]);
+    await expect.poll(pat.saveState).toBe('Saved');
+    expect(await main()).toBe(theirs);
   });
 
   test('a composition finishes intact while a peer types on its line and the rest of the page loads', async () => {

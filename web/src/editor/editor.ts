@@ -41,6 +41,9 @@ function loadVim(): void {
   import('./vim.ts').then((loaded) => (vimKeys.value = loaded.vimKeys), report);
 }
 
+/** While text changes, the status bar catches up this often. Drawing it at each key takes a tenth of the key's time. */
+const POSITION_MS = 300;
+
 const MODIFIERS = ['Shift', 'Control', 'Alt', 'Meta'];
 
 /** One CodeMirror view, bound to whichever file the session has open. */
@@ -57,6 +60,7 @@ export class Editor {
   private readonly settings = new Compartment();
   private deferred: { fileId: string | undefined; work(): void }[] = [];
   private announced = '';
+  private positioning: ReturnType<typeof setTimeout> | undefined;
   private reconfiguring: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly session: Session) {
@@ -84,6 +88,7 @@ export class Editor {
     });
     session.untilClosed(
       () => clearTimeout(this.reconfiguring),
+      () => clearTimeout(this.positioning),
       () => this.view.destroy(),
       effect(() => {
         if (keys.value === 'vim') loadVim();
@@ -166,6 +171,7 @@ export class Editor {
     if (!text || !fileId) {
       view.setState(EditorState.create());
       this.shown.value = undefined;
+      this.showPosition();
       if (fileId) this.announce(fileId, undefined);
       return;
     }
@@ -194,6 +200,7 @@ export class Editor {
     );
     this.shown.value = { fileId, text };
     view.dispatch({ effects: scroll ?? EditorView.scrollIntoView(0) });
+    this.showPosition();
     this.announce(fileId, selection);
     for (const { work } of this.deferred.splice(0)) work();
   }
@@ -204,12 +211,13 @@ export class Editor {
     return memory;
   }
 
-  private updated({ selectionSet, docChanged, transactions, state }: ViewUpdate): void {
+  private updated({ selectionSet, docChanged, transactions }: ViewUpdate): void {
     const isPeers = transactions.some((transaction) => transaction.annotation(ySyncAnnotation));
     const isSearch = transactions.some((transaction) => transaction.isUserEvent('select.search'));
     if ((docChanged && !isPeers) || isSearch) this.session.people.following.interrupt();
     if (selectionSet || (docChanged && !isPeers)) this.cursorMoved();
-    else if (docChanged) this.showPosition(state);
+    if (docChanged) this.positioning ??= setTimeout(() => this.showPosition(), POSITION_MS);
+    else if (selectionSet) this.showPosition();
   }
 
   private cursorMoved(): void {
@@ -224,7 +232,6 @@ export class Editor {
   /** There is no selection in a file until the person has put the cursor somewhere. */
   private announce(fileId: string, selection: Selection | undefined): void {
     const { room } = this.session;
-    this.showPosition(this.view.state);
     // A position names the character after it, so plain typing announces nothing. Fifty viewers' carets would be noise.
     const presence = { fileId, selection: room.link.mode === 'edit' ? selection : undefined };
     const announced = JSON.stringify(presence);
@@ -232,7 +239,10 @@ export class Editor {
     this.announced = announced;
   }
 
-  private showPosition({ doc, selection }: EditorState): void {
+  private showPosition(): void {
+    clearTimeout(this.positioning);
+    this.positioning = undefined;
+    const { doc, selection } = this.view.state;
     const line = doc.lineAt(selection.main.head);
     this.position.value = `Ln ${line.number}, Col ${selection.main.head - line.from + 1}`;
   }

@@ -10,6 +10,8 @@ import { WaitingActions, whenConnected } from './waiting.ts';
 
 /** Typing changes only sizes in what the panels show, so they catch up now and then. */
 const REFRESH_MS = 500;
+/** “Saving…” stays this long after the last key is saved, or it would flicker at every key. */
+const SAVED_MS = 300;
 const MAX_RECENT = 20;
 /** A smaller transfer is over before its progress could be read. */
 const SHOWN_TRANSFER_BYTES = 256 * 1024;
@@ -66,12 +68,7 @@ export class Session {
     }, 1000);
     this.untilClosed(
       () => clearInterval(ticks),
-      room.on('save', () =>
-        batch(() => {
-          this.connectionState.value = room.connectionState;
-          this.saveState.value = room.saveState;
-        }),
-      ),
+      this.watchSaving(),
       room.on('reset', () =>
         batch(() => {
           this.live.value = room.live;
@@ -169,6 +166,20 @@ export class Session {
     this.cleanups = undefined;
     this.untilClosed(...cleanups);
     this.room.leave();
+  }
+
+  private watchSaving(): Cancel {
+    const { room } = this;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    return room.on('save', () =>
+      batch(() => {
+        clearTimeout(timer);
+        const show = (): SaveState => (this.saveState.value = room.saveState);
+        this.connectionState.value = room.connectionState;
+        if (room.saveState === 'saved' && this.saveState.peek() === 'saving') timer = setTimeout(show, SAVED_MS);
+        else show();
+      }),
+    );
   }
 
   private watchTransfers(): Cancel {

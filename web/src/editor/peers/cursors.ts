@@ -4,9 +4,12 @@ import { offsetsOf } from '@crabrix/room';
 import type * as Y from 'yjs';
 import type { Session } from '../../room/session.ts';
 import { isBehind } from '../binding.ts';
+import { markRecent } from '../recently.ts';
 
 /** A caret this near the top has its label below it. */
 const LABEL_PX = 18;
+/** How long a label stays after its caret has moved. */
+const LABEL_MS = 4000;
 
 export const cursorsMoved = StateEffect.define<null>();
 
@@ -24,8 +27,19 @@ class Caret implements LayerMarker {
     const caret = this.box.draw();
     const label = caret.appendChild(document.createElement('span'));
     label.textContent = this.name;
-    caret.classList.toggle('topmost', this.box.top < LABEL_PX);
+    this.showLabel(caret);
     return caret;
+  }
+
+  update(caret: HTMLElement, before: LayerMarker): boolean {
+    if (!(before instanceof Caret) || before.name !== this.name || !this.box.update(caret, before.box)) return false;
+    if (!this.eq(before)) this.showLabel(caret);
+    return true;
+  }
+
+  private showLabel(caret: HTMLElement): void {
+    caret.classList.toggle('topmost', this.box.top < LABEL_PX);
+    markRecent(caret, LABEL_MS);
   }
 }
 

@@ -1,10 +1,7 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { startRelay, startRoom } from '../support/rooms.ts';
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'who is in, on the page', (executablePath) => {
   const visit = useChromium(executablePath);

@@ -1,13 +1,10 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { PHONE, PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, startRoom } from '../support/rooms.ts';
 import { wireOf } from './wire.ts';
 
 const LONG = `// the top\n${'// filler\n'.repeat(2000)}// the spot`;
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'Follow', (executablePath) => {
   const visit = useChromium(executablePath);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { unzipSync } from 'fflate';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
@@ -10,9 +10,6 @@ import { audit } from './audit.ts';
 /** Makes a room too large to be fetched on entering. */
 const FILLER = '// filler\n'.repeat(20_000);
 const PIXEL = Buffer.from('R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==', 'base64');
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'a large room on the page', (executablePath) => {
   const visit = useChromium(executablePath);

@@ -1,11 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { describeWith } from '../support/programs.ts';
 import { FILES, startRelay, startRoom } from '../support/rooms.ts';
 import { wireOf } from './wire.ts';
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'work on the page is not lost or misplaced', (executablePath) => {
   const visit = useChromium(executablePath);
@@ -124,7 +121,15 @@ describeWith('chromium', 'work on the page is not lost or misplaced', (executabl
     wire.mend();
     await bothShow('/// b12\n// c\n!/// a');
     await bo.page.keyboard.press('3');
-    const moved = '/// b12\n// c\n!/3// a';
+    await bothShow('/// b12\n// c\n!/3// a');
+    // Al moves the line without these keys, which are on their way.
+    await wire.cut();
+    await bo.page.keyboard.type('45');
+    await al.page.keyboard.press('Alt+ArrowUp');
+    wire.mend();
+    await bothShow('/// b12\n!/345// a\n// c');
+    await bo.page.keyboard.press('6');
+    const moved = '/// b12\n!/3456// a\n// c';
     await bothShow(moved);
 
     // Opening a file ends a step of undo.

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { PHONE, PLAYGROUND, useChromium } from '../support/browser.ts';
 import { crabrix } from '../support/commands.ts';
 import { describeWith } from '../support/programs.ts';
@@ -12,9 +12,6 @@ const FILES = { 'main.rs': lines(), 'old.rs': '// old\n', 'gone.rs': '// gone\n'
 const apply = async (client, ...changes) =>
   client.apply({ expectedRevision: (await client.status()).revision, changes });
 const filesOf = async (client) => (await client.snapshot()).document.files;
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'reviewing', (executablePath) => {
   const visit = useChromium(executablePath);

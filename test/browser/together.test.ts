@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { systemClock } from '@crabrix/protocol';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { useChromium } from '../support/browser.ts';
 import { freePort, mcpClient, ROOT } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
@@ -42,12 +42,12 @@ describeWith('chromium', 'the built package', (executablePath) => {
     for (const { text } of [ada, bo]) await expect.poll(text).toBe(await read('src/main.rs'));
     await agent.call('select', { path: 'src/main.rs', match: 'Shell polish' });
     await expect.poll(() => ada.page.locator('.peer-caret').allTextContents()).toEqual(['Bo', 'Agent']);
-    await vi.waitFor(async () => {
+    const offCentre = async () => {
       const selected = (await ada.page.locator('.peer-selection').boundingBox())!;
       const literal = (await ada.page.getByText('"Shell polish"').boundingBox())!;
-      expect(Math.abs(selected.x + selected.width / 2 - literal.x - literal.width / 2)).toBeLessThan(2);
-      expect(Math.abs(selected.y - literal.y)).toBeLessThan(5);
-    }, 20_000);
+      return [selected.x + selected.width / 2 - literal.x - literal.width / 2, selected.y - literal.y].map(Math.abs);
+    };
+    await expect.poll(offCentre).toSatisfy(([x, y]) => x < 2 && y < 5);
 
     // An agent's commit lights up its line, and its message arrives.
     const edits = [{ oldText: 'Ferris', newText: 'Corro' }];
@@ -124,5 +124,5 @@ describeWith('chromium', 'the built package', (executablePath) => {
     await expect.poll(() => read('src/main.rs')).toBe(`${after}!`);
     await bo.page.reload();
     await bo.page.getByRole('heading', { name: 'This room has expired' }).waitFor();
-  }, 180_000);
+  });
 });

@@ -20,5 +20,5 @@ export class Store {
 
 /** Preferences. Nothing of a room goes here. */
 export const deviceStore = new Store('localStorage');
-/** Secrets and the ID of the open file, which go when the tab closes. */
+/** Secrets, the open file and the device to run on, which go when the tab closes. A new key names its version. */
 export const tabStore = new Store('sessionStorage');

@@ -3,6 +3,7 @@ import { type EditorView, ViewPlugin, type ViewUpdate } from '@codemirror/view';
 import { type YSyncConfig, yCollab, ySync, ySyncAnnotation, ySyncFacet } from 'y-codemirror.next';
 import type * as Y from 'yjs';
 import { movedTo } from './moved.ts';
+import { lastTyped, strayKeys } from './strays.ts';
 
 export const COMPOSITION_POLL_MS = 50;
 /** Some keyboards keep a composition open for as long as the cursor is in a word. */
@@ -71,7 +72,9 @@ class Binding {
     if (!changes) return;
     const { state } = this.view;
     const selection = inMovedLines(state, changes) ?? belowNewLines(state.selection, changes);
+    const strays = strayKeys(state, changes);
     this.view.dispatch({ changes, selection, annotations: ySyncAnnotation.of(this.config) });
+    if (strays) this.view.dispatch(strays);
   }
 
   private readonly received = (event: Y.YTextEvent, { origin }: Y.Transaction): void => {
@@ -103,7 +106,7 @@ const plugin = ViewPlugin.fromClass(Binding);
 
 /** The library's undo, around this file's own synchronisation. */
 export function binding(text: Y.Text, undoManager: Y.UndoManager): Extension {
-  return (yCollab(text, null, { undoManager }) as Extension[]).map((part) => (part === ySync ? plugin : part));
+  return (yCollab(text, null, { undoManager }) as Extension[]).map((part) => (part === ySync ? [plugin, lastTyped] : part));
 }
 
 /** Call it before using offsets of the shared text in the editor. */

@@ -2,8 +2,10 @@ import { moveLineDown, moveLineUp } from '@codemirror/commands';
 import { ChangeSet, EditorState, type StateCommand } from '@codemirror/state';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ySyncAnnotation } from 'y-codemirror.next';
 import { moveLinesKeymap } from './move-lines.ts';
 import { movedTo } from './moved.ts';
+import { lastTyped, strayKeys } from './strays.ts';
 
 function after(command: unknown, state: EditorState) {
   let done = state.update();
@@ -82,4 +84,39 @@ test.each(['// c', '// a, and a good deal more'])('a deleted line is not taken t
     doc.length,
   );
   expect(movedTo(doc, changes, 2)).toBeUndefined();
+});
+
+test('keys that a peer had not seen go along with the line that the peer moves, and with no other line', () => {
+  const lines = fc.shuffledSubarray(['a', '  bc', 'def', 'g h'], { minLength: 2 });
+  const keys = fc.constantFrom('', 'X', 'XY', '\nX');
+  const races = fc.property(lines, fc.nat(), fc.nat(), fc.boolean(), keys, (texts, mine, theirs, down, unseen) => {
+    const type = (state: EditorState, text: string) => state.update(state.replaceSelection(text));
+    const doc = texts.join('\n');
+    const selection = { anchor: mine % (doc.length + 1) };
+    const seen = type(EditorState.create({ doc, selection, extensions: lastTyped }), '!').state;
+    const peer = seen.update({ selection: { anchor: theirs % (seen.doc.length + 1) } }).state;
+    const move = after(moveLinesKeymap[Number(down)]!.run, peer);
+    const { state, changes: typing } = type(seen, unseen);
+    const changes = move.changes.map(typing);
+    const strays = strayKeys(state, changes);
+    const lineOf = ({ doc, selection }: EditorState) => doc.lineAt(selection.main.head).number;
+    expect(!!strays).toBe(unseen !== '' && !changes.empty && lineOf(seen) === lineOf(peer));
+    if (!strays) return;
+    const end = state.update({ changes, annotations: ySyncAnnotation.of({} as never) }).state.update(strays).state;
+    expect(type(end, '|').newDoc.toString()).toBe(move.newDoc.toString().replace('!', `!${unseen}|`));
+  });
+  fc.assert(races, { seed: 1, numRuns: 1000 });
+});
+
+test('typing that a peer had seen is never moved a second time', () => {
+  const texts = fc.string({ unit: fc.constantFrom('a', 'b', '\n'), maxLength: 8 });
+  const moves = fc.property(texts, texts, fc.nat(), fc.nat(), fc.nat(), fc.boolean(), (doc, typed, ...rest) => {
+    const [at, one, other, down] = rest;
+    const start = EditorState.create({ doc, selection: { anchor: at % (doc.length + 1) }, extensions: lastTyped });
+    const { state } = start.update(start.replaceSelection(typed));
+    const selection = { anchor: one % (state.doc.length + 1), head: other % (state.doc.length + 1) };
+    const { changes } = after(moveLinesKeymap[Number(down)]!.run, state.update({ selection }).state);
+    expect(strayKeys(state, changes)).toBeUndefined();
+  });
+  fc.assert(moves, { seed: 1, numRuns: 3000 });
 });

@@ -61,7 +61,7 @@ export class Session {
     this.saveState = signal(room.saveState);
     this.now = signal(room.now());
     // A reload comes back to the same file, and so do those who follow.
-    const openFileKey = `file.${room.link.roomId}`;
+    const openFileKey = `file.v1.${room.link.roomId}`;
     this.fileId.value = this.find(tabStore.get(openFileKey))?.id;
     const ticks = setInterval(() => {
       this.now.value = room.now();

@@ -28,7 +28,7 @@ export class Devices {
     private readonly session: Session,
     private readonly runtime: Runtime,
   ) {
-    this.key = `run-on.${session.room.link.roomId}`;
+    this.key = `run-on.v1.${session.room.link.roomId}`;
     if (session.room.link.mode === 'edit') this.chosen.value = tabStore.get(this.key);
   }
 

@@ -1,10 +1,13 @@
 import { deepStrictEqual } from 'node:assert';
 import { spawnSync } from 'node:child_process';
+import { setTimeout as pause } from 'node:timers/promises';
 import { type Contest, type Figures, median, timed } from '../figures.ts';
 import { CRABRIX, type Server, withServer, withShared } from './servers.ts';
 import { sourcesOf, spread } from './sources.ts';
 
 const PATTERNS_PER_KIND = 7;
+/** About what a model takes to answer with its next call. */
+const TURN_MS = 2000;
 
 interface Query {
   pattern: string;
@@ -50,11 +53,14 @@ const ripgrep =
   };
 
 export function search(repository: string): Contest {
-  async function measure(find: Find, asGuest: (query: Query) => Promise<number>): Promise<Figures> {
+  /** `asGuest` times a first search, some time after joining by the link. */
+  async function measure(find: Find, asGuest: (query: Query, afterMs: number) => Promise<number>): Promise<Figures> {
     const names = spread(sourcesOf(repository), PATTERNS_PER_KIND + 1).map(({ names }) => names[0]!);
     const first = { pattern: names.pop()! };
     const figures: Figures = {
-      'First search, by the agent that shared the folder, ms': await timed(() => find(first)),
+      'First search, a turn after sharing the folder, ms': await pause(TURN_MS).then(() => timed(() => find(first))),
+      'First search, a turn after joining, ms': await asGuest(first, TURN_MS),
+      'First search straight after joining, which fetches every file, ms': await asGuest(first, 0),
     };
     for (const [kind, queryFor] of Object.entries(KINDS)) {
       const times: number[] = [];
@@ -65,17 +71,18 @@ export function search(repository: string): Contest {
       const inRust = (lines: string[]): string[] => lines.filter((line) => /\.rs:\d+$/.test(line)).sort();
       deepStrictEqual(inRust(await find(query)), inRust(await ripgrep(repository)(query)));
     }
-    return { ...figures, 'First search straight after joining, which fetches every file, ms': await asGuest(first) };
+    return figures;
   }
   return {
     entrants: ['Crabrix', 'ripgrep'],
     measure(entrant) {
       const peer = ripgrep(repository);
-      if (entrant !== 'Crabrix') return measure(peer, (query) => timed(() => peer(query)));
+      if (entrant !== 'Crabrix') return measure(peer, (query, afterMs) => pause(afterMs).then(() => timed(() => peer(query))));
       return withShared(repository, ({ owner, link }) =>
-        measure(through(owner), (query) =>
+        measure(through(owner), (query, afterMs) =>
           withServer([CRABRIX], async (guest) => {
             await guest.call('crabrix_connect', { link });
+            await pause(afterMs);
             return timed(() => through(guest)(query));
           }),
         ),

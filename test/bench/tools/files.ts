@@ -91,7 +91,11 @@ export function files(repository: string, withLiveFolder = false): Contest {
         );
       }
       return withShared(repository, async ({ owner, link, folder }) => {
-        if (entrant === LIVE) return measure(inRoom(owner), sources, (path) => readFile(join(folder, path), 'utf8'));
+        if (entrant === LIVE) {
+          const room = inRoom(owner);
+          // A change to a build script or a macro is held for the person, and so is in the room only.
+          return measure(room, sources, (path) => readFile(join(folder, path), 'utf8').catch(() => room.read(path)));
+        }
         await owner.close();
         return withServer([CRABRIX], async (guest) => {
           await guest.call('crabrix_connect', { link });

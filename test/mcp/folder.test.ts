@@ -37,6 +37,11 @@ test('--allow-folder covers what is at or below it, wherever a path or a link le
   const changes = [{ path: 'src/lib.rs', edits: [{ oldText: 'a - b', newText: 'a + b' }] }];
   await call('apply_changes', { expectedRevision: revision, changes });
   expect(readTree(inside!)['src/lib.rs']).toContain('a + b');
+  // A save that the server may not have noticed yet is merged, and is not overwritten.
+  writeFileSync(join(inside!, 'src/lib.rs'), `${readTree(inside!)['src/lib.rs']}// Saved\n`);
+  const more = [{ path: 'src/lib.rs', edits: [{ oldText: 'a + b', newText: 'b + a' }] }];
+  await call('apply_changes', { expectedRevision: revision, changes: more, merge: true });
+  expect(readTree(inside!)['src/lib.rs']).toMatch(/b \+ a.*\/\/ Saved/s);
   await call('connect', { link, folder: join(top, 'other/new') });
   expect(Object.keys(readTree(join(top, 'other/new')))).toContain('util.rs');
 });

@@ -174,6 +174,11 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   async sync(): Promise<void> {
     await this.room.refresh();
     await this.turn(() => this.rescan());
+    await this.flush();
+  }
+
+  /** Like `sync` for the changes that are known already, at a cost that does not grow with the folder. */
+  async flush(): Promise<void> {
     // A file that never stops changing, or a peer who never stops typing, must not keep the caller for ever.
     const giveUpAt = Date.now() + 4000;
     do await this.patiently(() => this.pass());

@@ -52,8 +52,10 @@ export class LiveFolder {
     if (ENTERS.includes(tool) || tool === 'crabrix_disconnect') this.#isKept = 'folder' in result;
     if (!this.#isKept || !EDITS.includes(tool) || !result.changed) return reply;
     try {
-      await crabrix.syncFolder();
-      const { length } = await crabrix.heldFiles();
+      const { sessionOf } = await import('@crabrix/sdk/seat');
+      const { folder } = sessionOf(crabrix);
+      await folder?.flush();
+      const length = folder?.held.length ?? 0;
       if (length === 0) return reply;
       return withWarning(reply, `${length} of the room's changes are held, and not in the folder. See crabrix_status.`);
     } catch (error) {

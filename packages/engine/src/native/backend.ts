@@ -27,6 +27,17 @@ export async function nativeContext(options: NativeOptions): Promise<NativeConte
 
 export async function nativeEngine(options: NativeOptions): Promise<Engine> {
   const context = await nativeContext(options);
+  // The caller's limits may be too tight for any program, which says nothing of the machine.
+  const trial = engineOn({ ...context, limits: DEFAULT_JOB_LIMITS });
+  const [complaint] = (await Promise.all([tryRustc(trial), tryCargo(context)])).filter((each) => each !== undefined);
+  if (complaint !== undefined) throw trialFailure(complaint, context);
+  context.folders.sweep().catch(() => {});
+  const engine = engineOn(context);
+  await engine.prepare();
+  return engine;
+}
+
+function engineOn(context: NativeContext): Engine {
   const { machine, folders } = context;
   const backend: Backend = {
     heeds: ['args', 'release', 'interactive'],
@@ -43,11 +54,7 @@ export async function nativeEngine(options: NativeOptions): Promise<Engine> {
   const lacks = { clippy: !machine.has.clippy, format: !machine.has.rustfmt, debug: process.platform === 'win32' };
   const operations = OPERATIONS.filter((operation) => !lacks[operation as keyof typeof lacks]);
   const traits = { version: machine.version, operations, cargo: machine.has.cargo, sandboxed: !!machine.sandbox };
-  const engine = new LazyEngine({ name: 'native', ...traits }, context.limits, async () => backend);
-  const [complaint] = (await Promise.all([tryRustc(engine), tryCargo(context)])).filter((each) => each !== undefined);
-  if (complaint !== undefined) throw trialFailure(complaint, context);
-  folders.sweep().catch(() => {});
-  return engine;
+  return new LazyEngine({ name: 'native', ...traits }, context.limits, async () => backend);
 }
 
 /** Containers and hardened systems often have bubblewrap but forbid the namespaces that it needs. */

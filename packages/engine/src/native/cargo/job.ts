@@ -69,15 +69,12 @@ export async function performCargo(workshop: Workshop, driver: Driver): Promise<
   let standby = undefined as Standby | undefined;
   const compile = async (): Promise<JobResult> => {
     const command = runs === 'tests' ? argv('test', { noRun: true }) : argv(runs ? 'build' : (operation as Subcommand));
-    const compiling = execute({ command: workshop.command(command), packages });
-    try {
+    const meanwhile = (): void => {
       if (runs && operation !== 'debug') standby = standBy(machine, running());
-    } finally {
-      // The folder must not be given up while Cargo is alive in it.
-      await compiling;
-    }
+    };
+    const result = await execute({ command: workshop.command(command), packages, meanwhile });
     await (runs ? seal() : workshop.finishWith(seal));
-    return compiling;
+    return result;
   };
 
   try {

@@ -27,6 +27,8 @@ export interface Step {
   packages: Package[];
   /** Comes before Cargo starts. */
   prepare?(): Promise<void>;
+  /** Comes once Cargo is at work, so that it does not hold up Cargo's start. */
+  meanwhile?(): void;
   /** For a debug job: the host's file of breakpoints, and what it holds at first. */
   breakpoints?: { file: string; table: Uint8Array };
 }
@@ -84,6 +86,7 @@ export class CargoStep implements Execution {
     const program = new Program(cargo, step.runs ? driver.request : {}, observer);
     [this.#cargo, this.#program] = [cargo, program];
     const remarks = this.#readStderr(cargo);
+    if (step.meanwhile) cargo.stream(2).once('data', step.meanwhile);
     const messages = new CargoMessages(workshop.seen(workshop.project) + sep, observer.diagnostic);
     // A turn later, Cargo's line that names a test program has been read from the other pipe.
     cargo.stream(1).on('data', (bytes) => setImmediate(() => this.#readStdout(messages, bytes)));

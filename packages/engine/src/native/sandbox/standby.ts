@@ -15,7 +15,13 @@ export interface Standby {
 /** For a command with `tools`. Without a sandbox there is nothing to make ahead. */
 export function standBy(machine: Machine, command: Command): Standby | undefined {
   if (!machine.sandbox) return undefined;
-  const launched = launch(machine, { ...command, argv: [...GATE, ...command.argv] });
+  let launched: Launched;
+  try {
+    launched = launch(machine, { ...command, argv: [...GATE, ...command.argv] });
+  } catch {
+    // The command is then launched in its turn, which says what is wrong.
+    return undefined;
+  }
   const ended = launched.exitCode.catch(() => {});
   let isStarted = false;
   return {

@@ -64,3 +64,9 @@ test('source is held when a manifest or a Cargo configuration that is not shared
   await offer(each([...sources, 'free/src/lib.rs'], '// theirs\n'));
   expect(Object.keys(await held())).toEqual(sources);
 });
+
+test('instructions that are still held learn nothing of where the folder is', async () => {
+  const { folder, offer, held } = await startPair();
+  await offer({ 'CLAUDE.md': `@${folder.at('guess.md')}\n`, 'guess.md': 'a\n' });
+  expect(Object.keys(await held())).toEqual(['CLAUDE.md']);
+});

@@ -1,5 +1,4 @@
 import { fileAt, type ProjectView, quote } from '@crabrix/project';
-import { isOutside } from '@crabrix/project/cargo';
 import { reasonOfName } from './kinds.ts';
 import { Reach, type Tree } from './reach.ts';
 
@@ -67,7 +66,8 @@ export class Guard {
       () => ({
         paths: view.files.map(({ path }) => path),
         read: (path) => loaded(path)?.text,
-        real: (path) => (isOutside(path) || path.startsWith('~/') ? this.fromOutside(path) : path),
+        // Nothing that the owner has yet to accept may choose a path on this machine to look at.
+        real: (path) => path,
         distrustsBroken: false,
       }),
     );
@@ -87,12 +87,5 @@ export class Guard {
         drawsIn: drawnIn.map((other) => `${other} ${disk.stamp(disk.prefix + other)}`).join(),
       };
     };
-  }
-
-  /** A path that leaves the room may come back into the folder. */
-  private fromOutside(path: string): string {
-    const { prefix, real } = this.disk;
-    const found = real(path.startsWith('..') ? prefix + path : path);
-    return found.startsWith(prefix) && !isOutside(found) ? found.slice(prefix.length) : path;
   }
 }

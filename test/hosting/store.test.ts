@@ -125,13 +125,13 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
     expect([await b.getBlobs(roomId, [two.id]), await b.usage()]).toEqual(['ended', { rooms: 0, bytes: KIB }]);
   });
 
-  test('a newcomer gets the smallest blobs that fit in 64 KiB beside the log, and none of a large room', async () => {
+  test('a newcomer gets the smallest blobs that fit in 64 KiB less twice the log, and none of a large room', async () => {
     const [a, b] = await stores();
     const { roomId, claim, append } = await seated(a);
     const [large, small, medium] = [blob('x'.repeat(40 * KIB)), blob('\0\n'), blob('y'.repeat(20 * KIB))];
     await a.putBlobs(claim, [large, small, medium]);
     expect(plain(await b.smallBlobs(roomId))).toEqual(plain([small, medium, large]));
-    await append('z'.repeat(10 * KIB));
+    await append('z'.repeat(3 * KIB));
     expect(idsOf(await b.smallBlobs(roomId))).toEqual(idsOf([small, medium]));
     await a.putBlobs(claim, [blob('x'.repeat(4 * KIB))]);
     expect([await b.smallBlobs(roomId), await b.smallBlobs(hex(16))]).toEqual([[], []]);

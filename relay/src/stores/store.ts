@@ -55,7 +55,7 @@ const NOTHING: Bytes = new Uint8Array();
 /** The rest is kept for the log, so that a room full of files can still record a purge. */
 const BLOB_SHARE = 7 / 8;
 const BLOB_REPLY_BYTES = 256 * 1024;
-/** A newcomer's log is topped up to this size with blobs. It holds about 128 KiB of source. */
+/** The most that a newcomer is sent unasked. It holds 128 KiB of source, in many files. */
 const PRELOAD_BYTES = 64 * 1024;
 
 /**
@@ -313,7 +313,8 @@ export abstract class RoomStore {
   async smallBlobs(roomId: string): Promise<SealedBlob[]> {
     const { values } = await this.transact(roomId, { read: ROOM_BYTES });
     const [snapshotBytes = 0, updateBytes = 0, blobBytes = 0] = values.map(numberOf);
-    let spare = PRELOAD_BYTES - snapshotBytes - updateBytes;
+    // The log counts twice: it holds the edited files, whose blobs a newcomer can do without.
+    let spare = PRELOAD_BYTES - 2 * (snapshotBytes + updateBytes);
     if (spare <= 0 || blobBytes === 0 || blobBytes > PRELOAD_BYTES) return [];
     const { names } = await this.transact(roomId, { list: BLOB });
     const { lengths } = await this.transact(roomId, { measure: names });

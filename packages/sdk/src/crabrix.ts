@@ -30,7 +30,7 @@ import { sessions } from './folder/seat.ts';
 import { answerHeld, folderOf } from './folder/status.ts';
 import type { JobClient } from './jobs/job-client.ts';
 import { forgetBuilds, Machine } from './jobs/machine.ts';
-import { readFile } from './reading/read.ts';
+import { fetchAhead, readFile } from './reading/read.ts';
 import { search } from './reading/search.ts';
 import { snapshotOf } from './reading/snapshot.ts';
 import { CallOrder, stillOpen } from './session/call-order.ts';
@@ -97,7 +97,10 @@ export class Crabrix {
 
   async read(path: string, options?: Api.ReadOptions): Promise<Api.FileText> {
     const request = parseCall(readArguments, { ...options, path });
-    return this.#calls.read((session) => readFile(stillOpen(session), { path }, request));
+    return this.#calls.read(
+      (session) => readFile(stillOpen(session), { path }, request),
+      (session) => fetchAhead(session, path, request),
+    );
   }
 
   /** Reads a file, or a row of the recovery list. */

@@ -1,4 +1,4 @@
-import { type FileRef, findFile, type ProjectView } from '@crabrix/project';
+import { type FileRef, fileAt, findFile, type ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
 import type { RoomSession } from '../session/session.ts';
 import type { FileText, ReadOptions } from '../types/rooms.ts';
@@ -9,6 +9,12 @@ function skipLines(text: string, start: number, count: number): [offset: number,
   let [offset, lines] = [start, 0];
   for (; lines < count && offset < text.length; lines++) offset = text.indexOf('\n', offset) + 1 || text.length;
   return [offset, lines];
+}
+
+/** Fetches a text file by the path that it has so far. Whether there is one is left for the read to say. */
+export async function fetchAhead({ room }: RoomSession, path: string, { signal }: ReadOptions): Promise<void> {
+  const pick = (view: ProjectView) => [fileAt(view, path) ?? []].flat().filter(({ binary }) => !binary);
+  if (room.connectionState.name === 'connected') await room.loadedView({ pick, signal });
 }
 
 export async function readFile(session: RoomSession, ref: FileRef, options: ReadOptions): Promise<FileText> {

@@ -58,10 +58,13 @@ export class CallOrder {
     return this.#switched.then(() => task(stillOpen(this.lastSession())));
   }
 
-  /** Runs a read once this client has what others have just saved. */
-  read<T extends object>(task: (session: RoomSession) => T | Promise<T>): Promise<T> {
+  /** Runs a read once this client has what others have just saved. `meanwhile` shares that round trip. */
+  read<T extends object>(
+    task: (session: RoomSession) => T | Promise<T>,
+    meanwhile?: (session: RoomSession) => unknown,
+  ): Promise<T> {
     const read = this.#switched.then(async () => {
-      await this.lastSession().room.refresh();
+      await Promise.all([this.lastSession().room.refresh(), meanwhile?.(this.lastSession())]);
       const session = this.lastSession();
       const isStale = session.room.mayBeStale && !session.hasEnded;
       const result = await task(session);

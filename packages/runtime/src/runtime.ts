@@ -54,8 +54,8 @@ export class Runtime extends Emitter<{ change: undefined }> {
   }
 
   /**
-   * Gives this participant a host. It loads nothing. An editor's `offered` lets other editors ask for it, and without
-   * that it has no line to them. With `approve`, this participant's own jobs need a grant too.
+   * Gives this participant a host. It loads nothing. Only with `offered` can other editors find it
+   * and call it. With `approve`, this participant's own jobs need a grant too.
    */
   hostWith(engine: Engine, { offered, approve }: { offered: boolean; approve?: Approver }): Host {
     this.host?.close();

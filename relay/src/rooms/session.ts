@@ -198,7 +198,7 @@ export class Session {
     if (archived && readOrder(archived)?.type === 'end') return this.tellOfEnd(archived);
     const orders = archived ? [archived, ...shown] : shown;
     if (frame.type !== 'create') return this.join(frame, orders);
-    // Whoever was put out must not be the one who says what the room holds.
+    // Someone who was removed must not restore the room, since they would choose its content.
     const { barred } = await checkPapers(orders, frame.header, seatIdOf(frame.seatSecret));
     const refused = barred ?? (await createRoom(relay, frame, { address: this.socket.address, epoch }));
     return refused ?? this.join({ ...frame, type: 'join', roomId, epoch, number: 0 }, orders);

@@ -17,7 +17,7 @@ export class GitActivity {
     this.index = signatureOf(this.stat('index'));
   }
 
-  /** Why the work tree is not to be believed now, as a clause. */
+  /** Why the work tree may be half-written now, as a clause. */
   busy(now: number): string | undefined {
     const rebase = this.stat('rebase-merge') ?? this.stat('rebase-apply');
     if (rebase) {

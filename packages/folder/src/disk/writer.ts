@@ -24,7 +24,7 @@ const EXECUTE_BITS = 0o111;
 /** Well under the usual limit on open files. */
 const MAX_CLOSING = 512;
 
-/** Where a room's path is on disk. It throws a clause if writing there could do more than change that one file. */
+/** Where a room's path is on disk. It throws, with the reason, if writing there could do more than change that one file. */
 function locate(root: string, path: string, isWriting: boolean): string {
   let location = root;
   for (const name of path.split('/')) {

@@ -63,7 +63,7 @@ export function decoded(data: Bytes): ReturnType<typeof decodeText> {
   return texts.get(data);
 }
 
-/** Line ends and the byte order mark are each machine's own affair. */
+/** Ignores line ends and the byte order mark, which may differ from machine to machine. */
 export function sameText(file: FileView, data: Bytes): boolean {
   const hasBytes = (): boolean => file.bytes === data.length && sameBytes(file.data(), data);
   const hasText = (): boolean => !file.binary && decoded(data)?.text === file.text;

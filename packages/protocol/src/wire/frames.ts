@@ -106,7 +106,7 @@ export const clientFrame = union({
 
 /** What a relay says. */
 export const relayFrame = union({
-  /** A no. First in the list and the same in every version, so that any client can read a 426. */
+  /** A refusal. First in the list and the same in every version, so that any client can read a 426. */
   refusal: { status: uint, reason: text, head: uint },
   /** Opens every connection. `epoch` is that of a room which it creates; `joinOnly` says that it can only restore one. */
   greeting: { now: uint, epoch: epochField, publicUrl: text, limits, joinOnly: flag },

@@ -7,7 +7,7 @@ function raisedBy(...limits: string[]): string {
   return `The relay's operator can raise ${limits.map(limitFlag).join(' or ')}.`;
 }
 
-/** Every reason for which a relay says no. */
+/** Every reason for which a relay refuses. */
 const REFUSALS = {
   malformed: [400, 'OPERATION_FAILED', 'The relay could not read what this client sent.'],
   denied: [403, 'ACCESS_DENIED', 'The relay does not accept this link for the room.'],

@@ -7,8 +7,8 @@ const SILENT_MS = 60_000;
 const IN_BACKGROUND = { unref: true };
 
 /**
- * Sends the creator's signed end to the relay on one socket after another, until the room would have expired. A relay
- * that restarts so learns of the end before long, and an editor who missed it cannot keep the room alive.
+ * Sends the creator's signed end to the relay on one socket after another, until the room would have expired. That way
+ * a relay that restarts soon learns of the end, and an editor who missed it cannot keep the room alive.
  * It never keeps a process running.
  */
 export function witnessEnd(

@@ -64,7 +64,7 @@ export class Workshop {
     await writeFile(join(this.home.host, 'config.toml'), stringify({ source: sources }));
   }
 
-  /** Puts the room's source in the mirror, with only those of its Cargo settings that travel, and the fetched lock. */
+  /** Puts the room's source in the mirror, with only those of its Cargo settings that jobs follow, and the fetched lock. */
   async lay(files: readonly SourceFile[], config?: CargoConfig, lock?: string): Promise<void> {
     const replaced = [...CONFIG_PATHS, ...(lock === undefined ? [] : [LOCK])];
     const laid = files.filter(({ path }) => !replaced.includes(path));

@@ -77,7 +77,8 @@ export function search(repository: string): Contest {
     entrants: ['Crabrix', 'ripgrep'],
     measure(entrant) {
       const peer = ripgrep(repository);
-      if (entrant !== 'Crabrix') return measure(peer, (query, afterMs) => pause(afterMs).then(() => timed(() => peer(query))));
+      if (entrant !== 'Crabrix')
+        return measure(peer, (query, afterMs) => pause(afterMs).then(() => timed(() => peer(query))));
       return withShared(repository, ({ owner, link }) =>
         measure(through(owner), (query, afterMs) =>
           withServer([CRABRIX], async (guest) => {

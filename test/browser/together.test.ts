@@ -49,6 +49,9 @@ describeWith('chromium', 'the built package', (executablePath) => {
     };
     await expect.poll(offCentre).toSatisfy(([x, y]) => x < 2 && y < 5);
 
+    // A name goes once its caret rests.
+    await ada.page.locator('.peer-caret').getByText('Bo').waitFor({ state: 'hidden' });
+
     // An agent's commit lights up its line, and its message arrives.
     const edits = [{ oldText: 'Ferris', newText: 'Corro' }];
     const { revision } = await agent.call('status');

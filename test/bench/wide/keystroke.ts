@@ -1,23 +1,23 @@
+import { fileAt } from '@crabrix/project';
 import { parseLink, systemClock } from '@crabrix/protocol';
 import { joinRoom, offsetsOf, type Room, selectionIn } from '@crabrix/room';
 import { dial } from '@crabrix/sdk/dial';
-import type { Browser } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { playground } from '../../support/browser.ts';
 import { type Figures, median } from '../figures.ts';
 import { rustSource } from '../inputs.ts';
+import { showBareEditor } from './bare-editor.ts';
 import { newPage } from './page.ts';
-import { type Peer, until } from './peer.ts';
+import { type Peer, until, withPeer } from './peer.ts';
 import type { Sample } from './samples.ts';
 
 const SLOWDOWNS = { 'full speed': 1, 'CPU slowed four times': 4 };
 const TYPED = 'let walked = crab.sideways + lobster.backwards * tide.height;';
 const KEY_MS = 120;
 const TYPISTS = 3;
+const PATH = 'main.rs';
 
-export function oneLargeFile(seed: number): Sample {
-  const files = { 'main.rs': rustSource(63 * 1024, seed) };
-  return { title: 'one file', files, entryFile: 'main.rs', edition: '2021', edited: 'main.rs' };
-}
+const fileIn = ({ live }: Room) => fileAt(live.project.view(), PATH)!;
 
 /** For each key, the main thread's work from the key's task to the end of the next paint, in ms. */
 function costsIn(trace: any[]): number[] {
@@ -32,8 +32,9 @@ function costsIn(trace: any[]): number[] {
 }
 
 /** Types and erases at the end of a line, with a cursor that others see. */
-function keepTyping({ live, presence }: Room, line: number): NodeJS.Timeout {
-  const { id, text } = live.project.view().files[0]!;
+function keepTyping(room: Room, line: number): NodeJS.Timeout {
+  const { live, presence } = room;
+  const { id, text } = fileIn(room);
   const shared = live.open(id)!;
   const lineEnd = text.split('\n', line).join('\n').length;
   const selection = selectionIn(shared, lineEnd, lineEnd);
@@ -46,38 +47,63 @@ function keepTyping({ live, presence }: Room, line: number): NodeJS.Timeout {
   }, KEY_MS);
 }
 
-/** A person types inside a function, while the others type on the same screen. */
-export async function measureKeystroke(browser: Browser, peer: Peer): Promise<Record<string, Figures>> {
+/** Types three lines inside a function, and times the last two. */
+async function timeKeys(browser: Browser, page: Page): Promise<Figures> {
+  await playground(page).type('', 'start');
+  for (const key of ['ArrowDown', 'End', 'Enter']) await page.keyboard.press(key);
+  await page.keyboard.type(`${TYPED}\n`, { delay: 20 });
+  const cdp = await page.context().newCDPSession(page);
+  const figures: Figures = {};
+  for (const [title, rate] of Object.entries(SLOWDOWNS)) {
+    await cdp.send('Emulation.setCPUThrottlingRate', { rate });
+    await browser.startTracing(page, { categories: ['devtools.timeline', 'disabled-by-default-devtools.timeline'] });
+    await page.keyboard.type(`${TYPED}\n`, { delay: KEY_MS });
+    const costs = costsIn(JSON.parse(String(await browser.stopTracing())).traceEvents).sort((a, b) => a - b);
+    figures[`${title}, median`] = median(costs);
+    figures[`${title}, 95th percentile`] = costs[Math.ceil(costs.length * 0.95) - 1]!;
+  }
+  return figures;
+}
+
+/** A person types, while the others type on the same screen. */
+async function inRoom(browser: Browser, peer: Peer): Promise<Figures> {
   await peer.create();
   await peer.client.disconnect();
   const page = await newPage(browser);
-  const { button, type } = playground(page);
   const environment = { dial, clock: systemClock, random: Math.random };
-  const join = () => joinRoom(parseLink(peer.link), { environment, presence: { name: 'Typist', kind: 'person' } });
+  const presence = { name: 'Typist', kind: 'person' } as const;
+  const join = async (): Promise<Room> => {
+    const room = await joinRoom(parseLink(peer.link), { environment, presence, prefetch: false });
+    await room.load([fileIn(room)]);
+    return room;
+  };
   const rooms = await Promise.all(Array.from({ length: TYPISTS }, join));
   // Each of these lines is a function's comment.
   const timers = rooms.map((room, index) => keepTyping(room, 10 + 9 * index));
   try {
     await page.goto(peer.link);
-    await button('Run').click({ trial: true });
-    await type('', 'start');
-    for (const key of ['ArrowDown', 'End', 'Enter']) await page.keyboard.press(key);
-    await page.keyboard.type(`${TYPED}\n`, { delay: 20 });
-    const cdp = await page.context().newCDPSession(page);
-    const figures: Record<string, Figures> = {};
-    for (const [title, rate] of Object.entries(SLOWDOWNS)) {
-      await cdp.send('Emulation.setCPUThrottlingRate', { rate });
-      await browser.startTracing(page, { categories: ['devtools.timeline', 'disabled-by-default-devtools.timeline'] });
-      await page.keyboard.type(`${TYPED}\n`, { delay: KEY_MS });
-      const costs = costsIn(JSON.parse(String(await browser.stopTracing())).traceEvents).sort((a, b) => a - b);
-      figures[title] = { median: median(costs), '95th percentile': costs[Math.ceil(costs.length * 0.95) - 1]! };
-    }
-    const received = (): string => rooms[0]!.live.project.view().files[0]!.text;
-    await until('the typing', async () => received().split(TYPED.trim()).length === 4);
+    await playground(page).whole();
+    const figures = await timeKeys(browser, page);
+    await until('the typing', async () => fileIn(rooms[0]!).text.split(TYPED).length === 4);
     return figures;
   } finally {
     timers.forEach(clearInterval);
     for (const room of rooms) room.leave();
     await page.context().close();
   }
+}
+
+/** The same keys in the same file: in a room of its own, within each of `projects`, and in CodeMirror alone. */
+export async function measureKeystroke(browser: Browser, projects: Sample[], seed: number) {
+  const text = rustSource(63 * 1024, seed);
+  const columns: Record<string, Figures> = {};
+  for (const { title, files } of [{ title: 'one file', files: {} }, ...projects]) {
+    const sample = { title, files: { ...files, [PATH]: text }, entryFile: PATH, edition: '2021', edited: PATH };
+    columns[title] = await withPeer(sample, seed, (peer) => inRoom(browser, peer));
+  }
+  const page = await browser.newPage();
+  await showBareEditor(page, text);
+  columns['CodeMirror alone'] = await timeKeys(browser, page);
+  await page.close();
+  return columns;
 }

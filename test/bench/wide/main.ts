@@ -16,7 +16,7 @@ import { measureAnalysis } from './analysis.ts';
 import type { Interface } from './driver.ts';
 import { measureHistory } from './history.ts';
 import { buildGo, buildRust, commandLine, library, mcp, mcpOverHttp } from './interfaces.ts';
-import { measureKeystroke, oneLargeFile } from './keystroke.ts';
+import { measureKeystroke } from './keystroke.ts';
 import { inPage } from './page.ts';
 import { type Peer, withPeer } from './peer.ts';
 import { editing } from './rows/editing.ts';
@@ -110,8 +110,8 @@ try {
     print('history', { 'after 10 edits': young, 'after 10,000': old });
   }
   if (wants('keystroke')) {
-    const page = await withPeer(oneLargeFile(seed), seed, async (peer) => measureKeystroke(await chromium(), peer));
-    print('a keystroke in 63 KiB, three others typing (a frame is 16.7)', page);
+    const columns = await measureKeystroke(await chromium(), given, seed);
+    print('a keystroke in 63 KiB, three others typing (a frame is 16.7)', columns);
   }
 } finally {
   await browser?.close();

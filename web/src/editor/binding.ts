@@ -106,7 +106,9 @@ const plugin = ViewPlugin.fromClass(Binding);
 
 /** The library's undo, around this file's own synchronisation. */
 export function binding(text: Y.Text, undoManager: Y.UndoManager): Extension {
-  return (yCollab(text, null, { undoManager }) as Extension[]).map((part) => (part === ySync ? [plugin, lastTyped] : part));
+  return (yCollab(text, null, { undoManager }) as Extension[]).map((part) =>
+    part === ySync ? [plugin, lastTyped] : part,
+  );
 }
 
 /** Call it before using offsets of the shared text in the editor. */

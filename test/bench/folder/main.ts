@@ -15,7 +15,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     mutagen: { type: 'string' },
-    saves: { type: 'string', default: '40' },
+    saves: { type: 'string', default: '30' },
     switches: { type: 'string', default: '5' },
     idle: { type: 'string', default: '40' },
   },

@@ -209,10 +209,15 @@ class Simulation implements Surroundings {
         `  ${machine.name} hears: ${notice.message} ${notice.kind === 'sent' ? JSON.stringify(this.room.texts) : ''}`,
       );
       if (notice.kind !== 'revert' && notice.kind !== 'rewrite') continue;
-      await machine.synchronizer.reread(notice.paths[0]);
+      // One answer covers every save of the file so far, and a second would take it back.
+      await machine.synchronizer.pass();
+      const [path] = notice.paths;
+      if (machine.notices.some(({ kind, paths }) => (kind === 'revert' || kind === 'rewrite') && paths[0] === path))
+        continue;
+      await machine.synchronizer.reread(path);
       if (this.dice.chance(0.5)) continue;
       const restored = everything();
-      await machine.synchronizer.reread(notice.paths[0]);
+      await machine.synchronizer.reread(path);
       const left = new Set(everything());
       this.forgive(restored.filter((mark) => !left.has(mark)).join(''));
     }

@@ -4,6 +4,7 @@ import type { LoaderReport } from './browser/loader-worker.ts';
 import type { Progress } from './engine.ts';
 import type { EngineOptions } from './limits.ts';
 import type { Toolchain } from './toolchain/bundle.ts';
+import { BUNDLE_NAME, TOOLCHAIN_CACHE } from './toolchain/pin.ts';
 import { wasmEngine } from './wasm/engine.ts';
 import type { TaskWorker } from './wasm/task.ts';
 
@@ -15,13 +16,23 @@ const STALLED = 'The download of the Rust toolchain has stalled. Check your conn
 
 /** `toolchainUrl` is the relay's `<base>/toolchain/`. Nothing is downloaded until `prepare` or the first job. */
 export function createWasmEngine(toolchainUrl: string | URL, options: EngineOptions = {}): Engine {
-  const baseUrl = new URL(toolchainUrl, location.href).href.replace(/\/?$/, '/');
+  const baseUrl = asFolder(toolchainUrl);
   const loadDevice = async () => {
     const { cacheStore, relayCrates } = await import('./browser/crates.ts');
     const store = cacheStore('crabrix-compiled-1', baseUrl);
     return { spawn, cores: navigator.hardwareConcurrency, loadCrates: relayCrates(baseUrl), store };
   };
   return wasmEngine({ loadDevice, loadToolchain: (report, signal) => loadToolchain(baseUrl, report, signal) }, options);
+}
+
+/** Whether this browser has kept the toolchain, so that starting an engine needs no download. */
+export async function hasToolchain(toolchainUrl: string | URL): Promise<boolean> {
+  const kept = caches.match(asFolder(toolchainUrl) + BUNDLE_NAME, { cacheName: TOOLCHAIN_CACHE });
+  return kept.then(Boolean, () => false);
+}
+
+function asFolder(url: string | URL): string {
+  return new URL(url, location.href).href.replace(/\/?$/, '/');
 }
 
 function loadToolchain(baseUrl: string, report: (progress: Progress) => void, signal: AbortSignal): Promise<Toolchain> {

@@ -12,7 +12,7 @@ const VERDICTS = ['ok', 'incomplete', 'compile-error'];
 
 /**
  * Errors as you type. It goes straight to this tab's engine, so it takes no host's one slot and nobody is told of it.
- * It waits for a job to have loaded that engine, and runs nothing of the project.
+ * It waits until there has been a job and that engine is loaded, and runs nothing of the project.
  */
 export class Checker {
   /** Of the last check, until the next job starts. */
@@ -48,7 +48,7 @@ export class Checker {
     const options = this.options();
     const source = session.currentView();
     if (!options || this.check || document.hidden || engine.readiness.state !== 'ready') return;
-    if (known && !differs(known, source)) return;
+    if (!known || !differs(known, source)) return;
     const check: { job?: EngineJob } = {};
     this.check = check;
     const diagnostics: Diagnostic[] = [];

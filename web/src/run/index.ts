@@ -21,7 +21,7 @@ function awaitAnalyst(session: Session, editor: Editor, runtime: Runtime): void 
   look();
 }
 
-/** Gives the visit an identity and offers this tab's engine. The toolchain loads only when a job needs it. */
+/** Gives the visit an identity and offers this tab's engine. The toolchain is downloaded only when a job needs it. */
 export async function openRunner(session: Session, editor: Editor): Promise<Runner> {
   const runtime = await Runtime.open(session.room);
   const runner = new Runner(session, editor, runtime);

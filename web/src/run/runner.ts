@@ -22,9 +22,11 @@ import { type Place, placeNow } from './marks/mapping.ts';
 import { Marks } from './marks/marks.ts';
 import type { Shown, Wish } from './shown.ts';
 import { TestResults } from './test-results.ts';
+import { warmUp } from './warm-up.ts';
 import { refusalWords, remarkOn } from './wording.ts';
 
 const REDRAW_MS = 50;
+const TOOLCHAIN_URL = `${HOME}toolchain/`;
 
 export type Tab = 'Output' | 'Tests' | 'Problems' | 'Input' | 'Options';
 
@@ -57,6 +59,7 @@ export class Runner {
   readonly isBusy = computed(() => !!this.devices.asking.value || this.progress.value?.outcome === null);
   /** From a debug job's first pause to its end. */
   readonly isDebugging = computed(() => !!this.progress.value?.pauses && this.isBusy.value);
+  private readonly stopWarmUp: (() => void) | undefined;
   private unfollow: (() => void) | undefined;
 
   constructor(
@@ -64,7 +67,7 @@ export class Runner {
     readonly editor: Editor,
     readonly runtime: Runtime,
   ) {
-    const engine = createWasmEngine(`${HOME}toolchain/`);
+    const engine = createWasmEngine(TOOLCHAIN_URL);
     this.host = runtime.hostWith(engine, { offered: CAN_RUN_HERE });
     this.devices = new Devices(session, runtime);
     this.marks = new Marks(session, editor, () => this.sendBreakpoints());
@@ -73,6 +76,8 @@ export class Runner {
       !this.isBusy.peek() && !this.isStarting.peek() && this.devices.target.peek() === OWN.fingerprint;
     const checkOptions = () => (isChecking() ? this.choices.optionsFor({ operation: 'check' }, false) : undefined);
     this.checker = new Checker(session, engine, checkOptions);
+    const runsHere = CAN_RUN_HERE && this.devices.target.peek() === OWN.fingerprint;
+    if (runsHere && !document.hidden) this.stopWarmUp = warmUp(engine, TOOLCHAIN_URL);
     // It puts others' runs into the activity list.
     new Previews(session.room);
     const freeze = (): void => runtime.freeze();
@@ -83,6 +88,7 @@ export class Runner {
       () => document.removeEventListener('freeze', freeze),
       () => document.removeEventListener('visibilitychange', check),
       () => this.checker.yieldTo(),
+      () => this.stopWarmUp?.(),
       () => engine.close(),
       () => runtime.close(),
       () => this.unfollow?.(),
@@ -170,6 +176,7 @@ export class Runner {
     const source = this.session.currentView();
     const options = this.choices.optionsFor(wish, mayReadInput(source, !!host?.cargo));
     const breakpoints = wish.operation === 'debug' ? this.marks.breakpoints.in(source) : undefined;
+    this.stopWarmUp?.();
     this.checker.yieldTo(source);
     const job = await this.runtime.start((host ?? OWN).fingerprint, {
       ...options,

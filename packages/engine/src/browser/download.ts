@@ -1,7 +1,7 @@
 import type { Bytes } from '@crabrix/protocol';
 import type { Progress } from '../engine.ts';
 import { isPinnedBundle } from '../toolchain/bundle.ts';
-import { BUNDLE_NAME, TOOLCHAIN, type ToolchainStatus } from '../toolchain/pin.ts';
+import { BUNDLE_NAME, TOOLCHAIN, TOOLCHAIN_CACHE, type ToolchainStatus } from '../toolchain/pin.ts';
 
 const ATTEMPTS = 3;
 const POLL_MS = 300;
@@ -13,7 +13,7 @@ type Reporter = (progress: Progress) => void;
 export async function obtainBundle(baseUrl: string, report: Reporter): Promise<Bytes> {
   const url = baseUrl + BUNDLE_NAME;
   // Private windows and full disks refuse storage; the engine then downloads on each visit.
-  const cache = await caches.open('crabrix-toolchain').catch(() => undefined);
+  const cache = await caches.open(TOOLCHAIN_CACHE).catch(() => undefined);
   const cached = await cache
     ?.match(url)
     .then((response) => response?.arrayBuffer())

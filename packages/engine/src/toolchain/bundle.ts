@@ -10,6 +10,11 @@ export interface Toolchain {
   libraries: Members;
 }
 
+export type CompilerExports = { memory: WebAssembly.Memory; s(): void; sp: WebAssembly.Global };
+
+/** In place of the module's list of exports, and as long: `_start` becomes `s`, which leaves room for the stack pointer. */
+const EXPORTS = { offset: 0x104e1, code: '\x03\x06memory\x02\x00\x01s\x00\x1e\x02sp\x03\x00' };
+
 export async function hasSha256(bytes: Uint8Array<ArrayBuffer>, sha256: string): Promise<boolean> {
   return toHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes))) === sha256;
 }
@@ -27,7 +32,9 @@ export function share(bytes: Uint8Array): Uint8Array {
 
 export async function openBundle(bundle: Uint8Array<ArrayBuffer>): Promise<Toolchain> {
   const libraries = readArchive(bundle);
-  const compiling = WebAssembly.compile(libraries.get(COMPILER_MEMBER) as Uint8Array<ArrayBuffer>);
+  const module = libraries.get(COMPILER_MEMBER) as Uint8Array<ArrayBuffer>;
+  module.set(new TextEncoder().encode(EXPORTS.code), EXPORTS.offset);
+  const compiling = WebAssembly.compile(module);
   libraries.delete(COMPILER_MEMBER);
   for (const [name, bytes] of libraries) libraries.set(name, share(bytes));
   return { compiler: await compiling, libraries };

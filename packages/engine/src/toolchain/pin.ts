@@ -12,6 +12,9 @@ export const TOOLCHAIN = {
 
 export const BUNDLE_NAME = `rust-${TOOLCHAIN.bundleSha256.slice(0, 16)}.bin`;
 
+/** Where a browser keeps it. */
+export const TOOLCHAIN_CACHE = 'crabrix-toolchain';
+
 /** What a relay answers at `toolchain/status`. */
 export type ToolchainStatus =
   | { state: 'fetching'; loaded: number; total: number }

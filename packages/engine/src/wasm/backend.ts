@@ -35,7 +35,7 @@ export class WasmBackend implements Backend {
 
   constructor(toolchain: Toolchain, device: Device, limits: JobLimits) {
     this.#workers = new WorkerPool(device.spawn);
-    this.#compiler = new Compiler(toolchain, this.#workers, limits);
+    this.#compiler = new Compiler(toolchain, this.#workers, device.store, limits);
     this.#libraries = new Libraries(this.#compiler, device);
   }
 

@@ -1,15 +1,18 @@
 import { sha256, toHex } from '@crabrix/protocol';
 import type { JobResult } from '@crabrix/runtime';
 import type { Observer } from '../backend.ts';
+import type { LibraryStore } from '../crates/set.ts';
 import { DEBUG_CRATE } from '../debug/crate.ts';
 import type { RustcDiagnostic } from '../diagnostics.ts';
 import type { JobLimits } from '../limits.ts';
 import { type SupportCrate, supportArguments } from '../support-crate.ts';
 import { metadataLibrary } from '../toolchain/archive.ts';
-import { share, type Toolchain } from '../toolchain/bundle.ts';
+import type { Toolchain } from '../toolchain/bundle.ts';
+import { TOOLCHAIN } from '../toolchain/pin.ts';
 import { engineCommand, featureArguments, UNWIND_CRATE } from './arguments.ts';
 import type { Controls } from './controls.ts';
 import { ARGUMENTS_FILE, STD_FACADE, TEST_FACADE } from './facades.ts';
+import { storedLibrary } from './stored.ts';
 import { SYSTEM_FOLDER, type Task } from './task.ts';
 import { Verdict } from './verdict.ts';
 import type { WorkerPool } from './workers.ts';
@@ -60,12 +63,14 @@ export class Compiler {
   readonly limits: JobLimits;
   readonly #toolchain: Toolchain;
   readonly #workers: WorkerPool;
+  readonly #store: LibraryStore;
   readonly #support = new Map<SupportCrate, Library>();
 
-  constructor(toolchain: Toolchain, workers: WorkerPool, limits: JobLimits) {
+  constructor(toolchain: Toolchain, workers: WorkerPool, store: LibraryStore, limits: JobLimits) {
     this.limits = limits;
     this.#toolchain = toolchain;
     this.#workers = workers;
+    this.#store = store;
   }
 
   async prepare(signal: AbortSignal): Promise<void> {
@@ -143,12 +148,16 @@ export class Compiler {
     if (this.#support.has(crate)) return;
     const args = [...supportArguments(crate), '--cfg=miri', '-Cmetadata=crabrix'];
     const sources = { [`${crate.name}.rs`]: crate.source };
-    const { result, archive } = await this.#perform(
-      { goal: 'library', args, files: new Map(), sources },
-      { signal },
-      DEAF,
-    );
-    if (!archive) throw new Error(`The wasm engine could not start on this device. ${result.message ?? ''}`.trim());
-    this.#support.set(crate, { file: `lib${crate.name}.rlib`, bytes: share(archive) });
+    const key = digest([TOOLCHAIN.bundleSha256, engineCommand('library', false), args, sources]);
+    const { bytes } = await storedLibrary(this.#store, key, async () => {
+      const { result, archive } = await this.#perform(
+        { goal: 'library', args, files: new Map(), sources },
+        { signal },
+        DEAF,
+      );
+      if (archive) return archive;
+      throw new Error(`The wasm engine could not start on this device. ${result.message ?? ''}`.trim());
+    });
+    this.#support.set(crate, { file: `lib${crate.name}.rlib`, bytes });
   }
 }

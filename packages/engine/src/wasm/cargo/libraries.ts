@@ -1,4 +1,3 @@
-import { concat, equalBytes } from '@crabrix/protocol';
 import type { JobResult } from '@crabrix/runtime';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Observer } from '../../backend.ts';
@@ -10,6 +9,7 @@ import { engineCommand } from '../arguments.ts';
 import { type Compilation, type Compiler, DEAF, digest, type Library } from '../compiler.ts';
 import type { Controls } from '../controls.ts';
 import type { Sources } from '../sources.ts';
+import { storedLibrary } from '../stored.ts';
 
 export interface BuiltLibrary extends Library {
   /** Changes whenever what is compiled against it must be compiled again. */
@@ -48,7 +48,6 @@ interface Remembered {
 /** Each worker takes over 100 MB. */
 const MAX_WORKERS = 4;
 const MAX_REMEMBERED = 128;
-const CHECKSUM_BYTES = 32;
 
 /** Compiles a library only when it has changed. A room's own stay in memory; the set's are also kept on the device. */
 export class Libraries {
@@ -73,17 +72,18 @@ export class Libraries {
   }
 
   async pinned(order: LibraryOrder, observer: Observer): Promise<BuiltLibrary> {
-    const key = digest([TOOLCHAIN.bundleSha256, CRATE_BUNDLE.sha256, engineCommand('library', false), keyOf(order)]);
+    const generated = Object.values(order.compilation.sources ?? {});
+    const key = digest([
+      TOOLCHAIN.bundleSha256,
+      CRATE_BUNDLE.sha256,
+      engineCommand('library', false),
+      keyOf(order),
+      ...generated,
+    ]);
     const remembered = this.#recall(key);
     if (remembered) return remembered.library;
-    let entry = await this.#store.get(key);
-    if (!entry || !equalBytes(entry.subarray(0, CHECKSUM_BYTES), await checksum(entry.subarray(CHECKSUM_BYTES)))) {
-      const { archive } = await this.#compile(order, observer);
-      entry = concat(await checksum(new Uint8Array(archive)), archive);
-      await this.#store.put(key, entry);
-    }
-    const fingerprint = entry.subarray(0, CHECKSUM_BYTES).join();
-    const library = { file: order.file, bytes: share(entry.subarray(CHECKSUM_BYTES)), fingerprint, read: [] };
+    const stored = await storedLibrary(this.#store, key, async () => (await this.#compile(order, observer)).archive);
+    const library = { file: order.file, ...stored, read: [] };
     this.#remember(key, { library, warnings: [] });
     return library;
   }
@@ -150,8 +150,4 @@ function keyOf({ compilation: { args, env, features, checked, readsArguments, li
     libraries.map(({ fingerprint }) => fingerprint),
     ...(readsArguments ? ['arguments'] : []),
   ]);
-}
-
-async function checksum(bytes: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
-  return new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
 }

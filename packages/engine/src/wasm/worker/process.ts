@@ -4,6 +4,7 @@ import { collect } from '../stdin.ts';
 import type { Exit, Report, Task } from '../task.ts';
 import { Device, FileSystem, Stdin } from './file-system.ts';
 import { callDepth, MIRI_CFG_ADDRESS, PROGRAM_STDERR_ADDRESSES, START_TIME_ADDRESS } from './layout.ts';
+import { Machine } from './machine.ts';
 import { Translation } from './translation.ts';
 
 const PAGE_BYTES = 65_536;
@@ -21,12 +22,18 @@ const MAX_CALL_DEPTH = 200_000;
 /** Starting a process opens the null device, and `env::current_exe` looks for the link. */
 const LINUX_FILES = /^(dev\/(null|zero|full|u?random|tty|std(in|out|err))|proc\/self\/exe)$/;
 
+let kept: Machine | undefined;
+
 /** Runs the compiler's module to its end, blocking this worker meanwhile. */
 export function performTask(task: Task, report: (report: Report) => void): void {
-  new Process(task, report).run();
+  const machine = kept ?? new Machine(task.toolchain.compiler);
+  kept = undefined;
+  new Process(machine, task, report).run();
+  if (machine.reset()) kept = machine;
 }
 
 class Process {
+  readonly #machine: Machine;
   readonly #task: Task;
   readonly #translation: Translation;
   readonly #files: FileSystem;
@@ -34,11 +41,11 @@ class Process {
   #running = false;
   #programWrites = false;
   #scratchLeft: number;
-  #heapEnd?: number;
+  #heapEnd: number;
   #limit?: 'memory' | 'depth';
   #lacking?: string;
 
-  constructor(task: Task, report: (report: Report) => void) {
+  constructor(machine: Machine, task: Task, report: (report: Report) => void) {
     const translation = new Translation(task, report);
     const { stdin = '', mailbox } = task.program ?? {};
     const typed = () => {
@@ -46,6 +53,8 @@ class Process {
       translation.report({ kind: 'reading' });
       return collect(mailbox);
     };
+    this.#machine = machine;
+    this.#heapEnd = machine.heapStart;
     this.#task = task;
     this.#translation = translation;
     this.#scratchLeft = task.limits.scratchBytes;
@@ -71,12 +80,9 @@ class Process {
 
   #execute(): Exit {
     try {
-      const instance = new WebAssembly.Instance(this.#task.toolchain.compiler, {
-        wasi_snapshot_preview1: this.#imports(),
-      }) as unknown as WASI['inst'] & { exports: { _start(): void } };
       // Projects skip or shrink their tests under `cfg(miri)`, which would turn a failure into a pass.
-      new Uint8Array(instance.exports.memory.buffer)[MIRI_CFG_ADDRESS] = '_'.charCodeAt(0);
-      return { cause: 'exit', code: this.#wasi.start(instance) };
+      new Uint8Array(this.#memory.buffer)[MIRI_CFG_ADDRESS] = '_'.charCodeAt(0);
+      return { cause: 'exit', code: this.#wasi.start(this.#machine.connect(this.#imports())) };
     } catch (error) {
       if (this.#lacking) return { cause: 'lacking', path: this.#lacking };
       return this.#limit ? { cause: this.#limit } : { cause: 'trap', message: String(error) };
@@ -84,14 +90,14 @@ class Process {
   }
 
   get #memory(): WebAssembly.Memory {
-    return this.#wasi.inst.exports.memory;
+    return this.#machine.memory;
   }
 
   get #view(): DataView {
     return new DataView(this.#memory.buffer);
   }
 
-  #imports(): WebAssembly.ModuleImports {
+  #imports(): Record<string, CallableFunction> {
     const shim = this.#wasi.wasiImport as object as Record<
       'clock_time_get' | 'fd_write' | 'fd_filestat_set_size' | 'path_open' | 'path_filestat_get',
       CallableFunction
@@ -156,7 +162,7 @@ class Process {
   /** Hands pages to the module's allocator. The memory itself grows in large steps, as each can set off a collection. */
   #grow(pages: number): number {
     const size = this.#memory.buffer.byteLength;
-    const start = this.#heapEnd ?? size;
+    const start = this.#heapEnd;
     const end = start + pages * PAGE_BYTES;
     const tooDeep = this.#running && callDepth(this.#view) > MAX_CALL_DEPTH;
     // This stands if the device refuses the growth, too.

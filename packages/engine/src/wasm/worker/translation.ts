@@ -36,7 +36,10 @@ export class Translation {
     this.rewritten = crate?.sources ?? {};
     this.sources = { ...task.sources, ...changed, ...this.rewritten };
 
-    const args = [...task.args, ...(crate?.args ?? []), ...ENGINE_LINTS.map((lint) => `--force-warn=${lint}`)];
+    // Left alone that one is silent. Forced, it is over a hundred diagnostics to render and to drop.
+    const isRaised = [...Object.values(given), ...task.args].some((text) => /unstable[_-]features/.test(text));
+    const forced = ENGINE_LINTS.filter((lint) => isRaised || lint !== 'unstable_features');
+    const args = [...task.args, ...(crate?.args ?? []), ...forced.map((lint) => `--force-warn=${lint}`)];
     const features = args.flatMap((arg) => /^-Zcrate-attr=feature\((.*)\)$/.exec(arg)?.[1] ?? []);
     this.args = task.stable ? [...args, `-Zallow-features=${features}`] : args;
 

@@ -10,7 +10,10 @@ if (unread.length > 0)
   throw new Error(`Read the build scripts of ${unread.map(({ name }) => name)}, and add them to adaptations.ts.`);
 
 const tarballs = new Map(
-  published.map(({ name, version, tarball }) => [{ name, version, checksum: hash('sha256', tarball) }, tarball]),
+  published.map(({ name, version, features, tarball }) => [
+    { name, version, checksum: hash('sha256', tarball), features },
+    tarball,
+  ]),
 );
 const bundle = await packCrates(tarballs);
 const pins = { sha256: hash('sha256', bundle), crates: [...tarballs.keys()] };

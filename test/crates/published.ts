@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 export interface Published {
   name: string;
   version: string;
+  features: string[];
   hasBuildScript: boolean;
   tarball: Buffer;
 }
@@ -17,9 +18,10 @@ export function publishedCrates(): Published[] {
   const { packages } = JSON.parse(execFileSync('cargo', args, { cwd, encoding: 'utf8', maxBuffer: 1 << 26 }));
   return packages
     .filter(({ source }: any) => source)
-    .map(({ name, version, targets, manifest_path }: any) => ({
+    .map(({ name, version, features, targets, manifest_path }: any) => ({
       name,
       version,
+      features: Object.keys(features),
       hasBuildScript: targets.some(({ kind }: any) => kind[0] === 'custom-build'),
       tarball: readFileSync(`${dirname(manifest_path).replace(/([/\\]registry[/\\])src(?=[/\\])/, '$1cache')}.crate`),
     }));

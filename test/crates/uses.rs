@@ -1,4 +1,4 @@
-//! A test for each dependency, under its name. The rest of the set is what these are built on.
+//! A test for each dependency, under its name.
 #![cfg(test)]
 
 macro_rules! tests {
@@ -118,4 +118,82 @@ tests! {
         assert_eq!(moment.date().to_string(), "2001-09-09");
     }
     unicode_segmentation { assert_eq!(unicode_segmentation::UnicodeSegmentation::graphemes("e\u{301}a", true).count(), 2) }
+}
+
+macro_rules! chacha_works {
+    ($version:ident, $core:ident, $next:ident) => {{
+        use $core::{$next, SeedableRng};
+        assert_eq!($version::ChaCha20Rng::from_seed([0; 32]).next_u32(), 0xade0b876);
+    }};
+}
+
+macro_rules! fills_at_random {
+    ($fill:path) => {{
+        let (mut a, mut b) = ([0; 16], [0; 16]);
+        $fill(&mut a).and($fill(&mut b)).unwrap();
+        assert_ne!(a, b);
+    }};
+}
+
+macro_rules! seeds_spread {
+    ($version:ident) => {{
+        struct Seed([u8; 4]);
+        impl $version::SeedableRng for Seed {
+            type Seed = [u8; 4];
+            fn from_seed(seed: [u8; 4]) -> Self { Seed(seed) }
+        }
+        assert_eq!(u32::from_le_bytes(<Seed as $version::SeedableRng>::seed_from_u64(0).0), 4185125612);
+    }};
+}
+
+// What those are built on.
+tests! {
+    aho_corasick { assert_eq!(aho_corasick::AhoCorasick::new(["rab", "her"]).unwrap().find_iter("hermit crab").count(), 2) }
+    allocator_api2 { assert_eq!(allocator_api2::vec![1, 2].pop(), Some(2)) }
+    // All else that it does starts rustc.
+    autocfg { assert!(autocfg::AutoCfg::new().unwrap_err().to_string().contains("OUT_DIR")) }
+    cfg_if {
+        cfg_if::cfg_if! { if #[cfg(test)] { let mode = "test"; } else { let mode = "plain"; } }
+        assert_eq!(mode, "test");
+    }
+    chacha20 { chacha_works!(chacha20, rand_core, Rng) }
+    cpufeatures {
+        cpufeatures::new!(sse2, "sse2");
+        cpufeatures::new!(avx2, "avx2");
+        assert_eq!((sse2::get(), avx2::get()), (true, false));
+    }
+    deranged { assert_eq!(deranged::RangedU8::<1, 6>::new_saturating(9).get(), 6) }
+    diff { assert_eq!(diff::chars("a", "ab"), [diff::Result::Both('a', 'a'), diff::Result::Right('b')]) }
+    equivalent { assert!(equivalent::Equivalent::equivalent("a", &String::from("a"))) }
+    foldhash { assert_eq!(foldhash::HashSet::from_iter([1, 1, 2]).len(), 2) }
+    getrandom { fills_at_random!(getrandom::fill) }
+    getrandom_2 { fills_at_random!(getrandom_2::getrandom) }
+    getrandom_3 { fills_at_random!(getrandom_3::fill) }
+    hashbrown { assert_eq!(hashbrown::HashMap::<_, _>::from([(1, "one"), (2, "two")])[&2], "two") }
+    itoa { assert_eq!(itoa::Buffer::new().format(-1234), "-1234") }
+    memchr { assert_eq!(memchr::memmem::find("a shore, with a hermit crab on it".repeat(3).as_bytes(), b"crab"), Some(23)) }
+    minimal_lexical { assert_eq!(minimal_lexical::parse_float::<f64, _, _>(b"1".iter(), b"25".iter(), 1), 12.5) }
+    num_bigint { assert_eq!((num_bigint::BigInt::from(-1) << 70u8).to_string(), "-1180591620717411303424") }
+    num_complex { assert_eq!(num_complex::Complex::<i32>::i().powu(2).re, -1) }
+    num_conv { assert_eq!(num_conv::Truncate::truncate::<u8>(258u16), 2) }
+    num_integer { assert_eq!(num_integer::binomial(5, 2), 10) }
+    num_iter { assert_eq!(num_iter::range_step(0, 7, 3).sum::<i32>(), 9) }
+    num_rational { assert_eq!(num_rational::Ratio::new(6, 4).to_string(), "3/2") }
+    num_traits { assert_eq!(num_traits::cast::<i32, u8>(256), None) }
+    powerfmt {
+        let mut buffer = powerfmt::buf::WriteBuffer::<4>::new();
+        std::fmt::Write::write_str(&mut buffer, "crab").unwrap();
+        assert_eq!((buffer.as_str(), buffer.remaining_capacity()), ("crab", 0));
+    }
+    rand_chacha { chacha_works!(rand_chacha, rand_core_9, RngCore) }
+    rand_chacha_3 { chacha_works!(rand_chacha_3, rand_core_6, RngCore) }
+    rand_core { seeds_spread!(rand_core) }
+    rand_core_6 { seeds_spread!(rand_core_6) }
+    rand_core_9 { seeds_spread!(rand_core_9) }
+    regex_automata { assert!(regex_automata::util::look::LookMatcher::new().is_word_ascii(b"a b", 1)) }
+    regex_syntax { assert_eq!(regex_syntax::parse("ab|cde").unwrap().properties().maximum_len(), Some(3)) }
+    serde_core { assert_eq!(serde_core::de::Unexpected::Bool(true).to_string(), "boolean `true`") }
+    time_core { assert!(time_core::util::is_leap_year(2000) && !time_core::util::is_leap_year(1900)) }
+    yansi { assert_eq!(yansi::Paint::red("crab").to_string(), "\x1b[31mcrab\x1b[0m") }
+    zmij { assert_eq!(zmij::Buffer::new().format(0.1 + 0.2), "0.30000000000000004") }
 }

@@ -3,6 +3,8 @@ export interface JobLimits {
   compileMs: number;
   /** Time spent paused does not count. */
   runMs: number;
+  /** In place of `runMs`, for the tests of a Cargo project. It is `runMs` where only that is given. */
+  testMs: number;
   /** In place of `runMs`, for a program that waits for someone's typing. */
   interactiveMs: number;
   memoryBytes: number;
@@ -17,6 +19,7 @@ export const MIB = 1024 * 1024;
 export const DEFAULT_JOB_LIMITS: JobLimits = {
   compileMs: 60_000,
   runMs: 30_000,
+  testMs: 600_000,
   interactiveMs: 600_000,
   memoryBytes: 512 * MIB,
   outputBytes: MIB,

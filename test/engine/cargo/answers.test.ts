@@ -53,6 +53,31 @@ function onEitherEngine({ run }: Pick<CargoSubject, 'run'>): void {
     });
   });
 
+  test.each([
+    '[dev-dependencies]\npart = { path = "part", features = ["mroe"] }',
+    '[dependencies]\npart = { path = "part", optional = true }\n[features]\nx = ["part?/mroe"]',
+    '[target.\'cfg(windows)\'.dependencies]\npart = { path = "part", features = ["default"] }',
+    '[build-dependencies]\npart = { path = "part", version = "2" }',
+    '[dev-dependencies]\npart = { path = "part", features = ["a/b"] }',
+    '[features]\nx = ["x"]',
+  ])('a mistake in what the job does not use is refused all the same: %#', async (text) => {
+    const part = { 'part/Cargo.toml': manifest('[features]\nmore = []', 'part'), 'part/src/lib.rs': '' };
+    expect(await run({ ...program('', text), ...part })).toMatchObject({ outcome: 'compile-error', stdout: '' });
+  });
+
+  test('a crate has PATH and HOME, and knows whether the job chose its package', async () => {
+    const isPrimary = 'option_env!("CARGO_PRIMARY_PACKAGE")';
+    const files = {
+      ...program(
+        `print!("{:?} {:?} {}", ${isPrimary}, part::IS, env!("PATH").len().min(env!("HOME").len()) > 0)`,
+        '[dependencies]\npart = { path = "part" }',
+      ),
+      'part/Cargo.toml': manifest('', 'part'),
+      'part/src/lib.rs': `pub const IS: Option<&str> = ${isPrimary};`,
+    };
+    expect(await run(files)).toMatchObject({ outcome: 'ok', stdout: 'Some("1") None true' });
+  });
+
   test('tests that exit early are not a pass, and a harness of its own is', async () => {
     expect(await run(library('#[test] fn quits() { std::process::exit(0) }'), TEST)).toMatchObject({
       outcome: 'incomplete',

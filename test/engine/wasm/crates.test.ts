@@ -7,6 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { CRATES } from '../../../packages/engine/src/crates/asset.ts';
 import { publishedAddress } from '../../../packages/engine/src/crates/registry.ts';
 import { PINS } from '../../../packages/engine/src/crates/set.ts';
+import { matchPin } from '../../../packages/engine/src/crates/versions.ts';
 import { loadAsset } from '../../../packages/engine/src/toolchain/cache.ts';
 import { withMirror } from '../../crates/mirror.ts';
 import { ROOT, scratchFolder } from '../../support/processes.ts';
@@ -33,6 +34,8 @@ describeWasm('the pinned crates', ({ run }) => {
         .sort()
         .map((name) => `${name} passed`),
     );
+    const used = dependencies.map((each) => matchPin(each.package, each.requirement, [])?.pin);
+    expect(PINS.filter((pin) => !used.includes(pin))).toEqual([]);
     expect([job.outcome, job.message]).toEqual(['ok', undefined]);
   }, 560_000);
 

@@ -1,15 +1,11 @@
-import { expect, test } from 'vitest';
+import { createWasmEngine } from '@crabrix/engine/node';
+import { expect, onTestFinished, test } from 'vitest';
+import { CACHE } from '../../support/programs.ts';
 import { counts, library, manifest, program } from '../cargo/projects.ts';
-import { describeWasm } from './engine.ts';
+import { perform } from '../jobs.ts';
+import { describeWasm, locking, saying } from './engine.ts';
 
 const TEST = { operation: 'test' } as const;
-const saying = (...parts: string[]) => expect.stringMatching(new RegExp(parts.join('.*')));
-const locking = (...packages: string[]) => ({
-  'Cargo.lock': packages
-    .map((each) => each.split(' '))
-    .map(([name, version]) => `[[package]]\nname = "${name}"\nversion = "${version}"\nsource = "registry+index"\n`)
-    .join(''),
-});
 
 describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
   test('a library is compiled again only when one of its own files changes, and its warnings stay', async () => {
@@ -35,13 +31,13 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
     const files = {
       ...program(
         'print!("{:?}", base::ON)',
-        `[workspace]\n[features]\ndefault = ["base?/weak", "unused?/x"]
+        `[workspace]\n[features]\ndefault = ["base?/weak", "unused?/alloc"]
          [dependencies]\nbase = { package = "core-lib", path = "base", default-features = false, optional = true }
-         unused = { version = "1", optional = true }\nmid = { path = "mid" }
+         unused = { package = "hex", version = "0.4", optional = true }\nmid = { path = "mid" }
          [target.'cfg(windows)'.dependencies]\nwinapi = "0.3"
          [dev-dependencies]\nbase = { package = "core-lib", path = "base", default-features = false, features = ["dev"] }`,
       ),
-      ...locking('unused 1.0.0', 'winapi 0.3.9'),
+      ...locking('winapi 0.3.9'),
       'tests/on.rs': '#[test] fn on() { assert_eq!(base::ON, [false, true, true, true]) }',
       'mid/Cargo.toml': manifest(
         '[dependencies]\ncore-lib = { path = "../base", default-features = false, features = ["mid"] }',
@@ -145,7 +141,7 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
       outcome: 'incomplete',
       counts: counts(1, 0),
       diagnostics: [],
-      message: saying('tests/disk.rs and src/lib.rs - f', 'lacks tempfile\\.', 'has Cargo'),
+      message: saying('t in tests/disk.rs and src/lib.rs - f', 'lacks tempfile\\.', 'has Cargo'),
     });
     const unused = (body: string) =>
       run(
@@ -243,6 +239,14 @@ describeWasm("Cargo's layout in the wasm engine", ({ run }) => {
   test('cfg(true) and cfg(false) work', async () => {
     const body = '#[cfg(false)] oops(); print!("{} {} cfg!(true)", cfg!(true), cfg!(any(false, not(true))))';
     expect(await run(program(body))).toMatchObject({ stdout: 'true false cfg!(true)' });
+  });
+
+  test("a test program has the tests' time, and a program has its own", async () => {
+    const engine = createWasmEngine({ home: CACHE, limits: { runMs: 1, testMs: 180_000 } });
+    onTestFinished(() => engine.close());
+    const sleep = 'std::thread::sleep(std::time::Duration::from_millis(50))';
+    expect(await perform(engine, library(`#[test] fn t() { ${sleep} }`), TEST)).toMatchObject({ outcome: 'ok' });
+    expect(await perform(engine, program('loop {}'))).toMatchObject({ outcome: 'timeout' });
   });
 
   test('Stop ends a program that waits for input', async () => {

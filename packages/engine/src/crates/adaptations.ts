@@ -15,8 +15,14 @@ function privateModule(version: string): [name: string, source: string] {
 export const ADAPTATIONS: Record<string, (version: string) => Adaptation> = {
   anyhow: () => ({ cfgs: ['anyhow_no_core_error', 'anyhow_no_clippy_format_args'] }),
   chacha20: () => ({ cfgs: ['chacha20_backend="soft"'] }),
-  // Only chacha20 would use it, to choose among backends.
-  cpufeatures: () => ({ generated: { 'feature_cfg.rs': '' } }),
+  // It answers with the target's own features, and never asks the processor.
+  cpufeatures: () => ({
+    generated: {
+      'feature_cfg.rs': `#[macro_export] macro_rules! __feature_cfg {
+        ([$($name:tt),+] $rest:tt => $body:expr) => { cfg!(all($(target_feature = $name),+)) };
+      }`,
+    },
+  }),
   getrandom: () => ({}),
   'num-traits': () => ({ cfgs: ['has_total_cmp'] }),
   serde(version) {

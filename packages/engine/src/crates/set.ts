@@ -8,6 +8,8 @@ export interface Pin {
   version: string;
   /** Of its `.crate` file, as in a Cargo.lock. */
   checksum: string;
+  /** So that a manifest can be checked without the download. */
+  features: string[];
 }
 
 /** The crates that the wasm engine offers. `npm run crates` writes the list. */

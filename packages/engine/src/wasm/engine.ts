@@ -12,19 +12,20 @@ export interface WasmPlatform {
 }
 
 export function wasmEngine(platform: WasmPlatform, options: EngineOptions): Engine {
-  const limits = { ...DEFAULT_JOB_LIMITS, ...options.limits };
+  const { runMs } = options.limits ?? {};
+  const limits = { ...DEFAULT_JOB_LIMITS, ...(runMs && { testMs: runMs }), ...options.limits };
   return new LazyEngine(
     { name: 'wasm', version: TOOLCHAIN.rustcVersion, fallback: options.fallback },
     limits,
     async (report, signal) => {
       report({ step: 'starting', loaded: 0, total: 1 });
       // Most visitors of a page never run anything, so this is not part of its first load.
-      const { WasmBackend } = await import('./backend.ts');
-      const backend = new WasmBackend(
-        await platform.loadToolchain(report, signal),
-        await platform.loadDevice(),
-        limits,
-      );
+      const [toolchain, device, { WasmBackend }] = await Promise.all([
+        platform.loadToolchain(report, signal),
+        platform.loadDevice(),
+        import('./backend.ts'),
+      ]);
+      const backend = new WasmBackend(toolchain, device, limits);
       report({ step: 'starting', loaded: 0, total: 1 });
       await backend.prepare(signal);
       return backend;

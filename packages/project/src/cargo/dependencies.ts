@@ -43,6 +43,9 @@ function readDependency(
   const version = manifest.string(base, 'version');
   const source = readSource(manifest, base, inherits && inherited ? inherited.folder : manifest.folder);
   if (version === undefined && source.kind === 'registry') manifest.refuse(`\`${name}\` needs a version or a path`);
+  const features = (inherits ? [base, own] : [own]).flatMap((table) => manifest.strings(table, 'features') ?? []);
+  const foreign = features.find((feature) => /\/|^dep:/.test(feature));
+  if (foreign) manifest.refuse(`\`${name}\` can be given only features of its own, and \`${foreign}\` is none`);
   const real = manifest.string(base, 'package');
   return {
     name,
@@ -55,7 +58,7 @@ function readDependency(
     defaultFeatures:
       (manifest.boolean(base, manifest.spelling(base, 'default-features', inherits ? '2021' : edition)) ?? true) ||
       manifest.boolean(own, manifest.spelling(own, 'default-features', edition)) === true,
-    features: (inherits ? [base, own] : [own]).flatMap((table) => manifest.strings(table, 'features') ?? []),
+    features,
   };
 }
 

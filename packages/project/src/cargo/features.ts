@@ -32,5 +32,7 @@ export function readFeatures(manifest: Manifest, dependencies: Dependency[]): Re
         : (value.kind === 'forward' && !value.weak ? known : optional).has(value.dependency);
     if (!exists) manifest.refuse(`a feature includes \`${text}\`, which is no feature or optional dependency`);
   }
+  for (const [name, entries] of features)
+    if (entries.includes(name)) manifest.refuse(`the feature \`${name}\` includes itself`);
   return Object.fromEntries(features);
 }

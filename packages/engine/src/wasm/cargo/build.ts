@@ -21,6 +21,7 @@ import {
   lintArguments,
   type ProfileChoice,
   profileOf,
+  SHELL_VARIABLES,
 } from './settings.ts';
 
 /** What every step of one job shares. */
@@ -124,7 +125,9 @@ export class Build {
         ...(this.#debug ? ['--cap-lints=allow', `--extern=${DEBUG_CRATE.name}=${DEBUG_LIBRARY}`] : []),
       ],
       env: environment({
+        ...SHELL_VARIABLES,
         ...configVariables(config),
+        ...(unit.isPrimary && { CARGO_PRIMARY_PACKAGE: '1' }),
         ...cargoVariables(unit.package, target),
         // Cargo starts tests in their package's folder.
         ...(role !== 'plain' && { MIRI_CWD: `/${unit.package.folder}` }),

@@ -2,8 +2,8 @@ import type { JobResult } from '@crabrix/runtime';
 import { exited, unsupported } from '../../backend.ts';
 import { harnessArguments } from '../../libtest.ts';
 import type { Controls } from '../controls.ts';
-import { Build, type Crate, externsOf } from './build.ts';
-import type { Run, Runner } from './runner.ts';
+import { Build, type Crate, externsOf, USE_CARGO } from './build.ts';
+import { inWords, lacking, type Run, type Runner } from './runner.ts';
 import { startStep, step } from './step.ts';
 import { announcer } from './testing.ts';
 
@@ -27,6 +27,10 @@ export async function debugTest(runner: Runner, crates: Crate[]): Promise<JobRes
       };
       const performed = await runner.perform(crate, listing, controls, { ...observer, running() {}, output });
       read = performed.read;
+      if (performed.pruned) {
+        const { names, lacks } = performed.pruned;
+        context.driver.omit(`Left out: ${inWords(names)}. ${lacking(lacks)} ${USE_CARGO}`);
+      }
       return performed.result;
     });
     if (result.outcome === 'unsupported') refusal ??= result;
@@ -40,8 +44,9 @@ export async function debugTest(runner: Runner, crates: Crate[]): Promise<JobRes
 }
 
 /** The project's libraries are compiled again with checkpoints, and the pinned crates are not. */
-function debug({ context, build: plain }: Runner, crate: Crate, read: string[], run: Run): Promise<JobResult> {
-  const { driver, compiler } = context;
+function debug(runner: Runner, crate: Crate, read: string[], run: Run): Promise<JobResult> {
+  const { context, build: plain } = runner;
+  const { driver } = context;
   return driver.debug(
     (debugBuild, observer) => {
       const build = new Build(context, debugBuild);
@@ -53,7 +58,7 @@ function debug({ context, build: plain }: Runner, crate: Crate, read: string[], 
         await build.compile([...externsOf(crate).values()], controls, observer);
         const program = { args: run.args, stdin: driver.request.stdin };
         const compilation = { ...build.compilation(crate), goal: 'run' as const, program };
-        return (await compiler.compile(compilation, controls, { ...observer, running })).result;
+        return (await runner.perform(crate, compilation, controls, { ...observer, running })).result;
       };
       return startStep(context, work, observer, debugBuild);
     },

@@ -7,6 +7,8 @@ import { PLATFORM } from './platform.ts';
 export interface Unit extends Located {
   /** What others asked for, each as an entry of a feature's list. */
   requested: Set<string>;
+  /** Whether the job chose it, and did not just need it. */
+  isPrimary: boolean;
   features: Set<string>;
   /** A string names a dependency that the engine lacks. */
   edges: Map<Dependency, Unit | string>;
@@ -33,6 +35,7 @@ export async function resolveGraph(locator: Locator, roots: Roots): Promise<Grap
     const known = graph.get(located.package);
     const unit = known ?? {
       ...located,
+      isPrimary: roots.packages.has(located.package),
       requested: new Set(),
       features: new Set(),
       edges: new Map(),
@@ -48,7 +51,7 @@ export async function resolveGraph(locator: Locator, roots: Roots): Promise<Grap
     (dependency.kind === 'normal' || roots.devDependencies.has(dependency)) &&
     (dependency.platform === undefined || isFor(dependency.platform, platform));
 
-  for (const [root, features] of roots.packages) request({ package: root }, ['default', ...features]);
+  for (const [root, features] of roots.packages) request({ package: root }, [...defaultsOf(root), ...features]);
   for (const unit of changed) {
     changed.delete(unit);
     const { enabled, forwarded } = expandFeatures(unit);
@@ -56,7 +59,8 @@ export async function resolveGraph(locator: Locator, roots: Roots): Promise<Grap
       const { name, optional, features, defaultFeatures } = dependency;
       if (optional && !enabled.has(name)) continue;
       const found = await locator.locate(unit, dependency);
-      const wanted = [...features, ...(defaultFeatures ? ['default'] : []), ...(forwarded.get(name) ?? [])];
+      const defaults = defaultFeatures && typeof found !== 'string' ? defaultsOf(found.package) : [];
+      const wanted = [...features, ...defaults, ...(forwarded.get(name) ?? [])];
       const edge = typeof found === 'string' ? found : request(found, wanted);
       unit.edges.set(dependency, edge);
       if (typeof edge !== 'string' && typeof found !== 'string' && !unit.pinned) edge.direct = found.match;
@@ -65,8 +69,15 @@ export async function resolveGraph(locator: Locator, roots: Roots): Promise<Grap
   return graph;
 }
 
+export function defaultsOf({ features }: Package): string[] {
+  return Object.hasOwn(features, 'default') ? ['default'] : [];
+}
+
 /** Fills in the unit's features. Gives the optional dependencies that they enable, and the features they pass on. */
-function expandFeatures(unit: Unit): { enabled: Set<string>; forwarded: Map<string, string[]> } {
+export function expandFeatures(unit: Pick<Unit, 'package' | 'pinned' | 'requested' | 'features' | 'lacking'>): {
+  enabled: Set<string>;
+  forwarded: Map<string, string[]>;
+} {
   const { name, features: table, dependencies, manifestPath } = unit.package;
   const enabled = new Set<string>();
   const forwarded = new Map<string, string[]>();
@@ -83,7 +94,7 @@ function expandFeatures(unit: Unit): { enabled: Set<string>; forwarded: Map<stri
     } else if (Object.hasOwn(table, entry)) {
       unit.features.add(entry);
       for (const next of table[entry] ?? []) entries.add(next);
-    } else if (entry !== 'default') {
+    } else {
       if (!unit.pinned) throw new Refusal(manifestPath, `the package \`${name}\` has no feature \`${entry}\``);
       unit.lacking.add(entry);
     }

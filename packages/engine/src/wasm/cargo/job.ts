@@ -14,12 +14,12 @@ import { debugProgram, debugTest } from './debugging.ts';
 import { closure, edgesOf, type Unit } from './graph.ts';
 import type { Libraries } from './libraries.ts';
 import { Locator, Refusal } from './locator.ts';
-import { type Plan, planBuild, standIns } from './plan.ts';
+import { featuresByPackage, type Plan, planBuild, standIns } from './plan.ts';
 import { PLATFORM } from './platform.ts';
 import { inWords, Runner } from './runner.ts';
 import { step } from './step.ts';
 import { testAll } from './testing.ts';
-import { unconfirmedDependencies } from './unconfirmed.ts';
+import { doubts, findUnconfirmed } from './unconfirmed.ts';
 
 /** Does what Cargo would for a project with a manifest, as far as the engine can, and says where it cannot. */
 export async function performCargo(driver: Driver, compiler: Compiler, libraries: Libraries): Promise<JobResult> {
@@ -53,6 +53,7 @@ async function perform(context: Context): Promise<JobResult> {
 
   const lock = parseToml(driver.texts['Cargo.lock'] ?? '');
   if (!lock) throw new Refusal('Cargo.lock', 'it is not valid TOML. Correct it, or delete it');
+  const unknown = findUnconfirmed(workspace, lock, featuresByPackage({ packages, features: request.features ?? [] }));
   const plan = await planFor(context, lock, packages, profile.testing || program?.target.kind === 'example');
   const [first] = plan.roots;
   if (!first) return unsupported(`The wasm engine lacks ${inWords([...plan.blocked.values()].flat())}. ${USE_CARGO}`);
@@ -71,17 +72,13 @@ async function perform(context: Context): Promise<JobResult> {
   );
   const result = built.outcome === 'ok' ? await performCrates(new Runner(context, build, plan), crates) : built;
 
-  const { locked, unconfirmed } = standIns(needed);
-  for (const sentence of unconfirmed) driver.omit(sentence);
-  const used = closure(needed).flatMap((unit) => edgesOf(unit, ['normal', 'dev']).map(([dependency]) => dependency));
-  const unknown = unconfirmedDependencies(workspace, lock).filter((dependency) => !used.includes(dependency));
-  if (unknown.length > 0) {
-    const names = inWords(unknown.map(({ package: name, requirement }) => `${name} ${requirement}`));
-    driver.omit(
-      `Cargo would first look up ${names}, which the wasm engine cannot. Check the spelling, or add Cargo.lock.`,
-    );
-  }
-  const message = [result.message ?? [], locked, result.outcome === 'ok' ? [] : unconfirmed].flat().join(' ');
+  const units = closure(needed);
+  const { locked, unconfirmed } = standIns([...units.flatMap(({ direct }) => direct ?? []), ...unknown.standIns]);
+  const used = units.flatMap((unit) => edgesOf(unit, ['normal', 'dev']).map(([dependency]) => dependency));
+  for (const sentence of [...unconfirmed, ...doubts(unknown, used)]) driver.omit(sentence);
+  const message = [...new Set([result.message ?? [], locked, result.outcome === 'ok' ? [] : unconfirmed].flat())].join(
+    ' ',
+  );
   return message ? { ...result, message } : result;
 }
 

@@ -19,6 +19,21 @@ export class Refusal extends Error {
   }
 }
 
+/** The project's own package that a dependency means, by its path or through a patch. */
+export function locateInProject(workspace: Workspace, from: Package, dependency: Dependency): Package | undefined {
+  const { source, package: name, requirement } = dependency;
+  const refuse = (message: string) => new Refusal(from.manifestPath, message);
+  if (!isRequirement(requirement)) throw refuse(`\`${requirement}\` is no version of \`${name}\``);
+  if (source.kind !== 'path') {
+    return workspace.patches.find((each) => each.name === name && allows(requirement, each.version));
+  }
+  const found = workspace.packages.find(({ folder }) => folder === source.folder);
+  if (!found || isOutside(source.folder)) return undefined;
+  if (found.name !== name) throw refuse(`the package in ${found.folder} is \`${found.name}\`, not \`${name}\``);
+  if (requirement === '*' || allows(requirement, found.version)) return found;
+  throw refuse(`\`${name}\` is version ${found.version}, not ${requirement}`);
+}
+
 /** Finds the package that a dependency means: in the project, or in the set. */
 export class Locator {
   readonly #workspace: Workspace;
@@ -34,17 +49,9 @@ export class Locator {
   /** A string names what the engine lacks. */
   async locate(from: Located, dependency: Dependency): Promise<Located | string> {
     const { source, package: name, requirement } = dependency;
-    const refuse = (message: string) => new Refusal(from.package.manifestPath, message);
-    if (!isRequirement(requirement)) throw refuse(`\`${requirement}\` is no version of \`${name}\``);
-    if (source.kind === 'path') {
-      const found = this.#workspace.packages.find(({ folder }) => folder === source.folder);
-      if (!found || isOutside(source.folder)) return `${name}, which lies outside the project`;
-      if (found.name !== name) throw refuse(`the package in ${found.folder} is \`${found.name}\`, not \`${name}\``);
-      if (requirement === '*' || allows(requirement, found.version)) return { package: found };
-      throw refuse(`\`${name}\` is version ${found.version}, not ${requirement}`);
-    }
-    const patch = this.#workspace.patches.find((each) => each.name === name && allows(requirement, each.version));
-    if (patch) return { package: patch };
+    const own = locateInProject(this.#workspace, from.package, dependency);
+    if (own) return { package: own };
+    if (source.kind === 'path') return `${name}, which lies outside the project`;
     if (source.kind === 'git') return `${name} from Git`;
     if (source.registry) return `${name} from another registry`;
     if (this.#isPatched(name)) return `a patched ${name}`;

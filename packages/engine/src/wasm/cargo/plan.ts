@@ -1,5 +1,6 @@
 import { type Dependency, MANIFEST, type Package, parseFeatureValue } from '@crabrix/project/cargo';
-import { closure, type Graph, obstacles, resolveGraph, type Unit } from './graph.ts';
+import type { Match } from '../../crates/versions.ts';
+import { type Graph, obstacles, resolveGraph, type Unit } from './graph.ts';
 import { type Locator, Refusal } from './locator.ts';
 
 export interface Plan {
@@ -43,7 +44,10 @@ export async function planBuild(locator: Locator, choice: Choice): Promise<Plan>
 }
 
 /** As `--features`: each goes to every chosen package that has it, and one that none has is an error. */
-function featuresByPackage({ packages, features }: Choice): Map<Package, string[]> {
+export function featuresByPackage({
+  packages,
+  features,
+}: Pick<Choice, 'packages' | 'features'>): Map<Package, string[]> {
   const asOwn = (owner: Package, text: string): string[] => {
     const value = parseFeatureValue(text);
     if (value.kind !== 'forward') return Object.hasOwn(owner.features, text) ? [text] : [];
@@ -57,9 +61,8 @@ function featuresByPackage({ packages, features }: Choice): Map<Package, string[
   return new Map(packages.map((owner) => [owner, features.flatMap((text) => asOwn(owner, text))]));
 }
 
-/** What a result must say about the versions of these units' crates. */
-export function standIns(units: Unit[]): { locked: string[]; unconfirmed: string[] } {
-  const matches = closure(units).flatMap(({ direct }) => direct ?? []);
+/** What a result must say about the versions of these crates. */
+export function standIns(matches: Match[]): { locked: string[]; unconfirmed: string[] } {
   return {
     locked: matches.flatMap(({ pin, locked }) =>
       locked ? [`${pin.name} ${pin.version} stood in for ${locked}.`] : [],

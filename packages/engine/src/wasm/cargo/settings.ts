@@ -45,6 +45,9 @@ export function crateName({ name }: { name: string }): string {
   return name.replaceAll('-', '_');
 }
 
+/** What any shell would have set. They are the engine's own, and say nothing of the device. */
+export const SHELL_VARIABLES = { PATH: '/usr/bin:/bin', HOME: '/tmp' };
+
 /** The variables that Cargo sets for a crate, for `env!` and for the running program. */
 export function cargoVariables(owner: Package, target: Target): Record<string, string> {
   const [, major = '', minor = '', patch = '', pre = ''] =

@@ -4,7 +4,15 @@ import { harnessArguments } from '../../libtest.ts';
 import { runDocTests } from '../doctests/run.ts';
 import { NO_SYSTEM_CALL } from '../verdict.ts';
 import { type Crate, USE_CARGO } from './build.ts';
-import { inWords, isBeyondEngine, type LeaveOut, type Performed, type Runner, type TestRun } from './runner.ts';
+import {
+  inWords,
+  isBeyondEngine,
+  type LeaveOut,
+  lacking,
+  type Performed,
+  type Runner,
+  type TestRun,
+} from './runner.ts';
 
 const MAX_STARTS = 12;
 
@@ -23,7 +31,7 @@ export async function testAll(runner: Runner, crates: Crate[]): Promise<JobResul
   /** What was left out, by why. */
   const omitted = new Map<string, string[]>();
   const omit: LeaveOut = (what, { message = '' }, lacks) => {
-    const why = lacks ? `The wasm engine lacks ${inWords(lacks)}.` : message.replace(/\.?$/, '.');
+    const why = lacks ? lacking(lacks) : message.replace(/\.?$/, '.');
     omitted.set(why, [...(omitted.get(why) ?? []), what]);
   };
   let failure: JobResult | undefined;
@@ -56,6 +64,7 @@ async function runTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveO
     };
     const skips = begun.length > 0 ? ['--exact', ...begun.flatMap((name) => ['--skip', name])] : [];
     const performed = await runner.step(crate, { ...run, args: [...run.args, ...skips], hear });
+    for (const name of performed.pruned?.names ?? []) omit(name, performed.result, performed.pruned?.lacks);
     const lines = [...stdout.matchAll(/^test (\S+) (?:- should panic )?\.\.\. (.*)/gm)];
     const [, culprit, status] = lines.at(-1) ?? [];
     const outputs = [...stdout.matchAll(/^---- (\S+) stdout ----$(.*?)(?=^---- |^failures:$)/gms)];

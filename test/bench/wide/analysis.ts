@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { fileAt } from '@crabrix/project';
 import { parseLink } from '@crabrix/protocol';
 import { joinRoom } from '@crabrix/room';
 import { Runtime } from '@crabrix/runtime';
 import { AnalysisClient, cursorAt } from '@crabrix/runtime/analysis';
 import { environment } from '@crabrix/sdk/environment';
+import { RUST_SRC_PATH } from '../../analysis/project.ts';
 import { type Figures, median, timed } from '../figures.ts';
 import { serve } from './interfaces.ts';
 import type { Peer } from './peer.ts';
@@ -22,6 +24,7 @@ const QUESTIONS: Record<string, (finding: any) => unknown> = {
 
 /** A guest types a key and asks `crabrix runner --analyze`, through the client that the page uses. */
 export async function measureAnalysis(peer: Peer): Promise<Figures> {
+  if (existsSync(RUST_SRC_PATH)) process.env.RUST_SRC_PATH ??= RUST_SRC_PATH;
   await peer.create();
   const room = await joinRoom(parseLink(peer.link), { environment, presence: { name: 'Guest', kind: 'person' } });
   const { controller } = await Runtime.open(room);

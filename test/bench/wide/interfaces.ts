@@ -1,9 +1,9 @@
-import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -20,10 +20,11 @@ const settings = () => ({ CRABRIX_HOME: process.env.CRABRIX_HOME!, CRABRIX_ENGIN
 
 /** Starts a command that keeps running, and gives the first line that it prints. */
 export async function serve(...args: string[]): Promise<{ first: string; close(): Promise<unknown> }> {
-  const child = spawn(process.execPath, [CLI, ...args], { stdio: ['pipe', 'pipe', 'ignore'] });
+  const child = spawn(process.execPath, [CLI, ...args]);
+  const complaint = text(child.stderr);
   const closed = once(child, 'close');
   const [first] = await Promise.race([once(createInterface(child.stdout), 'line'), closed]);
-  assert.equal(typeof first, 'string', `crabrix ${args[0]} ended early.`);
+  if (typeof first !== 'string') throw new Error(`crabrix ${args[0]} ended early. ${await complaint}`);
   const close = (): Promise<unknown> => {
     child.kill();
     return closed;

@@ -6,6 +6,7 @@ import { playground } from '../../support/browser.ts';
 import { writeTree } from '../../support/commands.ts';
 import { type Answer, answer, type Interface } from './driver.ts';
 import { newFolder } from './places.ts';
+import { UNTIDY } from './samples.ts';
 
 const EDITOR = '.cm-line';
 const RUN_STATE = '[aria-label="Run state"]';
@@ -55,7 +56,7 @@ export function inPage(browser: Browser): Interface {
       const job = async (deed: string): Promise<Answer> => {
         await button(deed).click({ trial: true });
         const { ms, result } = await drawn(page, RUN_STATE, /^(Finished|Paused at|Tests passed)/, button(deed));
-        const stdout = await page.getByRole('log', { name: 'Output' }).textContent();
+        const stdout = (await page.getByRole('log', { name: 'Output' }).allTextContents()).join('');
         const tests = {
           passed: await page.getByRole('list', { name: 'Tests' }).getByRole('img', { name: 'passed' }).count(),
         };
@@ -100,7 +101,7 @@ export function inPage(browser: Browser): Interface {
           await page.goto('about:blank');
           return answer(async () => {
             await page.goto(link, { waitUntil: 'commit' });
-            return { firstLine: (await drawn(page, EDITOR)).result };
+            return { firstLine: (await drawn(page, EDITOR, /./)).result };
           });
         },
         open: ({ path }) => open(path),
@@ -149,6 +150,8 @@ export function inPage(browser: Browser): Interface {
           if (operation === 'run') return job('Run');
           if (operation === 'test') return job('Test');
           const [{ path, line }] = breakpoints;
+          // The editor has to change for `open` to see that it is done.
+          await open(UNTIDY);
           await open(path);
           await page.getByRole('textbox', { name: 'Code', exact: true }).press('ControlOrMeta+Home');
           for (let at = 1; at < line; at++) await page.keyboard.press('ArrowDown');

@@ -4,7 +4,7 @@ import { simulate } from './simulate.ts';
 
 test('folders and their room converge, and no line vanishes unseen', async () => {
   // The last few have each found a fault.
-  for (const seed of [...Array(150).keys(), 1033, 1971, 5068, 5750, 6469, 7982])
+  for (const seed of [...Array(150).keys(), 1033, 1971, 5068, 5750, 6469, 7675, 7982])
     expect(await simulate(seed), `seed ${seed}`).toEqual([]);
 });
 

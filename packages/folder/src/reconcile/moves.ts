@@ -1,5 +1,6 @@
 import { decodeText, splitLines } from '@crabrix/project';
 import { type Bytes, sha256, toHex } from '@crabrix/protocol';
+import { WORDED } from './reading.ts';
 
 type Files = [path: string, data: Bytes][];
 
@@ -7,7 +8,7 @@ type Files = [path: string, data: Bytes][];
 const MAX_PAIRS = 2500;
 
 const linesOf = (data: Bytes): Set<string> =>
-  new Set(splitLines(decodeText(data)?.text ?? '').filter((line) => /\w/.test(line)));
+  new Set(splitLines(decodeText(data)?.text ?? '').filter((line) => WORDED.test(line)));
 
 export function areRelated(a: Bytes, b: Bytes): boolean {
   const [before, after] = [linesOf(a), linesOf(b)];

@@ -6,7 +6,7 @@ import { differsInSpaceOnly, hunks, type Region, regions } from './merge.ts';
 const TYPING_MS = 15_000;
 /** With this much of what others wrote, a line was edited and not written anew. */
 const RESEMBLANCE = 0.75;
-const WORDED = /[\p{L}\p{N}]/u;
+export const WORDED = /[\p{L}\p{N}]/u;
 
 /** How a save relates to an earlier text of its file, after which others wrote. */
 export interface Doubt {

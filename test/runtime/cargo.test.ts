@@ -1,14 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createNativeEngine } from '@crabrix/engine/node';
-import type { Engine } from '@crabrix/runtime';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { manifest, program } from '../engine/cargo/projects.ts';
+import { expect, test } from 'vitest';
+import { describeCargo, manifest, program } from '../engine/cargo/projects.ts';
 import { clientAt, holdNextJob, hostedRoom, hosting, WAIT } from '../support/hosts.ts';
 import { mcpClient, scratchFolder } from '../support/processes.ts';
-import { describeWith } from '../support/programs.ts';
 import { failure, joined, newClient, startRoom } from '../support/rooms.ts';
 
 /** The source of a published crate. */
@@ -26,28 +22,19 @@ function published(name: string, version: string): Record<string, string> {
   );
 }
 
-describeWith(['bwrap', 'cargo'], 'Cargo, through a room', () => {
-  const home = mkdtempSync(join(tmpdir(), 'crabrix-cargo-'));
+describeCargo('Cargo, through a room', ({ home, engine }) => {
   const builds = () => (existsSync(join(home, 'builds')) ? readdirSync(join(home, 'builds')) : []);
   const agent = () => mcpClient(['--allow-run'], { env: { ...process.env, CRABRIX_HOME: home } });
-  let engine: Engine;
-  beforeAll(async () => {
-    engine = await createNativeEngine({ home });
-  });
-  afterAll(() => {
-    engine.close();
-    rmSync(home, { recursive: true, force: true, maxRetries: 10 });
-  });
 
   test("formatting is its caller's own commit, keeps an edit made meanwhile, and the build goes with the room", async () => {
     const source = 'fn main(){one();}\n\n// Unchanged.\n// Unchanged too.\n\nfn one() {}\n';
-    const { ada, link, target, grant, revision, statusOf } = await hostedRoom(engine, {
+    const { ada, link, target, grant, revision, statusOf } = await hostedRoom(engine(), {
       'Cargo.toml': manifest(),
       'src/main.rs': source,
     });
     const bo = await joined(link);
     await grant();
-    const release = holdNextJob(engine);
+    const release = holdNextJob(engine());
     const { job } = await ada.start(target, 'format', revision);
     await bo.apply({
       expectedRevision: revision,
@@ -74,7 +61,7 @@ describeWith(['bwrap', 'cargo'], 'Cargo, through a room', () => {
     const echo = program(
       'println!("Name?"); for line in std::io::stdin().lines() { println!("Hi {}", line.unwrap()) }',
     );
-    const { ada, target, grant } = await hostedRoom(engine, echo);
+    const { ada, target, grant } = await hostedRoom(engine(), echo);
     await grant();
     const { job, interactive } = await ada.start(target, 'run', 'latest', { interactive: true, ...WAIT });
     expect([interactive, (await ada.inspect(target, 'latest', job, 'stdout', WAIT)).text]).toEqual([true, 'Name?\n']);
@@ -117,7 +104,7 @@ describeWith(['bwrap', 'cargo'], 'Cargo, through a room', () => {
       'main.rs': `#![allow(unused)]\nfn main() { ${locals}\n  for n in 0..3 {\n    print!("{n}");\n  }\n}\n`,
     };
     const { ada, link } = await startRoom({ files }, { limits: { maxSignalBytes: 8192 } });
-    const { target, approve, host } = await hosting(link, engine);
+    const { target, approve, host } = await hosting(link, engine());
     await expect.poll(() => clientAt(ada, target)).toBeDefined();
     await Promise.all([ada.requestRuntime(target, ['debug'], WAIT), approve()]);
     const debug = () => ada.start(target, 'debug', 'latest', { breakpoints: [{ path: 'main.rs', line: 4 }], ...WAIT });

@@ -35,6 +35,7 @@ const runOn =
 
 export interface CargoSubject {
   run: Run;
+  engine(): Engine;
   /** The engine's own CRABRIX_HOME. */
   home: string;
   /** Another native engine, for one test. It has the same home unless told otherwise. */
@@ -54,6 +55,7 @@ export function describeCargo(title: string, body: (subject: CargoSubject) => vo
     });
     body({
       home,
+      engine: () => engine,
       run: runOn(() => engine),
       async create(options) {
         const another = await createNativeEngine({ home, ...options });

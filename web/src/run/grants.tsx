@@ -1,8 +1,7 @@
 import { GRANT_MS, type Grant, type GrantRequest } from '@crabrix/runtime';
-import { useSignal } from '@preact/signals';
 import { ShieldCheck, ShieldQuestion } from 'lucide-preact';
-import { useEffect } from 'preact/hooks';
 import { Banner } from '../ui/banner.tsx';
+import { useElapsed } from '../ui/elapsed.ts';
 import { countdown, lifetime } from '../wording.ts';
 import type { Runner } from './runner.ts';
 
@@ -13,13 +12,7 @@ const listed = ({ operations }: GrantRequest): string => new Intl.ListFormat('en
 
 /** Not modal and never focused unasked: a person can read the code first, and their typing answers nothing. */
 function Approval({ runner: { host }, request }: { runner: Runner; request: GrantRequest }) {
-  const isArmed = useSignal(false);
-  useEffect(() => {
-    const timer = setTimeout(() => {
-      isArmed.value = true;
-    }, ARMING_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  const isArmed = useElapsed(ARMING_MS);
   return (
     <div class="approval" role="alertdialog" aria-labelledby="approval-title" aria-describedby="approval-terms">
       <h2 id="approval-title">
@@ -47,7 +40,7 @@ function Approval({ runner: { host }, request }: { runner: Runner; request: Gran
         <button
           type="button"
           class="button primary"
-          disabled={!isArmed.value}
+          disabled={!isArmed}
           onClick={() => host.grants.approve(request.id)}
         >
           Allow

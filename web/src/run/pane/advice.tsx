@@ -1,8 +1,7 @@
 import type { HostListing } from '@crabrix/runtime';
-import { useSignal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
-import { useEffect } from 'preact/hooks';
 import { SHORTCUTS } from '../../room/shortcuts.ts';
+import { useElapsed } from '../../ui/elapsed.ts';
 import { CAN_RUN_HERE, CANNOT_RUN_HERE } from '../devices.ts';
 import type { Problem, Runner } from '../runner.ts';
 import type { Shown, Wish } from '../shown.ts';
@@ -92,14 +91,8 @@ export function Remark({ runner, shown }: { runner: Runner; shown: Shown }) {
 
 /** Mount it while a program is being interpreted. */
 export function Slowness({ runner, wish }: { runner: Runner; wish: Wish }) {
-  const isSlow = useSignal(false);
-  useEffect(() => {
-    const timer = setTimeout(() => {
-      isSlow.value = true;
-    }, SLOW_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  if (!isSlow.value) return null;
+  const isSlow = useElapsed(SLOW_MS);
+  if (!isSlow) return null;
   const host = runner.devices.best(({ engine }) => engine === 'native');
   const cause = 'The browser’s engine interprets Rust, so heavy computing takes many times longer than with Cargo.';
   return (

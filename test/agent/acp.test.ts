@@ -77,6 +77,21 @@ test.each([{}, { 'README.md': 'An idea.\n' }])('the agent starts a project in a 
   expect(readTree(cwd)).toEqual({ ...tree, ...BROKEN });
 });
 
+test('the editor is told of each move, and gets a diff only of what changed', async () => {
+  const changes = [
+    { path: 'src/lib.rs', edits: [{ oldText: 'a - b', newText: 'a + b' }] },
+    { path: 'notes.md', moveTo: 'ideas.md' },
+  ];
+  const edit = calls('apply_changes', (asked) => ({ expectedRevision: revisionIn(asked), changes }));
+  const { cwd, id, prompt, updates } = await inEditor([calls('status', {}), edit, says('Done.')]);
+  writeTree(cwd, { 'notes.md': 'An idea.\n' });
+  await prompt(id, 'Tidy up');
+  expect(updates.findLast(({ sessionUpdate }) => sessionUpdate === 'tool_call_update').content).toMatchObject([
+    { type: 'diff', path: join(cwd, 'src/lib.rs') },
+    { content: { text: expect.stringContaining('moved notes.md -> ideas.md') } },
+  ]);
+});
+
 test("a held file reaches the folder only on the person's yes, and the model is told which it was", async () => {
   const answers = ['reject_once', undefined, 'allow_once'];
   const bump = editing('Cargo.toml', '0.1.0', '0.2.0');

@@ -27,7 +27,7 @@ export function resultContent(text: string): ToolCallContent {
 
 const isText = (file: FileView | undefined): boolean => !file || (file.loaded && !file.binary);
 
-/** What a call did to the files at `paths`. */
+/** What a call did to the text of the files at `paths`. */
 export function diffsOf(
   before: ProjectView,
   after: ProjectView,
@@ -38,6 +38,6 @@ export function diffsOf(
     const { path } = (change.after ?? change.before) as FileView;
     if (!paths.includes(path) || !isText(change.before) || !isText(change.after)) return [];
     const [oldText, newText] = [change.before?.text ?? null, change.after?.text ?? ''];
-    return { type: 'diff', path: join(folder, path), oldText, newText };
+    return oldText === newText ? [] : { type: 'diff', path: join(folder, path), oldText, newText };
   });
 }

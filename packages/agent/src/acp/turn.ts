@@ -67,7 +67,9 @@ export class Turn {
     const paths = files.map(({ path }) => path);
     const diffs = diffsOf(before, room.view(), paths, chatRoom.folder);
     const text = reply.text();
-    const content = diffs.length > 0 ? diffs : [resultContent(text)];
+    // A diff has one path, so it cannot show a move.
+    const diffsSayAll = diffs.length > 0 && files.every(({ kind }) => kind !== 'moved');
+    const content = diffsSayAll ? diffs : [...diffs, resultContent(text)];
     editor.update({
       sessionUpdate: 'tool_call_update',
       toolCallId,

@@ -11,7 +11,7 @@ test("--version prints the package's version", async () => {
   expect(await crabrix(['--version'])).toEqual({ status: 0, stdout: `${manifest.version}\n`, stderr: '' });
 });
 
-test.for(['mcp', 'share', 'save', 'call', 'doctor', 'relay'])(
+test.for(['mcp', 'pair', 'join', 'share', 'save', 'diff', 'runner', 'agent', 'acp', 'call', 'doctor', 'relay'])(
   '--help lists %s, which has its own help',
   async (name) => {
     const [all, own] = await Promise.all([crabrix(['--help']), crabrix([name, '--help'])]);

@@ -1,7 +1,8 @@
-import { clientFrame, decode, systemClock } from '@crabrix/protocol';
+import { clientFrame, decode, encode, platform, relayFrame, systemClock } from '@crabrix/protocol';
 import type { Dial } from '@crabrix/room';
 import { dial } from '@crabrix/sdk/dial';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MemoryStore } from '../../relay/src/stores/memory.ts';
 import { rustSource } from '../bench/inputs.ts';
 import { startRoom, typist } from '../support/rooms.ts';
 
@@ -30,4 +31,28 @@ test('128 KiB of source can be read after one request, also once a file has been
   const text = files['main.rs'].slice(100);
   await ada.apply({ expectedRevision: created.revision, changes: [{ path: 'main.rs', text }] });
   expect(await enter(created.link)).toEqual({ files: { ...files, 'main.rs': text }, asked: ['join'] });
+});
+
+test('an editor who leaves while making a snapshot still sends it, so short visits do not pile up history', async () => {
+  const text = 'fn repeated() {}\n'.repeat(8000);
+  const { ada, created, link } = await startRoom({ files: { 'main.rs': text } });
+  await ada.apply({ expectedRevision: created.revision, changes: [{ path: 'main.rs', text: `//\n${text}` }] });
+  let hear: Parameters<Dial>[1];
+  const tapped: Dial = (url, listener) => {
+    hear = listener;
+    return dial(url, listener);
+  };
+  const { room } = await typist(link, { environment: { dial: tapped, clock: systemClock, random: () => 0.5 } });
+  const { deflate } = platform;
+  const sealing = vi.spyOn(platform, 'deflate').mockImplementation((data, pace) => {
+    if (pace === 'background') queueMicrotask(() => room.leave());
+    return deflate(data, pace);
+  });
+  const compact = vi.spyOn(MemoryStore.prototype, 'compact');
+  onTestFinished(() => void [sealing, compact].map((spy) => spy.mockRestore()));
+
+  hear!.message(encode(relayFrame, { type: 'compact' }));
+  await expect.poll(() => compact.mock.settledResults).toEqual([{ type: 'fulfilled', value: undefined }]);
+  expect(room.connectionState.name).toBe('closed');
+  expect((await enter(link)).files).toEqual({ 'main.rs': `//\n${text}` });
 });

@@ -275,7 +275,7 @@ export class Room extends Emitter<RoomEvents> {
 
   /** Gives up the seat. The room lives on, and this client's last state stays readable. */
   leave(): void {
-    if (this.connectionState.name === 'connected') this.membership.connection.send({ type: 'leave' });
+    if (this.connectionState.name === 'connected') this.membership.connection.leave(this.writer.owedSnapshot);
     this.membership.close(new CrabrixError('NOT_CONNECTED', 'This client has left the room.'));
   }
 

@@ -13,10 +13,10 @@ export interface Signer {
 
 export type Verifier = (message: Bytes, signature: Bytes) => Promise<boolean>;
 
-/** The primitives that Node and browsers each bring. The `#platform` import picks the implementation. */
 /** `quick` takes half the time at a tenth more size. `background` leaves the thread free meanwhile. */
 export type Pace = 'quick' | 'background';
 
+/** The primitives that Node and browsers each bring. The `#platform` import picks the implementation. */
 export interface Platform {
   randomBytes(length: number): Bytes;
   /** Strings are hashed as UTF-8. */

@@ -50,6 +50,13 @@ interface Open {
 
 type State = Open | { name: 'waiting'; cancel?: Cancel } | { name: 'closed' };
 
+/** Gives the frame's size. */
+function sendOn(socket: Socket, frame: ClientFrame): number {
+  const data = encode(clientFrame, frame);
+  for (const message of inPieces(data, (piece) => encode(clientFrame, piece))) socket.send(message);
+  return data.length;
+}
+
 /** One socket after another to a relay: framing, the heartbeat and backoff. */
 export class Connection {
   /** Counts up with each piece that gets through, either way. */
@@ -102,11 +109,25 @@ export class Connection {
   }
 
   send(frame: ClientFrame): void {
-    if (this.state.name !== 'open') return;
-    const data = encode(clientFrame, frame);
-    this.state.muteBeats = 0;
-    this.state.unreportedBytes += data.length;
-    for (const message of inPieces(data, (piece) => encode(clientFrame, piece))) this.state.socket.send(message);
+    const { state } = this;
+    if (state.name !== 'open') return;
+    state.muteBeats = 0;
+    state.unreportedBytes += sendOn(state.socket, frame);
+  }
+
+  /** Gives up the seat, and hears nothing more. The socket stays open until it has sent `last`. */
+  leave(last?: Promise<ClientFrame | undefined>): void {
+    const { state } = this;
+    if (state.name !== 'open') return;
+    this.state = { name: 'closed' };
+    state.cancel();
+    const finish = (frame?: ClientFrame): void => {
+      if (frame) sendOn(state.socket, frame);
+      sendOn(state.socket, { type: 'leave' });
+      state.socket.close();
+    };
+    if (last) void last.then(finish);
+    else finish();
   }
 
   /** Gives a test for whether the answer has come, and with it all that the relay sent before. */

@@ -1,5 +1,13 @@
 import type { ProjectView } from '@crabrix/project';
-import { type Bytes, type Condition, CrabrixError, logCapacity, refusalError, type Update } from '@crabrix/protocol';
+import {
+  type Bytes,
+  type ClientFrame,
+  type Condition,
+  CrabrixError,
+  logCapacity,
+  refusalError,
+  type Update,
+} from '@crabrix/protocol';
 import { SerialQueue } from '../async/serial-queue.ts';
 import type { Membership } from '../connection/membership.ts';
 import { gapError, type Replica } from '../log/replica.ts';
@@ -42,7 +50,8 @@ export class Writer {
   readonly queue = new SerialQueue();
   private flight: { update: Update; packet: Bytes; outcome?: Outcome } | undefined;
   private lastSnapshot = { at: 0, number: -1 };
-  private compaction: Promise<void> | undefined;
+  /** A snapshot that is being sealed, and the connection that it is for. */
+  private sealing: { connectionState: object; frame: Promise<ClientFrame | undefined> } | undefined;
 
   constructor(
     private readonly membership: Membership,
@@ -98,11 +107,12 @@ export class Writer {
   compactOnRequest(): void {
     const { at, number } = this.lastSnapshot;
     const isRepeat = number === this.replica.log.number && this.membership.now() - at < REPEAT_SNAPSHOT_MS;
-    if (isRepeat || this.compaction) return;
-    const finish = (): void => {
-      this.compaction = undefined;
-    };
-    this.compaction = this.compact().then(finish, finish);
+    if (!isRepeat && !this.owedSnapshot) this.compact().catch(() => {});
+  }
+
+  /** The snapshot under way. A client sends it even as it leaves, or a room of short visits would never get one. */
+  get owedSnapshot(): Promise<ClientFrame | undefined> | undefined {
+    return this.sealing?.connectionState === this.membership.connectionState ? this.sealing.frame : undefined;
   }
 
   private async compact(): Promise<void> {
@@ -111,10 +121,15 @@ export class Writer {
     const { epoch, number } = this.replica.log;
     this.lastSnapshot = { at: this.membership.now(), number };
     const state = this.replica.log.snapshot();
-    const packet = state && (await ticket.packets.sealSnapshot(state, { epoch, number }).catch(() => undefined));
-    if (packet && packet.length <= logCapacity(limits) && this.membership.connectionState === connectionState) {
-      connection.send({ type: 'snapshot', number, packet });
-    }
+    if (!state) return;
+    const frame = ticket.packets.sealSnapshot(state, { epoch, number }).then(
+      (packet) => (packet.length <= logCapacity(limits) ? { type: 'snapshot' as const, number, packet } : undefined),
+      () => undefined,
+    );
+    this.sealing = { connectionState, frame };
+    const snapshot = await frame;
+    if (this.sealing?.frame === frame) this.sealing = undefined;
+    if (snapshot && this.membership.connectionState === connectionState) connection.send(snapshot);
   }
 
   private async answer(update: Update, packet: Bytes, isSameSocket: () => boolean): Promise<Outcome> {

@@ -3,9 +3,14 @@ import { reach } from './sieve.ts';
 
 /** Texts of which every match of an expression holds at least one. The empty text says nothing. */
 export function needlesOf(expression: RegExp): string[] {
-  // In Unicode mode, ASCII letters match others when case is ignored.
-  if (expression.unicode && expression.ignoreCase) return [''];
-  return ofAny(parseRegExpLiteral(expression).pattern.alternatives);
+  // In Unicode mode, ASCII letters match others when case is ignored, which a group can also ask for.
+  if (expression.unicode && (expression.ignoreCase || /\(\?[ms]*i/.test(expression.source))) return [''];
+  try {
+    return ofAny(parseRegExpLiteral(expression).pattern.alternatives);
+  } catch {
+    // The engine takes a few expressions that this parser does not, such as those with newer Unicode properties.
+    return [''];
+  }
 }
 
 function ofAny(alternatives: AST.Alternative[]): string[] {

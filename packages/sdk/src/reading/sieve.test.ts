@@ -48,6 +48,7 @@ test.each([
   [/fn (read|write)_?/, ['read', 'write']],
   [/(async )?fn \w+/, ['fn ']],
   [/unsafe|\d+/, ['unsafe', '']],
+  [compileQuery({ pattern: 'unsafe\\p{WSpace}', regex: true, caseSensitive: true }), ['']],
 ])('a search for %s reads only the files that hold one of %j', (expression, needles) => {
   expect(needlesOf(expression)).toEqual(needles);
 });

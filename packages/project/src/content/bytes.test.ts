@@ -126,6 +126,16 @@ describe('content that has not been fetched', () => {
     expect(contents).toMatchObject([{ path: 'a.rs' }, { path: 'c.rs' }]);
   });
 
+  test('is asked for all at once by a draft that moves files and then edits them', () => {
+    const b = stranger();
+    const changes = ['a', 'c'].flatMap((name) => [
+      { path: `${name}.rs`, moveTo: `src/${name}.rs` },
+      { path: `src/${name}.rs`, text: '' },
+    ]);
+    const { contents } = refusal(() => draftChanges(b.view(), { changes }, b)) as NotLoaded;
+    expect(contents).toMatchObject([{ path: 'a.rs' }, { path: 'c.rs' }]);
+  });
+
   test('is not needed to move or delete a file', () => {
     const b = stranger();
     const draft = b.operate([

@@ -4,7 +4,7 @@ import { diffViews } from '../document/diff.ts';
 import { forgottenRevision } from '../document/revisions.ts';
 import type { Edition, ProjectView } from '../document/view.ts';
 import { DEFAULT_ENTRIES } from '../paths/layout.ts';
-import { normalizePath, quote } from '../paths/path.ts';
+import { normalizePath, quote, tidyPath } from '../paths/path.ts';
 import { PathSet } from '../paths/path-set.ts';
 import type { Edit } from '../text/edit.ts';
 import { type Draft, finishDraft } from './draft.ts';
@@ -88,7 +88,7 @@ export function draftChanges(
     MAX_EDITS,
   );
   const staging = new Staging(view, options);
-  staging.require(changes.filter(({ text, edits }) => typeof text === 'string' || edits));
+  staging.require(filesWritten(changes));
   const written = new Set<Row>();
   for (const change of changes) {
     const path = normalizePath(change.path);
@@ -112,6 +112,16 @@ export function draftChanges(
     else written.add(writeFile(staging, path, row, change.text ?? ''));
   }
   return finish(staging, request);
+}
+
+/** By the paths that they have before any of the changes. */
+function filesWritten(changes: readonly Change[]): { path: string }[] {
+  const origins = new Map<string, string>();
+  return changes.flatMap(({ path: given, text, edits, moveTo }) => {
+    const path = origins.get(tidyPath(given)) ?? given;
+    if (moveTo !== undefined) origins.set(tidyPath(moveTo), path);
+    return typeof text === 'string' || edits ? { path } : [];
+  });
 }
 
 type Intent = Exclude<keyof Change, 'path'>;

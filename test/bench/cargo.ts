@@ -95,6 +95,16 @@ try {
     const [ours, plain] = [0, 1].map((side) => median(turns.map((times) => times[side]!))) as [number, number];
     rows.push([operation, ...[ours, plain, ours - plain].map(rounded), (ours / plain).toFixed(2)]);
   }
+  // A verdict that ignored the edits would have passed every turn so far.
+  const changes = [{ path: edited, text: `${script.files[edited]}\ncompile_error!("The edit was seen.");\n` }];
+  ({ revision } = (await driver.call('apply_changes', { expectedRevision: revision, changes })).result);
+  const operation = 'check'.match(values.only ?? '') ? 'check' : 'test';
+  const { result: broken } = await driver.call('runtime_start', {
+    target: 'self',
+    operation,
+    sourceRevision: revision,
+  });
+  assert.equal(broken.outcome, 'compile-error', JSON.stringify(broken));
   console.log(
     `${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}, medians of ${values.edits} edits`,
   );

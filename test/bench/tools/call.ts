@@ -9,7 +9,9 @@ async function timeNode(args: string[], link?: string): Promise<number> {
   const env = { ...process.env, CRABRIX_LINK: link };
   const times: number[] = [];
   for (let count = 0; count < CALLS; count++) {
-    times.push(await timed(async () => execFileSync(process.execPath, args, { env })));
+    let printed = '';
+    times.push(await timed(async () => (printed = execFileSync(process.execPath, args, { env, encoding: 'utf8' }))));
+    if (link && !JSON.parse(printed).connected) throw new Error('The call gave no status of a room.');
   }
   return median(times);
 }

@@ -94,7 +94,13 @@ export function files(repository: string, withLiveFolder = false): Contest {
         if (entrant === LIVE) {
           const room = inRoom(owner);
           // A change to a build script or a macro is held for the person, and so is in the room only.
-          return measure(room, sources, (path) => readFile(join(folder, path), 'utf8').catch(() => room.read(path)));
+          return measure(room, sources, (path) =>
+            readFile(join(folder, path), 'utf8').catch(async (error) => {
+              const { held } = (await owner.call('crabrix_status', {})).folder;
+              if (!held.some((file: { path: string }) => file.path === path || moved(file.path) === path)) throw error;
+              return room.read(path);
+            }),
+          );
         }
         await owner.close();
         return withServer([CRABRIX], async (guest) => {

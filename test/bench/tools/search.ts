@@ -64,12 +64,12 @@ export function search(repository: string): Contest {
     };
     for (const [kind, queryFor] of Object.entries(KINDS)) {
       const times: number[] = [];
-      for (const query of names.map(queryFor)) times.push(await timed(() => find(query)));
+      const found = new Map<Query, string[]>();
+      for (const query of names.map(queryFor)) times.push(await timed(async () => found.set(query, await find(query))));
       figures[`Search for \`${kind.replace('|', '\\|')}\`, ms`] = median(times);
       // Rust files only, since a room leaves out some others that ripgrep reads.
-      const query = queryFor(names[0]!, 0);
       const inRust = (lines: string[]): string[] => lines.filter((line) => /\.rs:\d+$/.test(line)).sort();
-      deepStrictEqual(inRust(await find(query)), inRust(await ripgrep(repository)(query)));
+      for (const [query, lines] of found) deepStrictEqual(inRust(lines), inRust(await ripgrep(repository)(query)));
     }
     return figures;
   }

@@ -70,3 +70,30 @@ test('instructions that are still held learn nothing of where the folder is', as
   await offer({ 'CLAUDE.md': `@${folder.at('guess.md')}\n`, 'guess.md': 'a\n' });
   expect(Object.keys(await held())).toEqual(['CLAUDE.md']);
 });
+
+test.for([
+  [
+    'a member',
+    '[workspace]\nmembers = ["macros"]\n[workspace.dependencies]\nhelper.path = "helper"\n',
+    'workspace = true',
+  ],
+  ['a package of its own', MANIFEST, 'path = "../helper"'],
+] as const)('what a macro builds with stays held while its manifest is half typed, in %s', async ([, top, source]) => {
+  const macros = crate('macros', `[lib]\nproc-macro = true\n[dependencies]\nhelper = { ${source} }\n`);
+  const helper = crate('helper', '[dependencies]\ninner = { path = "../inner" }\n');
+  const { folder, host, offer, save, held } = await startPair({
+    ...CRATE,
+    'Cargo.toml': top,
+    ...macros,
+    ...helper,
+    ...crate('inner'),
+  });
+  const sources = ['helper/src/lib.rs', 'inner/src/lib.rs'];
+  await offer(each(sources, '// theirs\n'));
+  await save({ 'macros/Cargo.toml': `${macros['macros/Cargo.toml']}syn = \n` });
+  await offer({ 'src/lib.rs': '// theirs\n' });
+  expect(sources.map(folder.read)).toEqual(['', '']);
+  await save(macros);
+  await host.syncFolder();
+  expect([Object.keys(await held()), folder.read('src/lib.rs')]).toEqual([sources, '// theirs\n']);
+});

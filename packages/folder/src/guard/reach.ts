@@ -1,5 +1,5 @@
 import { foldPath } from '@crabrix/project';
-import { isManifest, isWithin, readWorkspace, resolvePath } from '@crabrix/project/cargo';
+import { isManifest, isWithin, type ProjectFiles, readWorkspace, resolvePath } from '@crabrix/project/cargo';
 import { isCargoConfig } from '@crabrix/project/folder';
 import { mayImport, reasonOfName } from './kinds.ts';
 import { buildTimeOf } from './patches.ts';
@@ -17,6 +17,17 @@ export interface Tree {
 }
 
 const BUILD_TIME = 'it is compiled into a build script or a procedural macro';
+
+/** The folders of all packages to which any string in a manifest may lead. */
+function foldersNamedIn(manifest: string, files: ProjectFiles): string[] {
+  const named = new Set(
+    literalsIn(files.read(manifest)).map((value) => resolvePath(resolvePath(manifest, '..'), value)),
+  );
+  const folders = [...files.paths].filter(isManifest).map((path) => resolvePath(path, '..'));
+  return folders
+    .filter((folder) => named.has(folder))
+    .flatMap((folder) => readWorkspace(files, { folder })?.packages.map((owner) => owner.folder) ?? []);
+}
 
 /** The files that tools run by themselves, though their names look harmless. */
 export class Reach {
@@ -71,6 +82,8 @@ export class Reach {
       .flatMap((path) => literalsIn(files.read(path)).map((value) => resolvePath(resolvePath(path, '../..'), value)))
       .map(tree.real);
     const covered = new Set<string>();
+    // What a manifest depends on cannot be told while it is half typed, and must not slip through meanwhile.
+    const suspects = new Set<string>();
     for (const manifest of tree.paths.filter(isManifest).sort((a, b) => a.length - b.length)) {
       const folder = resolvePath(manifest, '..');
       // Cargo finds this one by its name, as soon as it exists.
@@ -79,8 +92,11 @@ export class Reach {
       if (!workspace) continue;
       for (const member of workspace.members) covered.add(member.folder);
       const broken = tree.distrustsBroken ? workspace.problems.filter(({ line }) => line !== undefined) : [];
-      for (const { path } of broken)
+      for (const { path } of broken) {
         this.addFolder(resolvePath(path, '..'), 'its Cargo.toml cannot be read, so it may be a macro');
+        if (!workspace.packages.some((owner) => owner.manifestPath === path))
+          for (const other of [folder, ...foldersNamedIn(path, files)]) suspects.add(other);
+      }
       const overriding = workspace.packages.filter((owner) => overrides.includes(owner.folder));
       const lock = workspace.patches.length > 0 ? files.read(resolvePath(folder, 'Cargo.lock')) : '';
       for (const { package: owner, target } of buildTimeOf(workspace, overriding, lock)) {
@@ -88,6 +104,9 @@ export class Reach {
         if (target.kind === 'lib') this.addFolder(resolvePath(target.path, '..'));
       }
     }
+    for (const folder of suspects)
+      if (!this.folders.has(foldPath(folder)))
+        this.addFolder(folder, 'a Cargo.toml that may build with it cannot be read');
   }
 
   private addSource(root: string, packageFolder: string): void {

@@ -1,5 +1,7 @@
 import { rmSync, statSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { CrabrixError } from '@crabrix/protocol';
+import { sessionOf } from '@crabrix/sdk/seat';
+import { expect, test, vi } from 'vitest';
 import { readTree, run } from '../support/commands.ts';
 import { failure, typist } from '../support/rooms.ts';
 import { CRATE, folderWith, LIB, put, startPair, textIn, WorkFolder } from './pairs.ts';
@@ -51,6 +53,17 @@ test('what Git does is taken as it is, though an editor that saved the same woul
   folder.git('stash', 'pop');
   await host.syncFolder();
   expect([await textIn(guest, FILE), folder.told('revert')]).toEqual([`// small\n${LIB}// again\n`, []]);
+});
+
+test('what Git does is still taken as it is when the first attempt to send it fails', async () => {
+  const { folder, host, guest, offer } = await startPair(repository());
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  const commit = vi.spyOn(sessionOf(host).room, 'commit');
+  commit.mockRejectedValueOnce(new CrabrixError('RELAY_UNAVAILABLE', 'Away.'));
+  folder.git('checkout', 'small', '--', FILE);
+  await expect.poll(() => textIn(guest, FILE)).toContain('// small');
+  expect([await textIn(guest, FILE), folder.told('stale')]).toEqual([`// small\n${LIB}`, []]);
+  expect(commit).toHaveBeenCalledTimes(2);
 });
 
 test('a stale save is still stale when Git only looks at it', async () => {

@@ -42,6 +42,8 @@ export class LiveDisk implements Disk {
   private readonly inode: number | undefined;
   private git: GitActivity | undefined;
   private hasGitActed = false;
+  /** The signature of each change that Git made. Git tells of it only once, and sending it may take several looks. */
+  private readonly writtenByGit = new Map<string, string | undefined>();
   private isClosed = false;
   /** Since when each unsettled path has been as it is. */
   private readonly unsettled = new Map<string, { signature: string | undefined; since: number }>();
@@ -157,7 +159,9 @@ export class LiveDisk implements Disk {
       const secret = isChanged && contentReason(path, data);
       if (secret) return unshared(secret, location);
       this.scanner.saw(path, true, location, signatureOf(stats));
-      const isGits = !!byGit?.(stats.mtimeMs);
+      const isGits = !!byGit?.(stats.mtimeMs) || this.writtenByGit.get(path) === signatureOf(stats);
+      if (isGits && isChanged) this.writtenByGit.set(path, signatureOf(stats));
+      else this.writtenByGit.delete(path);
       const latest = statOf(location);
       if (signatureOf(latest) !== signatureOf(stats)) wait(Infinity, latest);
       else if (isChanged) wait(isGits ? 0 : waitFor(data, base?.data), stats);

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { readTree, writeTree } from '../support/commands.ts';
@@ -44,6 +44,16 @@ test('--allow-folder covers what is at or below it, wherever a path or a link le
   expect(readTree(inside!)['src/lib.rs']).toMatch(/b \+ a.*\/\/ Saved/s);
   await call('connect', { link, folder: join(top, 'other/new') });
   expect(Object.keys(readTree(join(top, 'other/new')))).toContain('util.rs');
+});
+
+test('a model is told when its edit could not be written to the folder', async () => {
+  const folder = realpathSync(writeTree(scratchFolder(), BROKEN));
+  chmodSync(join(folder, 'src/lib.rs'), 0o444);
+  const { call } = await hostOn({ sdk: 1, over: 'stdio' }, { args: ['--allow-folder', folder] });
+  const { revision } = await call('create', { folder });
+  const changes = [{ path: 'src/lib.rs', edits: [{ oldText: 'a - b', newText: 'a + b' }] }];
+  const { warning } = await call('apply_changes', { expectedRevision: revision, changes });
+  expect([warning, readTree(folder)]).toEqual([expect.stringMatching(/could not be written.*src\/lib.rs/), BROKEN]);
 });
 
 describe.for<HostKind>([

@@ -55,9 +55,13 @@ export class LiveFolder {
       const { sessionOf } = await import('@crabrix/sdk/seat');
       const { folder } = sessionOf(crabrix);
       await folder?.flush();
-      const length = folder?.held.length ?? 0;
-      if (length === 0) return reply;
-      return withWarning(reply, `${length} of the room's changes are held, and not in the folder. See crabrix_status.`);
+      const [held, stuck] = [folder?.held.length ?? 0, folder?.stuck ?? []];
+      const warnings = [
+        held > 0 && `${held} of the room's changes are held, and not in the folder. See crabrix_status.`,
+        stuck.length > 0 &&
+          `${stuck.length} of the folder's files could not be written or sent, and differ from the room's, such as ${JSON.stringify(stuck[0])}.`,
+      ].filter(Boolean);
+      return warnings.length > 0 ? withWarning(reply, warnings.join(' ')) : reply;
     } catch (error) {
       return withWarning(reply, `The edit is in the room, but not in the folder: ${CrabrixError.from(error).message}`);
     }

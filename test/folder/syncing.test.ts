@@ -10,6 +10,7 @@ import {
   statSync,
   truncateSync,
   utimesSync,
+  writeFileSync,
   writeSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -388,6 +389,22 @@ test('joining again resumes when a crash has left the stored bases short', async
     (await folder.join(link)).close();
     expect(folder.read(FILE)).toBe(mine + before.replace(/^\/\/.*\n/, '') + theirs);
   }
+});
+
+test('joining again asks about what differs when the stored bases are damaged, and changes neither side', async () => {
+  const { home, folder, host, guest, link } = await startPair(
+    { ...CRATE, 'notes.md': 'a\n' },
+    { exclude: ['notes.md'] },
+  );
+  host.close();
+  const bases = `${home}/${Object.keys(readTree(home)).find((path) => path.endsWith('bases'))}`;
+  writeFileSync(bases, Buffer.alloc(statSync(bases).size));
+  const [mine, theirs] = [edited(LIB, 'one', 'uno'), edited(LIB, 'five', 'cinco')];
+  await put(guest, { [FILE]: theirs });
+  folder.write({ [FILE]: mine });
+  const held = await (await folder.join(link)).heldFiles();
+  expect([held.map(({ path }) => path), folder.read(FILE), await textIn(guest, FILE)]).toEqual([[FILE], mine, theirs]);
+  expect(folder.told('skipped')).toEqual([expect.stringContaining('damaged')]);
 });
 
 test('a save that landed just as its process ended is not merged again', async () => {

@@ -120,7 +120,12 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
         const own = await disk.list();
         store.setMarks([...own, ...files.map(({ path }) => path)], 'waiting');
       }
-      store.save();
+      store.begin();
+      if (store.hasLostBases)
+        this.tell(
+          'skipped',
+          'What was stored for resuming is damaged or gone, so files that differ wait for your choice.',
+        );
       this.tree = await diskTree(this.path, disk.scanner, room.limits);
       this.guard = new Guard(this.tree);
     });

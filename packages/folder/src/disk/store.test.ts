@@ -1,21 +1,35 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { serialize } from 'node:v8';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { baseOf } from '../live/joining.ts';
 import { Store } from './store.ts';
 
+vi.mock('node:fs', { spy: true });
+vi.mock('node:v8', { spy: true });
+
 const base = (text: string) => baseOf({ data: Buffer.from(text), executable: false }, 'id');
 
-test('the stored bases do not grow with the number of saves, and compacting them loses nothing', () => {
+function startStore() {
   const home = mkdtempSync(join(tmpdir(), 'crabrix-store-'));
   onTestFinished(() => rmSync(home, { recursive: true }));
   const folders = join(home, 'folders');
   mkdirSync(folders);
   const state = { root: '/project', inode: 1, expiresAt: Date.now() + 3_600_000 };
-  const open = () => new Store(home, 'room', state, true, (error) => expect.unreachable(String(error)));
+  const failures: unknown[] = [];
+  const open = () => {
+    const opened = new Store(home, 'room', state, true, (error) => failures.push(error));
+    onTestFinished(() => opened.close());
+    return opened;
+  };
   const store = open();
-  store.save();
+  store.begin();
+  return { store, open, failures, journal: join(folders, readdirSync(folders)[0]!, 'bases') };
+}
+
+test('the stored bases do not grow with the number of saves, and compacting them loses nothing', () => {
+  const { store, open, failures, journal } = startStore();
   store.setBase('gone.rs', base('gone'));
   store.depart('gone.rs');
   for (let save = 0; save < 40; save++) store.setBase('large.rs', base(`${save}`.padEnd(1_000_000)));
@@ -27,7 +41,8 @@ test('the stored bases do not grow with the number of saves, and compacting them
   store.compact();
   store.setBase('new.rs', next);
   store.close();
-  expect(statSync(join(folders, readdirSync(folders)[0]!, 'bases')).size).toBeLessThan(2000);
+  expect(failures).toEqual([]);
+  expect(statSync(journal).size).toBeLessThan(2000);
   const again = open();
   again.close();
   expect([again.bases, again.departed, again.intents, again.unconfirmed?.receipt]).toEqual([
@@ -36,4 +51,51 @@ test('the stored bases do not grow with the number of saves, and compacting them
     new Map([['large.rs', base('unwritten')]]),
     { client: 1, clock: 2 },
   ]);
+});
+
+test('no damaged byte of the stored bases goes unnoticed', () => {
+  const { store, open, journal } = startStore();
+  store.setBase('a.rs', base('first'));
+  store.setBase('a.rs', base('second'));
+  store.close();
+  const [whole, stateFile] = [readFileSync(journal), join(journal, '../state.json')];
+  const state = readFileSync(stateFile);
+  for (let at = 0; at < whole.length; at++) {
+    writeFileSync(stateFile, state);
+    writeFileSync(
+      journal,
+      whole.map((byte, index) => (index === at ? byte ^ 0x10 : byte)),
+    );
+    const { isResumed, hasLostBases, bases } = open();
+    expect([at, isResumed, hasLostBases, bases.size]).toEqual([at, false, true, 0]);
+  }
+});
+
+test('bases in the format of a newer Node are refused, and stay as they are', () => {
+  const { store, open, journal } = startStore();
+  const newer = serialize(['base', 'a.rs', base('a')]);
+  // V8's format begins with its version.
+  newer[1] = 99;
+  vi.mocked(serialize).mockReturnValueOnce(newer);
+  store.setBase('a.rs', base('a'));
+  store.close();
+  const before = readFileSync(journal);
+  expect(open).toThrow('newer Node');
+  expect(readFileSync(journal)).toEqual(before);
+});
+
+test.for(['compact', 'close', 'crash'] as const)('a full disk leaves no gap in the bases, with a %s next', (next) => {
+  const { store, open, failures } = startStore();
+  store.setBase('a.rs', base('old'));
+  vi.mocked(writeSync).mockImplementationOnce(() => {
+    throw new Error('ENOSPC');
+  });
+  store.setBase('a.rs', base('new'));
+  store.setBase('b.rs', base('b'));
+  if (next !== 'crash') store[next]();
+  const { hasLostBases, bases } = open();
+  const whole = { 'a.rs': base('new'), 'b.rs': base('b') };
+  expect([failures.length, hasLostBases]).toEqual([1, next === 'crash']);
+  expect(Object.fromEntries(bases)).toEqual(next === 'crash' ? {} : whole);
+  store.close();
 });

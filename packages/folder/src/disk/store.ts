@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { CrabrixError, sha256, toHex } from '@crabrix/protocol';
 import type { Memory, Unconfirmed } from '../live/ports.ts';
 import { withFolders } from '../read/checkout.ts';
-import { replaceFile } from '../read/files.ts';
+import { replaceFile, temporaryOf } from '../read/files.ts';
 import type { Choices } from '../read/sharing.ts';
 import type { Base } from '../reconcile/state.ts';
 import { Journal } from './journal.ts';
@@ -45,7 +45,8 @@ function readState(directory: string): State | undefined {
 const originalsIn = (directory: string): Originals => new Originals(join(directory, 'originals'));
 
 function forget(directory: string): void {
-  for (const name of ['state.json', 'bases']) rmSync(join(directory, name), { recursive: true, force: true });
+  const names = ['state.json', 'bases'].flatMap((name) => [name, temporaryOf(name)]);
+  for (const name of names) rmSync(join(directory, name), { recursive: true, force: true });
   if (!originalsIn(directory).exist) rmSync(directory, { recursive: true, force: true });
 }
 
@@ -92,6 +93,8 @@ export class Store implements Memory {
   readonly marks = new Map<string, 'waiting' | 'local'>();
   unconfirmed: Unconfirmed | undefined;
   readonly isResumed: boolean;
+  /** It would have resumed, but the journal is damaged or gone. */
+  readonly hasLostBases: boolean;
   readonly choices: Pick<Choices, 'exclude' | 'sourceOnly'>;
   private readonly directory: string;
   private readonly kept: Originals;
@@ -117,14 +120,17 @@ export class Store implements Memory {
     this.directory = join(all, nameFor(`${roomId} ${state.root}`));
     this.kept = originalsIn(this.directory);
     const stored = readState(this.directory);
-    this.isResumed = mayResume && stored?.inode === state.inode;
+    this.journal = new Journal(join(this.directory, 'bases'));
+    const isKnown = mayResume && stored?.inode === state.inode;
+    const entries = isKnown ? this.journal.read() : [];
+    this.isResumed = entries.length > 0;
+    this.hasLostBases = isKnown && !this.isResumed;
     // What was left out stays left out, also when the command is given again without its options.
     const exclude = [...new Set([...(stored?.exclude ?? []), ...(state.exclude ?? [])])];
     this.choices = { exclude, sourceOnly: state.sourceOnly || stored?.sourceOnly };
     if (!this.isResumed) forget(this.directory);
     mkdirSync(this.directory, { recursive: true });
-    this.journal = new Journal(join(this.directory, 'bases'));
-    if (this.isResumed) this.load(stored?.marks ?? []);
+    if (this.isResumed) this.load(stored?.marks ?? [], entries);
   }
 
   /** Where the overwritten and deleted files are, once there are any. */
@@ -156,9 +162,15 @@ export class Store implements Memory {
   }
 
   /** From here on, a later start resumes. */
-  save(): void {
+  begin(): void {
+    // An empty journal would pass for a lost one.
+    this.record(['unconfirmed', this.unconfirmed]);
+    this.save();
+  }
+
+  private save(): void {
     const state: State = { ...this.state, ...this.choices, version: VERSION, marks: [...this.marks] };
-    this.write(() => replaceFile(join(this.directory, 'state.json'), JSON.stringify(state)));
+    if (!this.isClosed) this.write(() => replaceFile(join(this.directory, 'state.json'), JSON.stringify(state)));
   }
 
   keepOriginal(path: string, data: Uint8Array): void {
@@ -169,20 +181,16 @@ export class Store implements Memory {
     if (commit || this.unconfirmed) this.record(['unconfirmed', commit]);
   }
 
-  /** Drops what the journal no longer needs, if that is worth the pause. */
+  /** Drops what the journal no longer needs, if that is worth the pause, or writes one that a full disk has cost. */
   compact(): void {
     let needed = 0;
     for (const { data } of this.bases.values()) needed += data.length;
-    if (!this.journal.isWasteful(needed)) return;
-    const entries: Entry[] = [['unconfirmed', this.unconfirmed]];
-    for (const [path, base] of this.departed) entries.push(['base', path, base], ['departed', path]);
-    for (const [path, base] of this.bases) entries.push(['base', path, base]);
-    for (const [path, base] of this.intents) entries.push(['intent', path, base]);
-    this.write(() => this.journal.rewrite(entries));
+    if (this.journal.needsRewrite(needed)) this.rewrite();
   }
 
   /** Another process may take the folder over, so nothing is written from here on. */
   close(): void {
+    if (this.journal.isBehind) this.rewrite();
     this.isClosed = true;
     this.journal.close();
   }
@@ -190,6 +198,14 @@ export class Store implements Memory {
   /** Once the room is gone, only the originals are of use. */
   forget(): void {
     this.write(() => forget(this.directory));
+  }
+
+  private rewrite(): void {
+    const entries: Entry[] = [['unconfirmed', this.unconfirmed]];
+    for (const [path, base] of this.departed) entries.push(['base', path, base], ['departed', path]);
+    for (const [path, base] of this.bases) entries.push(['base', path, base]);
+    for (const [path, base] of this.intents) entries.push(['intent', path, base]);
+    if (!this.isClosed) this.write(() => this.journal.rewrite(entries));
   }
 
   private write(action: () => void): void {
@@ -222,8 +238,8 @@ export class Store implements Memory {
     this.intents.delete(path);
   }
 
-  private load(marks: State['marks']): void {
+  private load(marks: State['marks'], entries: Entry[]): void {
     for (const [path, mark] of marks) this.marks.set(path, mark);
-    for (const entry of this.journal.read()) this.apply(entry);
+    for (const entry of entries) this.apply(entry);
   }
 }

@@ -5,6 +5,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  rmSync,
   type Stats,
   statSync,
   writeFileSync,
@@ -52,10 +53,19 @@ export function stampOf(location: string): string | undefined {
   }
 }
 
+export const temporaryOf = (location: string): string => `${location}.tmp`;
+
 /** A crash leaves the old content or the new. */
 export function replaceFile(location: string, data: string | Uint8Array): void {
-  writeFileSync(`${location}.tmp`, data);
-  renameSync(`${location}.tmp`, location);
+  const temporary = temporaryOf(location);
+  try {
+    writeFileSync(temporary, data);
+    renameSync(temporary, location);
+  } catch (error) {
+    // It may hold the last free space of the disk.
+    rmSync(temporary, { force: true });
+    throw error;
+  }
 }
 
 export function isExecutable({ mode }: Stats): boolean {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { useChromium } from '../../support/browser.ts';
+import { PHONE, useChromium } from '../../support/browser.ts';
 import { describeWith } from '../../support/programs.ts';
 import { startRoom } from '../../support/rooms.ts';
 import { JOB, LOADING, runPane, WITH_ENGINE } from '../run-pane.ts';
@@ -21,6 +21,26 @@ describeWith('chromium', 'a page on a device that has the toolchain', (executabl
     await pat.button('Run').click();
     await expect.poll(state, JOB).toBe('Finished');
     expect(await output()).toBe('mine');
+    expect(pat.requests.filter((url) => url.includes('/toolchain/'))).toEqual([]);
+  });
+
+  test.each([
+    ['an editor at a desk does', 'edit', {}, true],
+    ['a viewer does not', 'view', {}, false],
+    ['a phone does not', 'edit', PHONE, false],
+  ] as const)('as a room opens, %s look for a toolchain to start', async (_, mode, device, looks) => {
+    const { ada } = await startRoom({ files: { 'main.rs': 'fn main() {}' } }, WITH_ENGINE);
+    const pat = await visit((await ada.share(mode)).link, device);
+    await pat.page.addInitScript(() => {
+      const match = caches.match.bind(caches);
+      caches.match = (...request) => {
+        document.documentElement.dataset.looked = '';
+        return match(...request);
+      };
+    });
+    await pat.page.reload();
+    await pat.whole();
+    expect(await pat.page.locator('html[data-looked]').count()).toBe(Number(looks));
     expect(pat.requests.filter((url) => url.includes('/toolchain/'))).toEqual([]);
   });
 });

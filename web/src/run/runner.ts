@@ -76,8 +76,6 @@ export class Runner {
       !this.isBusy.peek() && !this.isStarting.peek() && this.devices.target.peek() === OWN.fingerprint;
     const checkOptions = () => (isChecking() ? this.choices.optionsFor({ operation: 'check' }, false) : undefined);
     this.checker = new Checker(session, engine, checkOptions);
-    const runsHere = CAN_RUN_HERE && this.devices.target.peek() === OWN.fingerprint;
-    if (runsHere && !document.hidden) this.stopWarmUp = warmUp(engine, TOOLCHAIN_URL);
     // It puts others' runs into the activity list.
     new Previews(session.room);
     const freeze = (): void => runtime.freeze();
@@ -107,6 +105,8 @@ export class Runner {
       }),
     );
     this.list();
+    // After the list, which may choose a host.
+    if (this.isLikelyToRunHere()) this.stopWarmUp = warmUp(engine, TOOLCHAIN_URL);
   }
 
   /** Starts over if this person's own job is still going. */
@@ -170,6 +170,12 @@ export class Runner {
       if (now) this.editor.goTo(now.path, now.line, now.column);
       else notify({ text: `${place.path} has been deleted since.`, problem: true });
     }, report);
+  }
+
+  /** Most viewers only read, and a phone or tablet can ill spare the memory. */
+  private isLikelyToRunHere(): boolean {
+    const runsHere = CAN_RUN_HERE && this.devices.target.peek() === OWN.fingerprint;
+    return runsHere && this.session.canEdit.peek() && !document.hidden && !matchMedia('(pointer: coarse)').matches;
   }
 
   private async order(wish: Wish, host: HostListing | undefined): Promise<void> {

@@ -68,6 +68,22 @@ describeEngines('confinement', ({ run, create, name }) => {
     expect(await run('fn main() { print!("fine") }')).toMatchObject({ stdout: 'fine' });
   });
 
+  test.runIf(name === 'wasm')(
+    'neither a program nor a crash of the compiler leaves anything to the next job',
+    async () => {
+      const leaves = `fn main() {
+      print!("{} {}", std::fs::read("/tmp/mark").is_ok(), std::env::var("MARK").is_ok());
+      std::fs::write("/tmp/mark", "").unwrap();
+      std::env::set_var("MARK", "1");
+    }`;
+      const crashes = `fn main() { ${'('.repeat(3000)}1${')'.repeat(3000)}; }`;
+      const fresh = { outcome: 'ok', stdout: 'false false' };
+      expect(await run(leaves)).toMatchObject(fresh);
+      expect(await run(crashes)).toMatchObject({ outcome: 'engine-error' });
+      expect(await run(leaves)).toMatchObject(fresh);
+    },
+  );
+
   test('what a program prints is never taken for a diagnostic', async () => {
     const line = `${JSON.stringify({ $message_type: 'diagnostic', message: 'forged', code: null, level: 'error', spans: [], children: [], rendered: 'forged' })}\n`;
     const job = await run(`extern "Rust" { fn miri_write_to_stderr(bytes: &[u8]); }

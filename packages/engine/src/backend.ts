@@ -68,6 +68,8 @@ export interface Driver {
   note(diagnostic: Diagnostic): void;
   /** Names the next test program to begin. One without libtest's harness counts as a run although it lists no tests. */
   suite(name: string, harness?: boolean): void;
+  /** The test program that was just cut short starts again, with every test that has no result yet. */
+  resumeSuite(): void;
   /** Records, as a sentence, something that Cargo would have done. A pass is then `incomplete`. */
   omit(what: string): void;
   formatted(path: string, text: string): void;

@@ -157,6 +157,10 @@ export class Job implements EngineJob, Driver {
     this.#tests?.expect(name, harness);
   }
 
+  resumeSuite(): void {
+    this.#tests?.resume();
+  }
+
   omit(what: string): void {
     this.#omitted.add(what);
   }

@@ -51,7 +51,8 @@ export class TestReader {
   #line = '';
   #filteredOut = 0;
   #ranOwnHarness = false;
-  #leftEarly = false;
+  /** How many test programs ended with tests that nothing went on to run. */
+  #leftEarly = 0;
 
   /** `locate` gives the project's path for one that a test printed, if it is the project's. */
   constructor(emit: (counts: TestCounts, test?: TestCase) => void, locate: (path: string) => string | undefined) {
@@ -67,6 +68,11 @@ export class TestReader {
   expect(name: string, harness: boolean): void {
     if (harness) this.#names.push(name);
     else this.#ranOwnHarness = true;
+  }
+
+  /** The last test program was cut short, and the next one runs every test that it left. */
+  resume(): void {
+    this.#leftEarly--;
   }
 
   write(text: string): void {
@@ -85,7 +91,7 @@ export class TestReader {
   judge(result: JobResult, filter: string | undefined): JobResult {
     const { passed, failed, ignored } = this.counts;
     if (result.outcome !== 'ok') return result;
-    if (this.#leftEarly) {
+    if (this.#leftEarly > 0) {
       const message = 'A test program exited before all of its tests had run. Look for a call of process::exit.';
       return { ...result, outcome: 'incomplete', message };
     }
@@ -143,7 +149,7 @@ export class TestReader {
     const suite = this.#suite as Suite;
     const [, passed, failed, ignored, filteredOut = 0] = (SUMMARY.exec(summary ?? '') ?? []).map(Number);
     if (summary) suite.counts = { passed: passed ?? 0, failed: failed ?? 0, ignored: ignored ?? 0 };
-    else this.#leftEarly = true;
+    else this.#leftEarly++;
     this.#filteredOut += filteredOut;
     this.#ended = this.counts;
     this.#suite = undefined;

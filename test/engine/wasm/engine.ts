@@ -1,4 +1,4 @@
-import { createWasmEngine } from '@crabrix/engine/node';
+import { createWasmEngine, type JobLimits } from '@crabrix/engine/node';
 import type { Engine } from '@crabrix/runtime';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { provideCrates } from '../../crates/mirror.ts';
@@ -16,12 +16,16 @@ export const locking = (...packages: string[]) => ({
 });
 
 /** A suite for projects with a manifest. Cargo is needed only to download the crates. */
-export function describeWasm(title: string, body: (subject: Pick<CargoSubject, 'run'>) => void): void {
+export function describeWasm(
+  title: string,
+  body: (subject: Pick<CargoSubject, 'run'>) => void,
+  limits?: Partial<JobLimits>,
+): void {
   describeWith('cargo', title, () => {
     let engine: Engine;
     beforeAll(async () => {
       await provideCrates(CACHE);
-      engine = createWasmEngine({ home: CACHE, limits: { runMs: 180_000 } });
+      engine = createWasmEngine({ home: CACHE, limits: { runMs: 180_000, ...limits } });
       await engine.prepare();
     });
     afterAll(() => engine.close());

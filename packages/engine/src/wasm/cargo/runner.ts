@@ -39,6 +39,8 @@ export interface Run {
   /** Called as the program starts. */
   announce?(observer: Observer): void;
   hear?(stdout: string): void;
+  /** Leaves out the checks for undefined behaviour. */
+  unchecked?: boolean;
 }
 
 export type TestRun = Required<Pick<Run, 'args' | 'announce'>>;
@@ -66,7 +68,11 @@ export class Runner {
   async step(crate: Crate, run?: Run): Promise<Performed> {
     const { driver, compiler } = this.context;
     const time = crate.role === 'test' ? { runMs: compiler.limits.testMs } : undefined;
-    const program = run && { goal: 'run' as const, program: { args: run.args, stdin: driver.request.stdin } };
+    const program = run && {
+      goal: 'run' as const,
+      program: { args: run.args, stdin: driver.request.stdin },
+      ...(run.unchecked && { checked: false }),
+    };
     let performed: Performed | undefined;
     const result = await step(
       this.context,

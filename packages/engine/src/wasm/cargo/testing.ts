@@ -1,5 +1,6 @@
 import type { JobResult } from '@crabrix/runtime';
 import { exited, type Observer } from '../../backend.ts';
+import { plainDiagnostic } from '../../diagnostics.ts';
 import { harnessArguments } from '../../libtest.ts';
 import { runDocTests } from '../doctests/run.ts';
 import { NO_SYSTEM_CALL } from '../verdict.ts';
@@ -15,6 +16,9 @@ import {
 } from './runner.ts';
 
 const MAX_STARTS = 12;
+
+/** All that a program has printed when it is cut short in a test, if no test wrote past the harness and hid a verdict. */
+const CUT_IN_TEST = /^\nrunning .*\n(test .* \.\.\. (ok|FAILED|ignored.*)\n)*test .* \.\.\. $/;
 
 /** Names a test program to the job, and to whoever reads its output, as Cargo does. */
 export function announcer({ context: { driver } }: Runner, { target, role }: Crate): (observer: Observer) => void {
@@ -51,19 +55,24 @@ export async function testAll(runner: Runner, crates: Crate[]): Promise<JobResul
   return message ? { ...failure, message } : failure;
 }
 
-/** The interpreter ends a whole program at a call that it lacks, so the tests after that one get a new start. */
+/**
+ * The interpreter ends a whole program at a call that it lacks, so the tests after that one get a new start. So does a
+ * test that runs out of memory under the checks for undefined behaviour, without them: Cargo makes no such checks.
+ */
 async function runTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveOut): Promise<Performed> {
   // Only whole names can be skipped safely, and `--exact` would change what a filter means.
   const canResume = crate.target.harness && run.args.every((arg) => /^--(include-)?ignored$/.test(arg));
   const begun: string[] = [];
+  const { driver } = runner.context;
   let hasFailed = false;
+  let unchecked = !runner.build.compilation(crate).checked;
   for (let starts = 1; ; starts++) {
     let stdout = '';
     const hear = (text: string) => {
       stdout += text;
     };
     const skips = begun.length > 0 ? ['--exact', ...begun.flatMap((name) => ['--skip', name])] : [];
-    const performed = await runner.step(crate, { ...run, args: [...run.args, ...skips], hear });
+    const performed = await runner.step(crate, { ...run, args: [...run.args, ...skips], hear, unchecked });
     for (const name of performed.pruned?.names ?? []) omit(name, performed.result, performed.pruned?.lacks);
     const lines = [...stdout.matchAll(/^test (\S+) (?:- should panic )?\.\.\. (.*)/gm)];
     const [, culprit, status] = lines.at(-1) ?? [];
@@ -74,10 +83,22 @@ async function runTests(runner: Runner, crate: Crate, run: TestRun, omit: LeaveO
       for (const name of excused) omit(name, performed.result);
       return { read: [], result: exited(hasFailed || outputs.length > excused.length ? 101 : 0) };
     }
+    const finished = lines.slice(0, -1).map(([, name]) => name as string);
+    const canRetry = !unchecked && CUT_IN_TEST.test(stdout) && (canResume || finished.length === 0);
+    if (performed.result.outcome === 'memory-limit' && canRetry && crate.target.harness) {
+      const place = `From ${culprit} on, ${crate.target.path}`;
+      driver.note(
+        plainDiagnostic('warning', `${place} ran without the checks for undefined behaviour, to save memory.`),
+      );
+      driver.resumeSuite();
+      begun.push(...finished);
+      unchecked = true;
+      continue;
+    }
     const isCut = isBeyondEngine(performed.result);
     if (isCut && culprit && status === '' && canResume && starts < MAX_STARTS) {
       omit(culprit, performed.result);
-      begun.push(...lines.map(([, name]) => name as string));
+      begun.push(...finished, culprit);
       continue;
     }
     if (!hasFailed || !(isCut || performed.result.outcome === 'ok')) return performed;

@@ -3,14 +3,14 @@ import { TOOLS } from '@crabrix/tools';
 import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { HELLO, sharedEngine } from '../support/hosts.ts';
 import { CACHE } from '../support/programs.ts';
 import { startRoom } from '../support/rooms.ts';
 import { CURRENT, HOSTS, host } from './hosts.ts';
 
-const engine = sharedEngine();
-beforeAll(() => engine.prepare());
+// So that the toolchain is in the cache before a server needs it.
+sharedEngine();
 
 const env = { CRABRIX_HOME: CACHE, CRABRIX_ENGINE: 'wasm' };
 const CHECK = { target: 'self', operation: 'check', sourceRevision: 'latest' };

@@ -1,7 +1,7 @@
 import { CrabrixError } from '@crabrix/protocol';
 import { KEPT_JOBS, MAX_UNAPPROVED } from '@crabrix/runtime';
 import fc from 'fast-check';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { announce } from '../../packages/runtime/src/rpc/announcement.ts';
 import { newId } from '../../packages/runtime/src/rpc/identity.ts';
 import { clientAt, HELLO, hostedRoom, sharedEngine, WAIT } from '../support/hosts.ts';
@@ -9,7 +9,6 @@ import { startRoom } from '../support/rooms.ts';
 import { rawEditor } from '../support/wire.ts';
 
 const engine = sharedEngine();
-beforeAll(() => engine.prepare());
 
 const seed = Number(process.env.SEED ?? 20_270_102);
 const ID = '0123456789abcdef';

@@ -1,6 +1,6 @@
 import { randomBytes } from '@crabrix/protocol';
 import { CATCH_UP_MS, GRACE_MS, GRANT_MS, MAX_CANCELLED, REQUEST_MS } from '@crabrix/runtime';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { announce, announced } from '../../packages/runtime/src/rpc/announcement.ts';
 import { Identity, newId } from '../../packages/runtime/src/rpc/identity.ts';
 import { CART, clientAt, device, ENDLESS, HELLO, hostedRoom, hosting, sharedEngine, WAIT } from '../support/hosts.ts';
@@ -8,7 +8,6 @@ import { failure, joined, startRelay, startRoom } from '../support/rooms.ts';
 import { rawEditor } from '../support/wire.ts';
 
 const engine = sharedEngine();
-beforeAll(() => engine.prepare());
 
 const NO_ACCESS = { type: 'access', seen: { grant: null, pending: true } };
 const REQUEST = { type: 'request', name: 'Raw', operations: ['run', 'debug'] };

@@ -1,6 +1,6 @@
 import { createWasmEngine, DEFAULT_JOB_LIMITS } from '@crabrix/engine/node';
 import { Previews } from '@crabrix/runtime';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { LazyEngine } from '../../packages/engine/src/engine.ts';
 import {
   CART,
@@ -17,7 +17,6 @@ import {
 import { failure, joined, typist } from '../support/rooms.ts';
 
 const engine = sharedEngine();
-beforeAll(() => engine.prepare());
 
 const AT_SUM = { breakpoints: [{ path: 'cart.rs', line: 5 }], ...WAIT };
 
@@ -63,6 +62,14 @@ test('an agent asks, the person approves, and the agent tests and then debugs in
 });
 
 describe('a start', () => {
+  test('can be followed by a loop that asks without waiting', async () => {
+    const { ada, target, grant } = await hostedRoom(engine);
+    await grant();
+    let status = await ada.start(target, 'run', 'latest');
+    while (!status.outcome) status = await ada.inspect(target, 'latest', status.job, 'status');
+    expect(status).toMatchObject({ outcome: 'ok', stdout: 'hello\n' });
+  });
+
   test('is no result, and its job keeps its revision while the grant outlives an edit', async () => {
     const { ada, target, grant, revision, statusOf } = await hostedRoom(engine);
     await grant();

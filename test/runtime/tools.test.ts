@@ -4,14 +4,13 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ElicitRequestSchema, type ElicitResult } from '@modelcontextprotocol/sdk/types.js';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CART, ENDLESS, HELLO, holdNextJob, hostedRoom, main, sharedEngine, WAIT } from '../support/hosts.ts';
 import { mcpClient, ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { failure, newClient, startRoom } from '../support/rooms.ts';
 
 const engine = sharedEngine();
-beforeAll(() => engine.prepare());
 
 const env = { CRABRIX_HOME: CACHE, CRABRIX_ENGINE: 'wasm' };
 const RUN_SELF = { target: 'self', operation: 'run', sourceRevision: 'latest' };

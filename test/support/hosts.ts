@@ -4,7 +4,8 @@ import type { Dial, Socket } from '@crabrix/room';
 import { type Engine, type Operation, Runtime } from '@crabrix/runtime';
 import type { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
-import { afterAll, expect, onTestFinished, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { perform } from '../engine/jobs.ts';
 import { CACHE } from './programs.ts';
 import { startRoom, typist } from './rooms.ts';
 
@@ -31,9 +32,12 @@ export const CART = {
   ].join('\n'),
 };
 
-/** One wasm engine for a whole test file. */
+/** One wasm engine for a whole test file. Its slow first jobs are done beforehand, since a call's wait is bounded. */
 export function sharedEngine() {
   const engine = createWasmEngine({ home: CACHE });
+  beforeAll(async () => {
+    for (const operation of ['test', 'debug'] as const) await perform(engine, CART, { operation });
+  });
   afterAll(() => engine.close());
   return engine;
 }

@@ -41,6 +41,9 @@ const VERDICT_ACTIONS = {
 
 const targetName = (given: string): string => (given === SELF ? SELF : parseFingerprint(given));
 
+/** A loop of calls that answer from memory would otherwise keep out the very news that it asks for. */
+const letEventsIn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
 const printedBy = ({ stdout, stderr }: Job): number => stdout.length + stderr.length;
 
 function publicGrant({ grant }: Access): RuntimeGrant | null {
@@ -111,6 +114,7 @@ export class JobClient {
 
   async request(input: z.output<typeof requestArguments>, signal?: AbortSignal): Promise<RuntimeRequest> {
     const left = this.countdown(input.waitMs);
+    await letEventsIn();
     const target = await this.target(input.target, signal);
     const state = await target.request(input.operations, { waitMs: left(), signal });
     this.checkOpen(signal);
@@ -164,6 +168,7 @@ export class JobClient {
   async job(input: z.output<typeof jobArguments>, signal?: AbortSignal): Promise<JobStatus | JobPage> {
     const { operation, cursor = 0, mode = 'over' } = input;
     const left = this.countdown(input.waitMs);
+    await letEventsIn();
     const { job, target } = this.find(input);
     this.runtime.host?.grants.expire();
     signal?.throwIfAborted();

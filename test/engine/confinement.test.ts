@@ -84,6 +84,20 @@ describeEngines('confinement', ({ run, create, name }) => {
     },
   );
 
+  test('an allocator that keeps a header before each block is no fault', async () => {
+    const job = await run(`use std::alloc::{GlobalAlloc, Layout, System};
+      struct Padded;
+      fn padded(l: Layout) -> Layout { Layout::from_size_align(l.size() + l.align(), l.align()).unwrap() }
+      unsafe impl GlobalAlloc for Padded {
+        unsafe fn alloc(&self, l: Layout) -> *mut u8 { System.alloc(padded(l)).add(l.align()) }
+        unsafe fn dealloc(&self, p: *mut u8, l: Layout) { System.dealloc(p.sub(l.align()), padded(l)) }
+      }
+      #[global_allocator]
+      static ALLOCATOR: Padded = Padded;
+      fn main() { print!("{}", Box::new(7)) }`);
+    expect(job).toMatchObject({ outcome: 'ok', stdout: '7' });
+  });
+
   test('what a program prints is never taken for a diagnostic', async () => {
     const line = `${JSON.stringify({ $message_type: 'diagnostic', message: 'forged', code: null, level: 'error', spans: [], children: [], rendered: 'forged' })}\n`;
     const job = await run(`extern "Rust" { fn miri_write_to_stderr(bytes: &[u8]); }

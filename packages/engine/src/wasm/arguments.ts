@@ -42,11 +42,13 @@ const INTERPRETER = [
   '-Zmiri-provenance-gc=1000000',
 ];
 
+const WITHOUT_ALIASING_CHECKS = '-Zmiri-disable-stacked-borrows';
+
 /** These checks can only ever catch unsafe code. */
 const WITHOUT_SOUNDNESS_CHECKS = [
   '-Zmiri-disable-alignment-check',
   '-Zmiri-disable-data-race-detector',
-  '-Zmiri-disable-stacked-borrows',
+  WITHOUT_ALIASING_CHECKS,
   '-Zmiri-disable-validation',
 ];
 
@@ -66,6 +68,11 @@ export function profileArguments({ overflowChecks, debugAssertions }: Profile): 
 
 export function featureArguments(features: string[]): string[] {
   return features.length > 0 ? [`-Zcrate-attr=feature(${features})`] : [];
+}
+
+/** An allocator that keeps a header before each block breaks Miri's aliasing model whenever a `Box` is freed. */
+export function allocatorArguments(rootText = ''): string[] {
+  return /^\s*#\[global_allocator\]/m.test(rootText) ? [WITHOUT_ALIASING_CHECKS] : [];
 }
 
 const GOALS: Record<Task['goal'], string[]> = {

@@ -9,7 +9,7 @@ import { type SupportCrate, supportArguments } from '../support-crate.ts';
 import { metadataLibrary } from '../toolchain/archive.ts';
 import type { Toolchain } from '../toolchain/bundle.ts';
 import { TOOLCHAIN } from '../toolchain/pin.ts';
-import { engineCommand, featureArguments, UNWIND_CRATE } from './arguments.ts';
+import { allocatorArguments, engineCommand, featureArguments, UNWIND_CRATE } from './arguments.ts';
 import type { Controls } from './controls.ts';
 import { ARGUMENTS_FILE, STD_FACADE, TEST_FACADE } from './facades.ts';
 import { storedLibrary } from './stored.ts';
@@ -126,6 +126,7 @@ export class Compiler {
         ...featureArguments(features),
         ...externs.map(([option, { name }]) => `--extern=${option}:${name}=${SYSTEM_FOLDER}/lib${name}.rlib`),
         ...engine.args,
+        ...(isProgram && checked && crate.rewrite ? allocatorArguments(texts[crate.rewrite.root]) : []),
       ],
       env: [...env, ...engine.env],
       libraries: new Map(libraries.map(({ file, bytes }) => [file, bytes])).set(ARGUMENTS_FILE, commandLine),

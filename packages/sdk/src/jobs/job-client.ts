@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { findFile } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
 import {
@@ -40,9 +41,6 @@ const VERDICT_ACTIONS = {
 };
 
 const targetName = (given: string): string => (given === SELF ? SELF : parseFingerprint(given));
-
-/** A loop of calls that answer from memory would otherwise keep out the very news that it asks for. */
-const letEventsIn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 const printedBy = ({ stdout, stderr }: Job): number => stdout.length + stderr.length;
 
@@ -114,7 +112,8 @@ export class JobClient {
 
   async request(input: z.output<typeof requestArguments>, signal?: AbortSignal): Promise<RuntimeRequest> {
     const left = this.countdown(input.waitMs);
-    await letEventsIn();
+    // A loop of calls that answer from memory would otherwise keep out the very news that it asks for.
+    await nextTurn();
     const target = await this.target(input.target, signal);
     const state = await target.request(input.operations, { waitMs: left(), signal });
     this.checkOpen(signal);
@@ -168,7 +167,8 @@ export class JobClient {
   async job(input: z.output<typeof jobArguments>, signal?: AbortSignal): Promise<JobStatus | JobPage> {
     const { operation, cursor = 0, mode = 'over' } = input;
     const left = this.countdown(input.waitMs);
-    await letEventsIn();
+    // As in `request`.
+    await nextTurn();
     const { job, target } = this.find(input);
     this.runtime.host?.grants.expire();
     signal?.throwIfAborted();

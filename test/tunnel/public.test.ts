@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseLink } from '@crabrix/protocol';
-import { expect, test } from 'vitest';
+import { environment } from '@crabrix/sdk/environment';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { rawRoom } from '../hosting/raw.ts';
 import { get, raw } from '../hosting/servers.ts';
 import { newUser } from '../package/installation.ts';
@@ -9,7 +10,7 @@ import { useChromium } from '../support/browser.ts';
 import { crabrix, writeTree } from '../support/commands.ts';
 import { mcpClient, scratchFolder } from '../support/processes.ts';
 import { describeWith } from '../support/programs.ts';
-import { FILES } from '../support/rooms.ts';
+import { FILES, newClient } from '../support/rooms.ts';
 import { cloudflaredStandIn, isRunning } from './stand-in.ts';
 
 const addressOf = (link: string) => parseLink(link).relay;
@@ -127,6 +128,29 @@ describeWith('openssl', 'a public link, through a stand-in for cloudflared', () 
     await expect.poll(async () => (await ada.call('handoff')).link ?? link).not.toBe(link);
     expect((await visit((await ada.call('handoff')).link)).document.files).toEqual(FILES);
     await expect.poll(() => cloudflared.pids().map(isRunning)).toEqual([false, true]);
+  });
+
+  test('after a restart, a new link is handed out only once its room is back', async () => {
+    const { env, json, visit } = await host();
+    const ada = await mcpClient(['--public'], { env });
+    const first = await ada.call('create', { name: 'Demo', files: FILES });
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const bo = newClient({ public: true });
+    const { link } = await bo.create({ name: 'Late', files: FILES });
+    const offline = vi.spyOn(environment, 'dial').mockImplementation((_, listener) => {
+      setImmediate(() => listener.closed());
+      return { send() {}, close() {} };
+    });
+    onTestFinished(() => offline.mockRestore());
+
+    process.kill((await json('relay', 'status')).pid, 'SIGKILL');
+    await expect.poll(async () => (await ada.call('handoff')).link).not.toBe(first.link);
+    expect((await json('relay', 'status')).tunnels).toMatchObject([{ up: true, rooms: 1 }]);
+    expect(await bo.share()).toMatchObject({ link, reachNote: expect.stringContaining('The tunnel is down') });
+    offline.mockRestore();
+    await expect.poll(async () => (await bo.share()).link).not.toBe(link);
+    expect((await visit((await bo.share()).link)).document.files).toEqual(FILES);
   });
 
   test.each(['stopped', 'killed'])(

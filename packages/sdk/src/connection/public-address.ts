@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { CrabrixError, type Link, reachOf } from '@crabrix/protocol';
-import { Emitter } from '@crabrix/room';
+import { Emitter, type Room } from '@crabrix/room';
 import {
   type PublishRequest,
   portBehind,
@@ -20,6 +20,8 @@ export class PublicAddress extends Emitter<{ change: { moved: boolean } }> {
   /** Set while the tunnel is down. */
   error: CrabrixError | undefined;
   private handedOutUrl = '';
+  /** Pending while this client is away from the room, which the relay may then lack. */
+  private seated: Promise<void> = Promise.resolve();
   private readonly closing = new AbortController();
   private readonly port: number;
   private readonly request: PublishRequest;
@@ -70,6 +72,18 @@ export class PublicAddress extends Emitter<{ change: { moved: boolean } }> {
     );
   }
 
+  /** Closes with the room. */
+  leadTo(room: Room): void {
+    let resume: (() => void) | undefined;
+    room.on('connectionState', ({ name }) => {
+      if (name === 'closed') this.close();
+      if (name !== 'reconnecting') {
+        resume?.();
+        resume = undefined;
+      } else if (!resume) this.seated = new Promise((resolve) => (resume = resolve));
+    });
+  }
+
   handedOut(): void {
     this.handedOutUrl = this.url;
   }
@@ -106,7 +120,10 @@ export class PublicAddress extends Emitter<{ change: { moved: boolean } }> {
     return tunnelStates(this.port, this.request, this.closing.signal);
   }
 
-  /** A relay that was restarted has forgotten its tunnel, so whoever published the room asks again. */
+  /**
+   * A relay that was restarted has forgotten its tunnel, so whoever published the room asks again. It has forgotten
+   * the room too, and that comes first, or the new link would lead to nothing.
+   */
   private async follow(first: AsyncGenerator<TunnelState, void>): Promise<void> {
     const { signal } = this.closing;
     let wait = FIRST_RETRY_MS;
@@ -116,6 +133,7 @@ export class PublicAddress extends Emitter<{ change: { moved: boolean } }> {
       wait = this.error ? Math.min(2 * wait, MAX_RETRY_MS) : FIRST_RETRY_MS;
       this.update({ error: this.error ?? new CrabrixError('RELAY_UNAVAILABLE', 'The tunnel ended with its relay.') });
       await pause(wait, undefined, { signal }).catch(() => {});
+      await this.seated;
     }
   }
 

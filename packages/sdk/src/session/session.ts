@@ -29,7 +29,7 @@ export class RoomSession {
     readonly publicAddress?: PublicAddress,
   ) {
     new Previews(room);
-    room.on('connectionState', ({ name }) => name === 'closed' && publicAddress?.close());
+    publicAddress?.leadTo(room);
   }
 
   get expiresAt(): string {

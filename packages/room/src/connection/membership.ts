@@ -121,7 +121,9 @@ export class Membership extends Emitter<{ connectionState: ConnectionState; seat
       const { connectionState } = this;
       if (connectionState.name !== 'connected') return;
       const isAnswered = this.connection.ping();
-      await this.watch.until(() => isAnswered() || this.connectionState !== connectionState, REFRESH_MS);
+      const isOver = (): boolean => isAnswered() || this.connectionState !== connectionState;
+      // In halves: after this process has stood still, its timers fire before the answer that waits for it is read.
+      if (!(await this.watch.until(isOver, REFRESH_MS / 2))) await this.watch.until(isOver, REFRESH_MS / 2);
       if (this.connectionState === connectionState) this.isRefreshed = isAnswered;
     });
     return this.nextRefresh;

@@ -75,11 +75,9 @@ export class RoomSession {
     const unsubscribe = room.on('change', () => {
       if (room.view().revision === revision) revisions.remember(room.view());
     });
-    await room.watch.until(
-      () => !!revisions.recall(revision) || room.connectionState.name === 'closed',
-      CATCH_UP_MS,
-      signal,
-    );
+    const isOver = (): boolean => !!revisions.recall(revision) || room.connectionState.name === 'closed';
+    // On a slow link or a busy machine it may still be on its way, ahead of the answer to a ping.
+    if (!(await room.watch.until(isOver, CATCH_UP_MS, signal)) && !signal?.aborted) await room.refresh();
     unsubscribe();
   }
 

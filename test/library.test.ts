@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { jumpingClock } from './support/clock.ts';
 import { freePort } from './support/processes.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom } from './support/rooms.ts';
 
@@ -127,12 +128,13 @@ test("only the creator's key gives the creator's rights, and connecting again ke
 });
 
 test.each(['is ended', 'expires'])('after a room %s calls fail, and snapshot gives its last state', async (how) => {
-  const brief = { lifetimeMinutes: how === 'expires' ? 0.06 : 5 };
-  const { ada, link } = await startRoom(brief, { limits: { minLifetimeMinutes: 0 } });
+  const { clock, jump } = jumpingClock();
+  const { ada, link } = await startRoom({ lifetimeMinutes: 5 }, { clock });
   const ended = new Promise((resolve) => ada.on('ended', ({ error }) => resolve(error.code)));
   const waiting = failure(ada.status({ waitMs: 25_000 }));
-  expect(ada.warning).toMatch(/expires in [15] min/);
+  expect(ada.warning).toMatch(/expires in 5 min/);
   if (how === 'is ended') await ada.endRoom();
+  else jump(6 * 60_000);
   expect(await ended).toBe('ROOM_EXPIRED');
   const errors = await Promise.all([waiting, ...[ada.read('main.rs'), ada.say('hi'), joined(link)].map(failure)]);
   expect(errors.map(({ code }) => code)).toEqual(Array(4).fill('ROOM_EXPIRED'));

@@ -1,5 +1,5 @@
 import { sessionOf } from '@crabrix/sdk/seat';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { failure, joined, startRoom, typist } from './support/rooms.ts';
 
 test('a wait lists only what others did after the cursor, with the diff, and blocks no other call', async () => {
@@ -44,12 +44,16 @@ test('typing wakes a waiting caller only once it pauses, as one event', async ()
   const { ada, created, link } = await startRoom();
   const { type } = await typist(link);
   const { cursor } = await ada.status({ since: created.cursor, waitMs: 25_000 });
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
   const waiting = ada.status({ since: cursor, waitMs: 25_000, includeDiff: true });
   for (const [index, key] of [...'// slowly\n'].entries()) {
     const heard = new Promise((resolve) => ada.on('change', resolve));
     type('util.rs', index, key);
     await heard;
+    vi.setSystemTime(Date.now() + 1400);
   }
+  vi.setSystemTime(Date.now() + 100);
   const { events, diff } = await waiting;
   expect(events).toMatchObject([{ kind: 'edit', by: 'Ty', paths: ['util.rs'] }]);
   expect(diff).toContain('+// slowly\n');

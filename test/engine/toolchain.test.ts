@@ -164,7 +164,7 @@ test('closing the engine abandons its download', async () => {
 });
 
 test('a relay that cannot fetch says why', async () => {
-  await registry([refuse, refuse, refuse]);
+  await registry(Array(1000).fill(refuse));
   const { port } = await listen(createToolchainHandler({ home: scratchFolder() }));
   const get = (name: string) => fetch(`http://127.0.0.1:${port}/toolchain/${name}`);
   await expect

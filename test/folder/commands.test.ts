@@ -77,10 +77,12 @@ test('an answer counts only for a diff that was shown', async () => {
   pair.types('a');
   await pair.hears('Not accepted');
   await pair.hears('Type a to accept');
+  await pair.switchClock();
   await put(guest, { 'build.rs': 'fn main() { evil(); }\n' });
   await pair.hears('evil');
   pair.types('a');
   await pair.hears('Not accepted');
+  await pair.switchClock();
   expect([folder.has('build.rs'), (await guest.runtimeClients()).clients]).toEqual([false, []]);
   pair.types('r build.rs');
   await pair.hears('Rejected build.rs');

@@ -4,9 +4,17 @@ import { expect, onTestFinished } from 'vitest';
 import { environment } from '../support/commands.ts';
 import { CLI } from '../support/processes.ts';
 
+const STOPPABLE_CLOCK = `data:text/javascript,const { now } = Date;
+process.on('SIGUSR2', () => {
+  const at = now();
+  if (Date.now === now) Date.now = () => at;
+  else Date.now = now;
+  console.error('Clock switched.');
+})`;
+
 /** The built `pair` or `join`, with a person at it. */
 export function startCommand(args: string[], env: Record<string, string | undefined>) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: environment(env) });
+  const child = spawn(process.execPath, ['--import', STOPPABLE_CLOCK, CLI, ...args], { env: environment(env) });
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const)
@@ -24,6 +32,11 @@ export function startCommand(args: string[], env: Record<string, string | undefi
     output,
     hears,
     types: (line: string) => child.stdin.write(`${line}\n`),
+    /** Stops its clock, so that what is typed comes at once however slow the machine, or lets it run again. */
+    async switchClock() {
+      child.kill('SIGUSR2');
+      await hears('Clock switched.');
+    },
     exit: once(child, 'close').then(([status]) => status),
     async firstLine() {
       await expect.poll(() => (output.stdout.includes('\n') ? '\n' : output.stderr)).toBe('\n');

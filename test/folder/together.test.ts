@@ -84,7 +84,8 @@ describeWith(['chromium', 'vim', 'cargo'], 'two checkouts, a page and an MCP cli
       byVim(),
       succeed('sed', ['-i', '$a pub  fn  by_sed( ){ }', FILE], { cwd: right.path }),
     ]);
-    await expect.poll(() => left.read(FILE)).toContain('by_sed');
+    // Half of the page's comment is not Rust.
+    for (const words of ['by_sed', '// by page\n']) await expect.poll(() => left.read(FILE)).toContain(words);
     await succeed(cargo, ['fmt'], { cwd: join(left.path, FILE, '../..') });
 
     const changes = (folder: WorkFolder) =>

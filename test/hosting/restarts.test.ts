@@ -9,6 +9,7 @@ import { localUrl } from '../../packages/sdk/src/connection/local-relay.ts';
 import { crabrix, environment } from '../support/commands.ts';
 import { freePort, mcpClient, ROOT, scratchFolder } from '../support/processes.ts';
 import { FILES, failure, joined, newClient, startRelay, startRoom } from '../support/rooms.ts';
+import { startTap } from '../support/tap.ts';
 import { gatedTypist } from './gate.ts';
 import { end, get, relayProcess } from './servers.ts';
 
@@ -81,16 +82,18 @@ test('a relay forgets the orders of expired rooms, and works without a folder th
 });
 
 test('showing the end of a room to the relay keeps no program running', async () => {
-  const relay = await startRelay({ metrics: { port: 0 } });
+  const tap = await startTap((await startRelay()).port);
   const program = `
     const { Crabrix } = await import(${JSON.stringify(pathToFileURL(join(ROOT, 'dist', 'index.js')))});
-    const crabrix = new Crabrix({ relay: '${relay.url}' });
+    const crabrix = new Crabrix({ relay: '${tap.url}' });
     await crabrix.create({ name: 'Brief' });
     await crabrix.endRoom();
-    const sockets = async () => (await (await fetch('${relay.metricsUrl}')).text()).match(/^crabrix_sockets (\\d+)/m)[1];
-    for (const count of ['0', '1']) while ((await sockets()) !== count) await new Promise((go) => setTimeout(go, 50));
+    for await (const _ of process.stdin);
     console.log('witnessed');`;
-  const options = { env: environment(), timeout: 50_000 };
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
-  expect(stdout).toBe('witnessed\n');
+  const options = { env: environment(), timeout: 100_000 };
+  const running = promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
+  // The second socket has sent its request, and then the end.
+  await expect.poll(() => tap.streams[1]?.toRelay.length ?? 0).toBeGreaterThan(1);
+  running.child.stdin!.end();
+  expect((await running).stdout).toBe('witnessed\n');
 });

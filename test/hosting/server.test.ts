@@ -136,7 +136,7 @@ describe('pages', () => {
 describeWith('openssl', 'TLS', () => {
   test('the names in the certificate are served, and a renewed one is taken without closing sockets', async () => {
     const [first, second] = [selfSigned('DNS:relay.example,IP:127.0.0.1'), selfSigned()];
-    const relay = await startRelay({ tls: first, limits: { maxJoinSeconds: 2 } });
+    const relay = await startRelay({ tls: first });
     const named = (Host: string) =>
       raw(relay.url, {
         ca: first.cert,
@@ -150,7 +150,18 @@ describeWith('openssl', 'TLS', () => {
     expect(() => relay.renewTls({ cert: second.cert, key: first.key })).toThrow('cannot be used');
     relay.renewTls(second);
     expect((await get(`${relay.url}/meta/health`, { ca: second.cert })).status).toBe(200);
-    expect(await tcp(relay.port).closed).toBe('');
+    expect(await client.append()).toBe('ack');
+  });
+
+  test('a connection that never shakes hands is closed, and an older one with a seat is not', async () => {
+    const tls = selfSigned();
+    const { url, port } = await startRelay({ tls, limits: { maxJoinSeconds: 1 } });
+    // On a busy machine the relay is right to turn away a client that takes over that second.
+    const client = await vi.waitUntil(async () => {
+      const each = raw(url, { ca: tls.cert });
+      return (await each.create(rawRoom())) === 'sync' && each;
+    }, 60_000);
+    expect(await tcp(port).closed).toBe('');
     expect(await client.append()).toBe('ack');
   });
 });

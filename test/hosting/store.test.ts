@@ -1,16 +1,18 @@
-import { NO_EPOCH, randomBytes, systemClock, toHex } from '@crabrix/protocol';
+import { type Clock, NO_EPOCH, randomBytes, systemClock, toHex } from '@crabrix/protocol';
 import { DEFAULT_RELAY_LIMITS, MemoryStore, type RelayLimits } from '@crabrix/relay';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Monitor } from '../../relay/src/monitor.ts';
 import { RedisStore } from '../../relay/src/stores/redis/store.ts';
 import type { RoomStore } from '../../relay/src/stores/store.ts';
 import type { Claim } from '../../relay/src/stores/transaction.ts';
+import { jumpingClock } from '../support/clock.ts';
 import { describeWith } from '../support/programs.ts';
 import { noise } from './raw.ts';
 import { startValkey } from './servers.ts';
 
 const EPOCH = 'e'.repeat(16);
 const KIB = 1024;
+const LIFETIME_MS = 600_000;
 const hex = (bytes: number) => toHex(randomBytes(bytes));
 const text = (value: string) => new TextEncoder().encode(value);
 /** Bytes as text, so that buffers and arrays compare alike. */
@@ -23,7 +25,7 @@ const plain = (value: any): any => {
 const newRoom = (changes = {}) => ({
   roomId: hex(16),
   header: text('header'),
-  expiresAt: Date.now() + 60_000,
+  expiresAt: Date.now() + LIFETIME_MS,
   epoch: EPOCH,
   snapshot: text('start'),
   payer: '192.0.2.1' as string | undefined,
@@ -61,8 +63,9 @@ async function seated(store: RoomStore, changes = {}) {
 }
 
 /** `open` gives two handles on one store, as two relays would have. */
-function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore]>) {
-  const stores = (limits: Partial<RelayLimits> = {}) => open({ ...DEFAULT_RELAY_LIMITS, ...limits });
+function everyStore(open: (limits: RelayLimits, clock: Clock) => Promise<[RoomStore, RoomStore]>) {
+  const stores = (limits: Partial<RelayLimits> = {}, clock = systemClock) =>
+    open({ ...DEFAULT_RELAY_LIMITS, ...limits }, clock);
 
   test('creating a room that exists changes nothing', async () => {
     const [a, b] = await stores();
@@ -299,41 +302,41 @@ function everyStore(open: (limits: RelayLimits) => Promise<[RoomStore, RoomStore
   });
 
   test('an ended room cannot be brought back, and an expired one leaves nothing', async () => {
-    const [a, b] = await stores({ maxRoomsPerAddress: 2 });
-    const ended = await seated(a, { expiresAt: Date.now() + 3000 });
-    const expiring = await seated(a, { expiresAt: Date.now() + 3000 });
+    const { clock, jump } = jumpingClock();
+    const [a, b] = await stores({ maxRoomsPerAddress: 2 }, clock);
+    const [ended, expiring] = [await seated(a), await seated(a)];
     await b.end(ended.roomId, text('end'));
     await b.create(ended.room);
     expect([await a.header(ended.roomId), await a.claim(claimOn(ended.roomId))]).toEqual(['ended', 'ended']);
     expect(await ended.append('x')).toMatchObject({ refused: 'ended' });
+    jump(LIFETIME_MS);
     await expect.poll(() => expiring.events).toEqual([{ kind: 'closed', reason: 'expired' }]);
     await expect.poll(() => a.usage()).toEqual({ rooms: 0, bytes: 0 });
     expect(ended.events).toEqual([{ kind: 'order', packet: 'end' }]);
     expect(await a.header(expiring.roomId)).toBe('unknown');
-    await seated(a);
-    await seated(b);
+    for (const store of [a, b]) await seated(store, { expiresAt: clock.now() + LIFETIME_MS });
   });
 }
 
 describe('the memory store', () =>
-  everyStore(async (limits) => {
-    const store = new MemoryStore(limits, systemClock);
+  everyStore(async (limits, clock) => {
+    const store = new MemoryStore(limits, clock);
     onTestFinished(() => store.close());
     return [store, store];
   }));
 
 describeWith('valkey-server', 'the Redis store', (program) => {
-  const QUICK = { beatMs: 50, answerMs: 1500, leaseMs: 2000 };
-  async function open(url: string, limits = DEFAULT_RELAY_LIMITS, timing?: typeof QUICK) {
-    const store = await RedisStore.open(url, limits, systemClock, new Monitor(undefined), timing);
+  const QUICK = { beatMs: 50, answerMs: 5000, leaseMs: 60_000 };
+  async function open(url: string, limits = DEFAULT_RELAY_LIMITS, timing?: typeof QUICK, clock = systemClock) {
+    const store = await RedisStore.open(url, limits, clock, new Monitor(undefined), timing);
     onTestFinished(() => store.close());
     return store;
   }
   const LOST = { kind: 'closed', reason: 'store' };
 
-  everyStore(async (limits) => {
+  everyStore(async (limits, clock) => {
     const { url } = await startValkey(program);
-    return [await open(url, limits), await open(url, limits)];
+    return [await open(url, limits, undefined, clock), await open(url, limits, undefined, clock)];
   });
 
   test.each(['pubsub', 'normal'])(
@@ -362,11 +365,13 @@ describeWith('valkey-server', 'the Redis store', (program) => {
   });
 
   test('the seats of a relay that stops renewing its lease are freed and announced', async () => {
-    const { url } = await startValkey(program);
-    const [alive, stalled] = [await open(url), await open(url, undefined, { ...QUICK, beatMs: 60_000 })];
+    const { url, command } = await startValkey(program);
+    const [alive, stalled] = [await open(url), await open(url, undefined, { ...QUICK, beatMs: 600_000 })];
     const { roomId, events, claim } = await seated(alive);
     const ghost = claimOn(roomId);
     await stalled.claim(ghost);
+    // Leases run on the server's clock, so this one is moved back by its length.
+    await command(`ZINCRBY crabrix:0:relays ${-QUICK.leaseMs} ${(stalled as any).link.name}`);
     await expect.poll(() => events.at(-1)).toEqual({ kind: 'left', seat: ghost.seat, deliberate: false });
     expect((await alive.editors(roomId)).seats).toEqual([claim.seat]);
     expect(await stalled.append(ghost, entry('x'))).toMatchObject({ refused: 'displaced' });
@@ -430,12 +435,14 @@ describeWith('valkey-server', 'the Redis store', (program) => {
 
   test('a server that is out of memory refuses whole writes, and the relay stays linked', async () => {
     const valkey = await startValkey(program);
-    const store = await open(valkey.url, undefined, QUICK);
-    const { roomId, append, events } = await seated(store, { expiresAt: Date.now() + 3000 });
+    const { clock, jump } = jumpingClock();
+    const store = await open(valkey.url, undefined, QUICK, clock);
+    const { roomId, append, events } = await seated(store);
     await valkey.command('CONFIG SET maxmemory 1');
     await expect(append('x')).rejects.toThrow('OOM');
     await expect(store.create(newRoom())).rejects.toThrow('OOM');
     expect(await store.read(roomId, EPOCH, 0)).toMatchObject({ packets: [] });
+    jump(LIFETIME_MS);
     await expect.poll(() => events).toEqual([{ kind: 'closed', reason: 'expired' }]);
     expect(await valkey.command('KEYS *')).not.toMatch(/room|usage|ledger|expiries/);
   });

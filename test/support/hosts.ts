@@ -1,11 +1,11 @@
 import { createWasmEngine } from '@crabrix/engine/node';
-import { type Clock, systemClock } from '@crabrix/protocol';
 import type { Dial, Socket } from '@crabrix/room';
 import { type Engine, type Operation, Runtime } from '@crabrix/runtime';
 import type { Crabrix } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { perform } from '../engine/jobs.ts';
+import { jumpingClock } from './clock.ts';
 import { CACHE } from './programs.ts';
 import { startRoom, typist } from './rooms.ts';
 
@@ -51,30 +51,6 @@ export function holdNextJob(engine: Engine) {
     return engine.start({ ...request, loading }, listener);
   });
   return () => release();
-}
-
-/** A real clock that can also jump. With `late`, timers never fire early, as in a hidden tab or on a sleeping device. */
-function jumpingClock() {
-  let offset = 0;
-  const timers = new Set<{ at: number; fire(): void }>();
-  const clock: Clock = {
-    now: () => Date.now() + offset,
-    after(ms, run) {
-      const cancel = () => {
-        cancelReal();
-        timers.delete(timer);
-      };
-      const timer = { at: clock.now() + ms, fire: () => [cancel(), run()] };
-      const cancelReal = systemClock.after(ms, timer.fire);
-      timers.add(timer);
-      return cancel;
-    },
-  };
-  const jump = (ms: number, { late = false } = {}) => {
-    offset += ms;
-    for (const timer of late ? [] : [...timers]) if (timers.has(timer) && timer.at <= clock.now()) timer.fire();
-  };
-  return { clock, jump };
 }
 
 /** A participant as the page is one, whose clock can jump and whose network can go away. */

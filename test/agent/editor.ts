@@ -10,16 +10,19 @@ export interface EditorSetup {
   relay: string;
   model: string;
   home: string;
+  flags?: string[];
   /** Stands for the person: the kind of option that they choose. */
   choose?(question: any): string | undefined | Promise<string | undefined>;
+  /** Takes what ends the process. By default that is called when the test ends. */
+  defer?(end: () => void): void;
 }
 
 /** The ACP SDK's own client, with a `crabrix acp` process. */
-export async function acpEditor({ relay, model, home, choose }: EditorSetup) {
+export async function acpEditor({ relay, model, home, flags = [], choose, defer = onTestFinished }: EditorSetup) {
   const env = environment({ CRABRIX_HOME: home, CRABRIX_ENGINE: 'native', OPENAI_API_KEY: KEY });
-  const args = [CLI, 'acp', '--model', 'scripted', '--base-url', model, '--relay', relay];
+  const args = [CLI, 'acp', '--model', 'scripted', '--base-url', model, '--relay', relay, ...flags];
   const child = spawn(process.execPath, args, { env, stdio: ['pipe', 'pipe', 'inherit'] });
-  onTestFinished(() => void child.kill('SIGKILL'));
+  defer(() => void child.kill('SIGKILL'));
   let stdout = '';
   child.stdout.on('data', (data) => (stdout += data));
   const [updates, questions]: any[][] = [[], []];

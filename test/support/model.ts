@@ -85,7 +85,7 @@ export const fixing = (beforeEdit: () => unknown = () => {}): Turn[] => [
 ];
 
 /** An OpenAI-compatible endpoint on loopback that plays `turns` in order. */
-export async function scriptedModel(...turns: Turn[]) {
+export async function serveModel(turns: Turn[]) {
   const asked: Asked[] = [];
   const server = createServer(async (request, response) => {
     const { headers, url } = request;
@@ -99,9 +99,16 @@ export async function scriptedModel(...turns: Turn[]) {
     asked.push({ ...body, headers, last: body.messages.at(-1).content });
     return (turns.shift() ?? refuses(400, { message: 'The script has ended.' }))(response, asked.at(-1)!);
   });
-  onTestFinished(() => server.close().closeAllConnections());
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, asked, turns };
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  return { url, asked, turns, close: () => server.close().closeAllConnections() };
+}
+
+/** The same, until the test ends. */
+export async function scriptedModel(...turns: Turn[]) {
+  const { close, ...model } = await serveModel(turns);
+  onTestFinished(close);
+  return model;
 }
 
 /** `crabrix agent` in a room, once it listens. */

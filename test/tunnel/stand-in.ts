@@ -13,8 +13,7 @@ export function isRunning(pid: number) {
 }
 
 /** With `env`, the `cloudflared` on the PATH is the stand-in, and its certificate is trusted. */
-export function cloudflaredStandIn() {
-  const folder = scratchFolder();
+export function cloudflaredStandIn(folder = scratchFolder()) {
   const { cert: ca, certFile } = selfSigned(undefined, folder);
   const script = `#!/bin/sh\nexec '${process.execPath}' '${join(ROOT, 'test/tunnel/cloudflared.mjs')}' "$@"\n`;
   writeFileSync(join(folder, 'cloudflared'), script, { mode: 0o755 });

@@ -14,6 +14,9 @@ export interface Driver {
   close(): Promise<unknown>;
 }
 
+/** In place of a relay's address: this machine's own relay, behind a tunnel. */
+export const PUBLIC = '--public';
+
 export interface Interface {
   /** The rows that it has no feature for. */
   lacks?: RegExp;
@@ -28,11 +31,14 @@ export async function answer(work: () => Promise<unknown>): Promise<Answer> {
 }
 
 /** One of `programs/`. Each prints a line when it is ready, then times one call for each line of JSON that it reads. */
-export function program(command: string, ...args: string[]): Interface {
+export function program(command: string, args: string[] = [], added?: object): Interface {
   return {
     lacks: /^diff|go to/,
     async start(relay) {
-      const child = spawn(command, [...args, relay], { stdio: ['pipe', 'pipe', 'inherit'] });
+      const child = spawn(command, [...args, relay], {
+        env: { ...process.env, ...added },
+        stdio: ['pipe', 'pipe', 'inherit'],
+      });
       const closed = once(child, 'close');
       const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
       const next = async (): Promise<Answer> => {

@@ -1,38 +1,26 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { readTree, succeed, writeTree } from '../../support/commands.ts';
-import { type Answer, answer, type Driver, type Interface, program } from './driver.ts';
+import { type Running, serve } from './command.ts';
+import { type Answer, answer, type Driver, type Interface, PUBLIC, program } from './driver.ts';
 import { CLI, newFolder, ROOT, scratch, WORK } from './places.ts';
 
 const PROGRAMS = join(ROOT, 'test/bench/wide/programs');
 
-export const library = program(process.execPath, join(PROGRAMS, 'library.mjs'));
+export const libraryWith = (env?: object): Interface => program(process.execPath, [join(PROGRAMS, 'library.mjs')], env);
 
 const settings = () => ({ CRABRIX_HOME: process.env.CRABRIX_HOME!, CRABRIX_ENGINE: process.env.CRABRIX_ENGINE ?? '' });
 
-/** Starts a command that keeps running, and gives the first line that it prints. */
-export async function serve(...args: string[]): Promise<{ first: string; close(): Promise<unknown> }> {
-  const child = spawn(process.execPath, [CLI, ...args]);
-  const complaint = text(child.stderr);
-  const closed = once(child, 'close');
-  const [first] = await Promise.race([once(createInterface(child.stdout), 'line'), closed]);
-  if (typeof first !== 'string') throw new Error(`crabrix ${args[0]} ended early. ${await complaint}`);
-  const close = (): Promise<unknown> => {
-    child.kill();
-    return closed;
-  };
-  return { first, close };
-}
-
-const mcpFlags = (relay: string): string[] => ['--relay', relay, '--allow-run', '--allow-folder', scratch];
+const mcpFlags = (relay: string): string[] => [
+  relay === PUBLIC ? PUBLIC : `--relay=${relay}`,
+  '--allow-run',
+  '--allow-folder',
+  scratch,
+];
 
 async function mcpDriver(transport: Transport, stop?: () => Promise<unknown>): Promise<Driver> {
   const client = new Client({ name: 'bench', version: '1' });
@@ -55,19 +43,21 @@ async function mcpDriver(transport: Transport, stop?: () => Promise<unknown>): P
 }
 
 /** A tool's result is bounded, so a model has no call that saves a large project. */
-export const mcp: Interface = {
-  lacks: /door|held|^diff|^save|go to/,
+const MCP_LACKS = /door|held|^diff|^save|go to|from a folder/;
+
+export const mcpWith = (added?: object): Interface => ({
+  lacks: MCP_LACKS,
   start(relay) {
-    const env = { ...process.env, ...settings() };
+    const env = { ...process.env, ...settings(), ...added };
     return mcpDriver(new StdioClientTransport({ command: process.execPath, args: [CLI, ...mcpFlags(relay)], env }));
   },
-};
+});
 
 export const mcpOverHttp: Interface = {
-  lacks: mcp.lacks,
+  lacks: MCP_LACKS,
   async start(relay) {
     const file = join(newFolder(), 'token');
-    const { first, close } = await serve('mcp', '--http', '--port=0', '--token-file', file, ...mcpFlags(relay));
+    const { first, close } = await serve(['mcp', '--http', '--port=0', '--token-file', file, ...mcpFlags(relay)]);
     const requestInit = { headers: { authorization: `Bearer ${readFileSync(file, 'utf8').trim()}` } };
     return mcpDriver(new StreamableHTTPClientTransport(new URL(/http:\S+/.exec(first)![0]), { requestInit }), close);
   },
@@ -75,12 +65,12 @@ export const mcpOverHttp: Interface = {
 
 /** Every call is a process that enters the room, so neither a job nor a cursor outlasts one. */
 export const commandLine: Interface = {
-  lacks: /door|held|step|input|since|go to/,
+  lacks: /door|held|step|input|since|go to|from a folder/,
   async start(relay) {
     const env = { ...settings(), CRABRIX_RELAY: relay, CRABRIX_LINK: '' };
     const command = (args: string[], input?: string): Promise<Answer> =>
       answer(() => succeed(process.execPath, [CLI, ...args], { env, input }));
-    let joined: Awaited<ReturnType<typeof serve>> | undefined;
+    let joined: Running | undefined;
     await command(['--version']);
     return {
       async call(tool, input = {}) {
@@ -90,7 +80,7 @@ export const commandLine: Interface = {
         }
         if (tool === 'diff') return command(['diff']);
         if (tool === 'connect' && input.folder)
-          return answer(async () => (joined = await serve('join', input.link, input.folder, '--json', '--no-run')));
+          return answer(async () => (joined = await serve(['join', input.link, input.folder, '--json', '--no-run'])));
         const { ms, result } = await (tool === 'create'
           ? command(['share', writeTree(newFolder(), input.files), '--json'])
           : command(['call', tool, '-', '--allow-run'], JSON.stringify(input)));

@@ -1,5 +1,6 @@
 // Times every feature through every interface. docs/performance.md explains the rows.
-// npm run bench:wide -- [library] [mcp] [http] [cli] [go] [rust] [page] [analysis] [history] [keystroke]
+// npm run bench:wide -- [library] [mcp] [http] [cli] [pair] [go] [rust] [page]
+//                       [agent] [acp] [tunnel] [analysis] [history] [keystroke]
 //   --project DIR   a project to set beside the tiny one, in place of a large made-up one; repeatable
 //   --only PATTERN  only the rows that match
 //   --skip PATTERN  leave out the rows that match
@@ -12,20 +13,23 @@ import { launchChromium } from '../../support/browser.ts';
 import { run } from '../../support/commands.ts';
 import { CACHE, findProgram, type Program } from '../../support/programs.ts';
 import { type Figures, markdownTable, rounded } from '../figures.ts';
-import { measureAnalysis } from './analysis.ts';
 import type { Interface } from './driver.ts';
-import { measureHistory } from './history.ts';
-import { buildGo, buildRust, commandLine, library, mcp, mcpOverHttp } from './interfaces.ts';
-import { measureKeystroke } from './keystroke.ts';
+import { buildGo, buildRust, commandLine, libraryWith, mcpOverHttp, mcpWith } from './interfaces.ts';
 import { inPage } from './page.ts';
-import { type Peer, withPeer } from './peer.ts';
+import { pair } from './pair.ts';
+import { measureAnalysis } from './parts/analysis.ts';
+import { measureAcp, measureAgent } from './parts/assistants.ts';
+import { measureHistory } from './parts/history.ts';
+import { measureKeystroke } from './parts/keystroke.ts';
+import { measureTunnel } from './parts/tunnel.ts';
+import { withPeer } from './peer.ts';
 import { editing } from './rows/editing.ts';
 import { asking, entering } from './rows/entering.ts';
 import { folder } from './rows/folder.ts';
 import { jobs } from './rows/jobs.ts';
 import { reading } from './rows/reading.ts';
 import { fromFolder, large, tiny } from './samples.ts';
-import { Steps } from './steps.ts';
+import { Rows, Steps } from './steps.ts';
 
 process.env.CRABRIX_HOME ||= CACHE;
 
@@ -46,15 +50,22 @@ let browser: Browser | undefined;
 const chromium = async (): Promise<Browser> => (browser ??= await launchChromium(need('chromium')));
 
 const INTERFACES: Record<string, () => Interface | Promise<Interface>> = {
-  library: () => library,
-  mcp: () => mcp,
+  library: libraryWith,
+  mcp: mcpWith,
   http: () => mcpOverHttp,
   cli: () => commandLine,
+  pair: () => pair,
   go: () => buildGo(need('go')),
   rust: () => buildRust(need('cargo')),
   page: async () => inPage(await chromium()),
 };
-const PARTS = [...Object.keys(INTERFACES), 'analysis', 'history', 'keystroke'];
+const OTHERS: Record<string, (rows: Rows) => Promise<void>> = {
+  agent: measureAgent,
+  acp: measureAcp,
+  tunnel: measureTunnel,
+  analysis: measureAnalysis,
+};
+const PARTS = [...Object.keys({ ...INTERFACES, ...OTHERS }), 'history', 'keystroke'];
 const unknown = positionals.find((name) => !PARTS.includes(name));
 if (unknown) throw new Error(`There is no part ${unknown}. Choose from: ${PARTS.join(', ')}.`);
 const wants = (part: string): boolean => positionals.length === 0 || positionals.includes(part);
@@ -82,29 +93,33 @@ for (const { title, files } of samples) {
 }
 console.log('* marks a row whose work grows with the project. No other row should.');
 
-async function measureFeatures(subject: Interface, peer: Peer): Promise<Figures> {
-  const isWanted = (row: string): boolean => !!row.match(values.only ?? '') && !(values.skip && row.match(values.skip));
-  const steps = new Steps(subject, peer, isWanted);
+const isWanted = (row: string): boolean => !!row.match(values.only ?? '') && !(values.skip && row.match(values.skip));
+
+async function measureFeatures(subject: Interface, column: Rows): Promise<void> {
+  const steps = new Steps(subject, column);
   try {
     for (const rows of [entering, reading, editing, jobs, folder, asking]) await rows(steps);
   } finally {
     await steps.driver?.close();
   }
-  return steps.figures;
 }
 
-async function onEverySample(title: string, measure: (peer: Peer) => Promise<Figures>): Promise<void> {
+async function onEverySample(title: string, measure: (rows: Rows) => Promise<void>): Promise<void> {
   const columns: Record<string, Figures> = {};
-  for (const sample of samples) columns[sample.title] = await withPeer(sample, seed, measure);
+  for (const sample of samples) {
+    const figures: Figures = {};
+    await withPeer(sample, seed, (peer) => measure(new Rows(peer, isWanted, figures)));
+    columns[sample.title] = figures;
+  }
   print(title, columns);
 }
 
 try {
   for (const [name, prepare] of Object.entries(INTERFACES)) {
     const subject = wants(name) && (await prepare());
-    if (subject) await onEverySample(name, (peer) => measureFeatures(subject, peer));
+    if (subject) await onEverySample(name, (rows) => measureFeatures(subject, rows));
   }
-  if (wants('analysis')) await onEverySample('analysis', measureAnalysis);
+  for (const [name, measure] of Object.entries(OTHERS)) if (wants(name)) await onEverySample(name, measure);
   if (wants('history')) {
     const { young, old } = await withPeer(samples[0]!, seed, (peer) => measureHistory(peer, seed));
     print('history', { 'after 10 edits': young, 'after 10,000': old });

@@ -3,10 +3,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Crabrix, type CrabrixEvents } from '@crabrix/sdk';
-import { CLI } from './places.ts';
+import { writeTree } from '../../support/commands.ts';
+import { CLI, newFolder } from './places.ts';
 import { type Sample, Script } from './samples.ts';
 
-const GIVE_UP_MS = 60_000;
+export const GIVE_UP_MS = 60_000;
 const MANY = 1_000_000;
 
 export async function until(what: string, condition: () => Promise<boolean>): Promise<void> {
@@ -38,6 +39,18 @@ export class Peer {
 
   async create(): Promise<void> {
     ({ link: this.link, revision: this.revision } = await this.client.create(this.project));
+  }
+
+  /** A new folder that holds the sample. */
+  checkout(): string {
+    return writeTree(newFolder(), this.sample.files);
+  }
+
+  /** Enters another's new room, which must hold the sample. `near` is its link for this process. */
+  async inspect(link: string, near = link): Promise<void> {
+    this.link = link;
+    ({ revision: this.revision } = await this.client.connect(near));
+    assert.deepEqual((await this.client.snapshot()).document.files, this.sample.files);
   }
 
   async edit(): Promise<void> {

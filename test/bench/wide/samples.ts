@@ -31,6 +31,7 @@ name = "probe"
 version = "0.1.0"
 edition = "2021"
 build = false
+autolib = false
 autobins = false
 autotests = false
 autoexamples = false

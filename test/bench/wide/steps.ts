@@ -7,20 +7,17 @@ import { STEPS } from './samples.ts';
 /** A step is repeated up to `STEPS` times, and no more once it has taken this long. */
 const ENOUGH_MS = 250;
 
-/** Times the steps of one interface on one sample, checking each result. */
-export class Steps {
-  readonly figures: Figures = {};
-  driver!: Driver;
-
+/** One column of figures: those of one sample. */
+export class Rows {
   constructor(
-    readonly subject: Interface,
     readonly peer: Peer,
-    private readonly isWanted: (row: string) => boolean,
+    readonly isWanted: (row: string) => boolean,
+    readonly figures: Figures = {},
   ) {}
 
   /** `step` gives the time that it took. Resolves to whether the row was measured. */
   async row(name: string, step: () => Promise<number>, times = STEPS): Promise<boolean> {
-    if (this.subject.lacks?.test(name) || !this.isWanted(name)) return false;
+    if (!this.isWanted(name)) return false;
     await this.always(name, step, times);
     return true;
   }
@@ -32,6 +29,18 @@ export class Steps {
     do taken.push(await step());
     while (taken.length < times && performance.now() < enoughAt);
     this.figures[name] = median(taken);
+  }
+}
+
+/** Times the steps of one interface, checking each result. */
+export class Steps extends Rows {
+  driver!: Driver;
+
+  constructor(
+    readonly subject: Interface,
+    { peer, isWanted, figures }: Rows,
+  ) {
+    super(peer, (row) => !subject.lacks?.test(row) && isWanted(row), figures);
   }
 
   async call(tool: string, input: object, check: (result: any) => unknown): Promise<number> {

@@ -1,7 +1,8 @@
 import { createInterface } from 'node:readline';
 import { Crabrix } from 'crabrix';
 
-const client = new Crabrix({ relay: process.argv[2], allowRun: true });
+const relay = process.argv[2];
+const client = new Crabrix({ ...(relay === '--public' ? { public: true } : { relay }), allowRun: true });
 const WAIT = { waitMs: 25_000 };
 
 async function atRest(job) {

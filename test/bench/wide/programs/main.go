@@ -27,6 +27,9 @@ var plan *crabrix.Plan
 func call(ctx context.Context, client *crabrix.Client, r request) (any, error) {
 	switch r.Tool {
 	case "create":
+		if r.Folder != "" {
+			return client.Create(ctx, crabrix.CreateOptions{Folder: r.Folder})
+		}
 		return client.Create(ctx, crabrix.CreateOptions{Name: r.Name, Files: r.Files, EntryFile: r.EntryFile, Edition: r.Edition})
 	case "connect":
 		return client.ConnectWith(ctx, r.Link, crabrix.ConnectOptions{Folder: r.Folder})

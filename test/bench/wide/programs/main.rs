@@ -25,6 +25,9 @@ fn status(status: Status) -> Value {
 fn call(client: &Client, r: &Value, plan: &mut Option<Plan>) -> Result<Value> {
     let glob = r["glob"].as_str();
     Ok(match text(&r["tool"]) {
+        "create" if r["folder"].is_string() => {
+            json!({ "link": client.create(NewRoom::from_folder(text(&r["folder"])))?.link })
+        }
         "create" => {
             let files = r["files"].as_object().unwrap().iter().map(|(path, source)| (path, text(source)));
             let room = NewRoom::new(text(&r["name"])).files(files).entry_file(text(&r["entryFile"]));

@@ -7,18 +7,14 @@ import type { Steps } from '../steps.ts';
 /** Leaves the driver and the peer in a room that the peer made. */
 export async function entering(steps: Steps): Promise<void> {
   const { peer, subject } = steps;
-  const { client, sample } = peer;
+  const { sample } = peer;
   await steps.always('start', async () => {
     await steps.driver?.close();
     return timed(async () => (steps.driver = await subject.start(peer.relay)));
   });
-  const isCreator = await steps.row('create*', () =>
-    steps.call('create', peer.project, async ({ link }) => {
-      peer.link = link;
-      await client.connect(link);
-      assert.deepEqual((await client.snapshot()).document.files, sample.files);
-    }),
-  );
+  const create = (input: object): Promise<number> => steps.call('create', input, ({ link }) => peer.inspect(link));
+  await steps.row('create from a folder*', () => create({ folder: peer.checkout() }));
+  const isCreator = await steps.row('create*', () => create(peer.project));
   if (isCreator) await door(steps);
   await steps.always('connect*', async () => {
     await peer.create();

@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import type { Page } from 'playwright-core';
-import { ROOT } from './places.ts';
+import { ROOT } from '../places.ts';
 
 const SCRIPT = `
 import { defaultKeymap } from '@codemirror/commands';

@@ -6,11 +6,11 @@ import { joinRoom } from '@crabrix/room';
 import { Runtime } from '@crabrix/runtime';
 import { AnalysisClient, cursorAt } from '@crabrix/runtime/analysis';
 import { environment } from '@crabrix/sdk/environment';
-import { RUST_SRC_PATH } from '../../analysis/project.ts';
-import { type Figures, median, timed } from '../figures.ts';
-import { serve } from './interfaces.ts';
-import type { Peer } from './peer.ts';
-import { STEPS } from './samples.ts';
+import { RUST_SRC_PATH } from '../../../analysis/project.ts';
+import { median, timed } from '../../figures.ts';
+import { serve } from '../command.ts';
+import { STEPS } from '../samples.ts';
+import type { Rows } from '../steps.ts';
 
 const PATIENCE_MS = 300_000;
 const QUESTIONS: Record<string, (finding: any) => unknown> = {
@@ -23,16 +23,16 @@ const QUESTIONS: Record<string, (finding: any) => unknown> = {
 };
 
 /** A guest types a key and asks `crabrix runner --analyze`, through the client that the page uses. */
-export async function measureAnalysis(peer: Peer): Promise<Figures> {
+export async function measureAnalysis({ peer, figures }: Rows): Promise<void> {
   if (existsSync(RUST_SRC_PATH)) process.env.RUST_SRC_PATH ??= RUST_SRC_PATH;
   await peer.create();
   const room = await joinRoom(parseLink(peer.link), { environment, presence: { name: 'Guest', kind: 'person' } });
   const { controller } = await Runtime.open(room);
   await room.loadedView();
-  const runner = await serve('runner', peer.link, '--analyze');
+  const runner = await serve(['runner', peer.link, '--analyze']);
   try {
     const isReady = (): boolean => controller.analysts.some(({ state }) => state !== 'indexing');
-    const figures: Figures = { 'indexing*': await timed(() => room.watch.until(isReady, PATIENCE_MS)) };
+    figures['indexing*'] = await timed(() => room.watch.until(isReady, PATIENCE_MS));
     const client = new AnalysisClient(room, controller.rpc);
     const { id, text } = fileAt(room.view(), peer.sample.entryFile)!;
     for (const [kind, isRight] of Object.entries(QUESTIONS)) {
@@ -47,7 +47,6 @@ export async function measureAnalysis(peer: Peer): Promise<Figures> {
       while (taken.length < STEPS) taken.push(await timed(ask));
       figures[kind] = median(taken);
     }
-    return figures;
   } finally {
     room.leave();
     await runner.close();

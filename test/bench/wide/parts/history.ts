@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { Crabrix } from '@crabrix/sdk';
-import { type Figures, median, timed } from '../figures.ts';
-import { library } from './interfaces.ts';
-import { type Peer, until } from './peer.ts';
-import { NEEDLE, Script } from './samples.ts';
+import { type Figures, median, timed } from '../../figures.ts';
+import { libraryWith } from '../interfaces.ts';
+import { type Peer, until } from '../peer.ts';
+import { NEEDLE, Script } from '../samples.ts';
 
 const WARM_UP = 1500;
 const LATE = 10_000;
@@ -13,7 +13,7 @@ const YOUNG_ROOMS = 5;
 
 /** What an edit, a read and joining cost through the library in a young room and in an old one, with the peer attached. */
 export async function measureHistory(peer: Peer, seed: number): Promise<{ young: Figures; old: Figures }> {
-  const driver = await library.start(peer.relay);
+  const driver = await libraryWith().start(peer.relay);
   let revision = '';
 
   const apply = async (expectedRevision: string, changes: object, merge = false): Promise<number> => {

@@ -1,9 +1,8 @@
 import { inspect } from 'node:util';
 import { formatLink, parseLink } from '@crabrix/protocol';
-import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { freePort } from './support/processes.ts';
-import { FILES, failure, joined, newClient, startRoom } from './support/rooms.ts';
+import { FILES, failure, joined, lagBehind, newClient, startRoom } from './support/rooms.ts';
 
 const rename = (newText: string) => [{ path: 'util.rs', edits: [{ oldText: 'greet', newText }] }];
 
@@ -19,21 +18,20 @@ test('a revision that one client was just given works at once on another', async
   expect((await ada.read('util.rs')).text).toBe('// 19\n');
 });
 
-test('a client that has stood still for over a second neither misses a revision nor calls its read stale', async () => {
+test('a revision that is slow to arrive is not taken for unknown', async () => {
   const { ada, created, link } = await startRoom();
   const bo = await joined(link);
-  const standStill = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
-  const { connection } = (sessionOf(bo).room as any).membership;
-  const ping = connection.ping.bind(connection);
-  vi.spyOn(connection, 'ping').mockImplementationOnce(() => [setImmediate(standStill), ping()][1]);
-  expect(await bo.read('util.rs')).not.toHaveProperty('stale');
-
-  // Bo hears nothing more until he asks.
-  const { listener } = connection;
-  connection.listener = undefined;
-  vi.spyOn(connection, 'ping').mockImplementationOnce(() => [connection.listen(listener), ping()][1]);
+  lagBehind(bo);
   const { revision } = await ada.apply({ expectedRevision: created.revision, changes: rename('wave') });
   expect(await bo.apply({ expectedRevision: revision, name: 'Renamed' })).toMatchObject({ changed: true });
+});
+
+test('a read is not called stale because its own process has stood still for over a second', async () => {
+  const { ada } = await startRoom();
+  const reading = ada.read('util.rs');
+  await new Promise(setImmediate);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
+  expect(await reading).not.toHaveProperty('stale');
 });
 
 test('a merged edit finds text that another client has only just written', async () => {

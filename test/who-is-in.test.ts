@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { crabrix } from './support/commands.ts';
 import { scratchFolder } from './support/processes.ts';
-import { FILES, failure, joined, newClient, startRoom } from './support/rooms.ts';
+import { FILES, failure, joined, lagBehind, newClient, startRoom } from './support/rooms.ts';
 
 test('the creator locks a room and removes a participant, and each is told why they are out', async () => {
   const { ada, link } = await startRoom();
@@ -26,6 +26,15 @@ test('the creator locks a room and removes a participant, and each is told why t
   expect(await eve.connect(link)).toMatchObject({ locked: false });
   await expect.poll(() => heard).toEqual([{ locked: true }, { locked: false }]);
   expect((await failure(ada.lock('yes' as never))).code).toBe('INVALID_ARGUMENT');
+});
+
+test('connecting again is refused for someone who has yet to hear that they were removed', async () => {
+  const { ada, link } = await startRoom();
+  const eve = await joined(link, 'Eve');
+  const { id } = (await eve.status()).participants[0]!;
+  lagBehind(eve);
+  await ada.remove(id);
+  expect((await failure(eve.connect(link))).code).toBe('ACCESS_DENIED');
 });
 
 test('the creator gets into a room that is full and locked, and can end it', async () => {

@@ -3,7 +3,8 @@ import { createRelay, type RelayOptions } from '@crabrix/relay';
 import { type JoinOptions, joinRoom } from '@crabrix/room';
 import { Crabrix, type CrabrixOptions, type CreateOptions } from '@crabrix/sdk';
 import { dial } from '@crabrix/sdk/dial';
-import { onTestFinished } from 'vitest';
+import { sessionOf } from '@crabrix/sdk/seat';
+import { onTestFinished, vi } from 'vitest';
 import { Dice } from '../simulation/dice.ts';
 import { freePort } from './ports.ts';
 
@@ -48,6 +49,17 @@ export async function typist(link: string, arrival: Partial<JoinOptions> = {}) {
   onTestFinished(() => room.leave());
   const file = (path: string) => room.live.project.view().files.find((candidate) => candidate.path === path)!;
   return { room, file, type: (path: string, at: number, text: string) => room.live.type(file(path).id, at, 0, text) };
+}
+
+/** What the relay sends from now on is still on its way when the client next asks for news. */
+export function lagBehind(client: Crabrix) {
+  const { connection } = (sessionOf(client).room as any).membership;
+  const [{ listener }, ping] = [connection, connection.ping.bind(connection)];
+  connection.listener = undefined;
+  vi.spyOn(connection, 'ping').mockImplementationOnce(() => {
+    connection.listen(listener);
+    return ping();
+  });
 }
 
 export async function failure(call: Promise<unknown>) {

@@ -8,8 +8,9 @@ import { Connection, type Room } from '@crabrix/room';
  */
 export async function staysFor(room: Room, link: Link, signal: AbortSignal): Promise<boolean> {
   if (formatLink({ ...link, relay: room.link.relay }) !== formatLink(room.link)) return false;
-  if (link.relay === room.link.relay) return room.connectionState.name !== 'closed';
+  // The room may have ended or put this client out a moment ago.
   await room.refresh();
+  if (link.relay === room.link.relay) return room.connectionState.name !== 'closed';
   if (!room.mayBeStale || room.connectionState.name === 'closed' || room.rights.isCreator) return false;
   const [trial] = await Connection.open(link.relay, room.environment, signal);
   trial.close();

@@ -1,6 +1,6 @@
 export { BlobCache } from './content/blob-cache.ts';
 export { type Content, FileBlob, NotLoaded, sameContent } from './content/content.ts';
-export { decodeText, encodeText, type TextFormat } from './content/encoding.ts';
+export { decoded, decodeText, encodeText, type TextFormat } from './content/encoding.ts';
 export type { EncodedCommit } from './document/commit.ts';
 export { type ChangeKind, changedFiles, changesBetween, type FilePair, type ViewChange } from './document/compare.ts';
 export { contentsOfDiff, diffViews } from './document/diff.ts';
@@ -30,8 +30,9 @@ export type { Outline } from './drafts/outline.ts';
 export type { DraftOptions } from './drafts/staging.ts';
 export { byPath } from './paths/layout.ts';
 export { foldPath, normalizePath, pathProblem, quote, splitPath } from './paths/path.ts';
+export { diffLines, diffText, startDeadline } from './text/diffing.ts';
 export type { Edit } from './text/edit.ts';
-export { applySplices, diffLines, diffText, type Splice, shift, startDeadline } from './text/splice.ts';
+export { applySplices, type Splice, shift } from './text/splice.ts';
 export {
   checkMessage,
   checkName,

@@ -1,7 +1,7 @@
-import { draftOperations, fileById, type ProjectView } from '@crabrix/project';
+import { decoded, draftOperations, fileById, type ProjectView } from '@crabrix/project';
 import { merge } from '../reconcile/merge.ts';
 import type { Outgoing, Readings } from '../reconcile/outgoing.ts';
-import { type Base, decoded, sameBytes } from '../reconcile/state.ts';
+import { type Base, sameBytes } from '../reconcile/state.ts';
 import { type FolderNotice, reasonOf, remarkNotice, replacedNotice, type Skips } from './notices.ts';
 import type { Memory, Remote } from './ports.ts';
 

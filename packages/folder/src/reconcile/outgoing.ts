@@ -1,4 +1,4 @@
-import { type ByteOperation, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
+import { type ByteOperation, decoded, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import { record } from './history.ts';
 import { merge, mergeUnrelated } from './merge.ts';
@@ -8,7 +8,6 @@ import {
   type Base,
   type BaseChanges,
   type DiskFile,
-  decoded,
   fileOf,
   formattedLike,
   isInStep,

@@ -1,4 +1,4 @@
-import { decodeText, encodeText, type FileView, fileAt, fileById, type ProjectView } from '@crabrix/project';
+import { decoded, encodeText, type FileView, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import type { History } from './history.ts';
 
@@ -53,14 +53,6 @@ export const sameBytes = (a: Uint8Array, b: Uint8Array): boolean => Buffer.compa
 
 export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
   return a && b ? a.executable === b.executable && sameBytes(a.data, b.data) : a === b;
-}
-
-const texts = new WeakMap<Bytes, ReturnType<typeof decodeText>>();
-
-/** A pass needs the text of the same bytes several times, and the next pass needs it again. */
-export function decoded(data: Bytes): ReturnType<typeof decodeText> {
-  if (!texts.has(data)) texts.set(data, decodeText(data));
-  return texts.get(data);
 }
 
 /** Ignores line ends and the byte order mark, which may differ from machine to machine. */

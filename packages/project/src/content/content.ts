@@ -1,6 +1,6 @@
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
 import { type Descriptor, describeBytes, digestOf } from './descriptor.ts';
-import { forceText, type TextFormat } from './encoding.ts';
+import { decoded, forceText, type TextFormat } from './encoding.ts';
 
 /** What a file holds at one moment. All but `text` and `data` is known without fetching anything. */
 export interface Content {
@@ -91,7 +91,7 @@ export class FileBlob implements Content {
 
   get text(): string {
     if (this.binary) throw binaryError();
-    this.#text ??= forceText(this.data());
+    this.#text ??= decoded(this.data())?.text ?? forceText(this.data());
     return this.#text;
   }
 

@@ -1,5 +1,5 @@
 import type { Bytes } from '@crabrix/protocol';
-import { diffLines } from '../text/splice.ts';
+import { diffLines } from '../text/diffing.ts';
 import { countLines, lineAt, splitLines } from '../text/text.ts';
 
 /** What a file has beyond its text. `eol` is its most frequent line end. */
@@ -38,6 +38,14 @@ export function decodeText(bytes: Uint8Array): (TextFormat & { text: string }) |
   const text = withLineFeeds(raw);
   const [pairs, ends] = [raw.length - text.length, lineAt(text, text.length) - 1];
   return { text, eol: pairs * 2 > ends ? '\r\n' : '\n', bom, mixed: pairs < ends };
+}
+
+const texts = new WeakMap<Bytes, ReturnType<typeof decodeText>>();
+
+/** The same for bytes that never change, and whose text is worth keeping for as long as they are. */
+export function decoded(bytes: Bytes): ReturnType<typeof decodeText> {
+  if (!texts.has(bytes)) texts.set(bytes, decodeText(bytes));
+  return texts.get(bytes);
 }
 
 /** The text of bytes that a peer has called text, whatever they hold. */

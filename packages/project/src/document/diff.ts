@@ -1,6 +1,7 @@
 import { structuredPatch } from 'diff';
 import { sameContent } from '../content/content.ts';
-import { differingLines, startDeadline, within } from '../text/splice.ts';
+import { startDeadline, within } from '../text/diffing.ts';
+import { differingLines } from '../text/narrowing.ts';
 import { clip, lineAt } from '../text/text.ts';
 import { changesBetween } from './compare.ts';
 import type { FileView, ProjectView } from './view.ts';

@@ -5,7 +5,8 @@ import type { Edition, FileView } from '../document/view.ts';
 import { byPath, findEntry } from '../paths/layout.ts';
 import { foldersOf, foldPath } from '../paths/path.ts';
 import { PathSet } from '../paths/path-set.ts';
-import { diffLines, type Splice, startDeadline } from '../text/splice.ts';
+import { diffLines, startDeadline } from '../text/diffing.ts';
+import type { Splice } from '../text/splice.ts';
 import { countLines } from '../text/text.ts';
 import { checkFileSize, checkRecovery, checkTotals, type Totals, totalsOf } from './limits.ts';
 import { type Outline, outline } from './outline.ts';
@@ -73,17 +74,21 @@ export function finishDraft(staging: Staging, isFirst = false): Draft {
   const newEntry = entry?.id === view.entryId ? undefined : entry;
 
   const { rows } = staging;
-  const deadline = startDeadline();
-  const files = rows.flatMap((row) => describe(row, deadline)).sort(byPath);
+  const touched = rows.filter(isChanged);
   const settings = { ...(name !== view.name && { name }), ...(edition !== view.edition && { edition }) };
   const changesSettings = Object.keys(settings).length > 0;
-  const changed = files.length > 0 || changesSettings || (chosen !== undefined && chosen.path !== view.entryFile);
+  const changed = touched.length > 0 || changesSettings || (chosen !== undefined && chosen.path !== view.entryFile);
   const steps = changed ? rows.flatMap((row) => toStep(row, row === newEntry)) : [];
+  let files: FileChange[] | undefined;
   let after: Outline | undefined;
   return {
     changed,
     isFirst,
-    files,
+    get files() {
+      const deadline = startDeadline();
+      files ??= touched.map((row) => describe(row, deadline)).sort(byPath);
+      return files;
+    },
     normalized: [...staging.normalized].map(({ path }) => path),
     get after() {
       after ??= outline(staging, entry?.id ?? view.entryId);
@@ -132,7 +137,13 @@ function edited({ origin, content }: Row): boolean {
   return !origin || !sameContent(origin, content);
 }
 
-function describe(row: Row, deadline: number): FileChange[] {
+function isChanged(row: Row): boolean {
+  const { origin, state, executable } = row;
+  const flipped = (origin?.deleted === false) !== (state === 'live');
+  return state === 'purged' || flipped || edited(row) || moved(row) || executable !== origin?.executable;
+}
+
+function describe(row: Row, deadline: number): FileChange {
   const { origin, state, path, content } = row;
   const [before, after] = [origin?.deleted === false, state === 'live'];
   let kind: ChangeKind;
@@ -140,12 +151,10 @@ function describe(row: Row, deadline: number): FileChange[] {
   else if (!after) kind = 'deleted';
   else if (!before) kind = origin ? 'restored' : 'created';
   else kind = moved(row) ? 'moved' : 'modified';
-  const isSame = !edited(row) && !moved(row) && row.executable === origin?.executable;
-  if (state !== 'purged' && before === after && isSame) return [];
 
   const change = { path, kind, ...(origin && origin.path !== path && { from: origin.path }) };
   if (!origin || !before || !after) {
-    return [{ ...change, linesAdded: after ? content.lines : 0, linesRemoved: origin && before ? origin.lines : 0 }];
+    return { ...change, linesAdded: after ? content.lines : 0, linesRemoved: origin && before ? origin.lines : 0 };
   }
   let [linesAdded, linesRemoved] = [0, 0];
   const hunks = row.splices.length > 0 ? diffLines(origin.text, content.text, row.outOfTime ? 0 : deadline) : [];
@@ -153,7 +162,7 @@ function describe(row: Row, deadline: number): FileChange[] {
     linesAdded += countLines(text);
     linesRemoved += countLines(origin.text.slice(from, to));
   }
-  return [{ ...change, linesAdded, linesRemoved }];
+  return { ...change, linesAdded, linesRemoved };
 }
 
 function contentStep(origin: FileView, { content, splices }: Row): Partial<FileStep> {

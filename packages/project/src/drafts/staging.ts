@@ -16,9 +16,10 @@ import {
 } from '../document/view.ts';
 import { normalizePath, quote, tidyPath } from '../paths/path.ts';
 import type { PathSet } from '../paths/path-set.ts';
+import { diffText, startDeadline } from '../text/diffing.ts';
 import { type Edit, findMatches } from '../text/edit.ts';
 import { mergeText } from '../text/merge.ts';
-import { applySplices, composeSplices, diffText, type Splice, shift, startDeadline } from '../text/splice.ts';
+import { applySplices, composeSplices, type Splice, shift } from '../text/splice.ts';
 import { checkName, normalizeText, utf8Length } from '../text/text.ts';
 import { checkFileSize, checkReplacements } from './limits.ts';
 
@@ -276,7 +277,7 @@ export class Staging {
       const line = merge.conflictLine;
       throw this.conflict(row.path, `was changed at line ${line}, which this write changes too,`, undefined, { line });
     }
-    this.#splice(row, merge.splices);
+    this.#splice(row, merge.splices, seen === row.content ? text : undefined);
   }
 
   /** Binary content does not merge. A file that turns from one kind to the other is a new file, so no typing is lost. */
@@ -311,9 +312,9 @@ export class Staging {
     }
   }
 
-  #splice(row: Row, splices: Splice[]): void {
+  /** `text` is what the splices give, where that is at hand. */
+  #splice(row: Row, splices: Splice[], text = applySplices(row.content.text, splices)): void {
     if (splices.length === 0) return;
-    const text = applySplices(row.content.text, splices);
     row.content = new TextContent(text, row.content);
     row.splices = composeSplices(row.splices, splices, text);
   }

@@ -1,4 +1,5 @@
-import { diffLines, type Splice } from '../text/splice.ts';
+import { diffLines } from '../text/diffing.ts';
+import type { Splice } from '../text/splice.ts';
 import { splitLines } from '../text/text.ts';
 
 const CONTEXT_LINES = 3;

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { numberedLines, Replica, refusal } from '../document/replica.fixture.ts';
 import { diffViews, Revisions } from '../index.ts';
+import { diffText, startDeadline } from './diffing.ts';
 import { mergeText } from './merge.ts';
-import { applySplices, diffText, startDeadline } from './splice.ts';
+import { applySplices } from './splice.ts';
 
 function merged(base, current, wanted) {
   const merge = mergeText(base, current, wanted, Number.POSITIVE_INFINITY);

@@ -1,4 +1,5 @@
-import { diffLines, diffText, type Splice, shift } from './splice.ts';
+import { diffLines, diffText } from './diffing.ts';
+import { type Splice, shift } from './splice.ts';
 import { lineAt } from './text.ts';
 
 /** Splices to the current text, or the line of it at which both sides made different changes. */

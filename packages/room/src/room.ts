@@ -43,6 +43,7 @@ import { type CommitRequest, Commits, type Receipt } from './writes/commits.ts';
 import type { Committed } from './writes/doubts.ts';
 import { LiveDocument } from './writes/live.ts';
 import { Outbox } from './writes/outbox.ts';
+import { Snapshots } from './writes/snapshots.ts';
 import { Writer } from './writes/writer.ts';
 
 const MOVE_MS = 20_000;
@@ -95,6 +96,7 @@ export class Room extends Emitter<RoomEvents> {
   readonly watch: Watch;
   private readonly replica: Replica;
   private readonly membership: Membership;
+  private readonly snapshots: Snapshots;
   private readonly writer: Writer;
   private readonly outbox: Outbox;
   private readonly commits: Commits;
@@ -118,7 +120,8 @@ export class Room extends Emitter<RoomEvents> {
     const membership = new Membership(connection, ticket, replica, limits, environment, watch, restoration);
     const author = (): Update['author'] => ({ id: membership.seat, name: this.presence.self.name });
     [this.replica, this.membership, this.watch] = [replica, membership, watch];
-    this.writer = new Writer(membership, replica);
+    this.snapshots = new Snapshots(membership, replica);
+    this.writer = new Writer(membership, replica, this.snapshots);
     this.outbox = new Outbox(membership, replica, this.writer, author, () => this.outboxChanged());
     const maySpeak = (): boolean => !restoration.isPublishing || !!this.outbox.stuck;
     this.presence = new Presence(membership, sealers.presence, presence, maySpeak);
@@ -275,7 +278,7 @@ export class Room extends Emitter<RoomEvents> {
 
   /** Gives up the seat. The room lives on, and this client's last state stays readable. */
   leave(): void {
-    if (this.connectionState.name === 'connected') this.membership.connection.leave(this.writer.owedSnapshot);
+    if (this.connectionState.name === 'connected') this.membership.connection.leave(this.snapshots.owed());
     this.membership.close(new CrabrixError('NOT_CONNECTED', 'This client has left the room.'));
   }
 
@@ -349,7 +352,7 @@ export class Room extends Emitter<RoomEvents> {
         this.loader.preloaded = frame.blobs;
         break;
       case 'compact':
-        this.writer.compactOnRequest();
+        this.snapshots.requested();
         break;
       case 'welcome':
         await this.presence.welcomed(frame.peers);

@@ -4,7 +4,8 @@ import type { Bytes, Limits, Position } from '@crabrix/protocol';
 import type * as Y from 'yjs';
 
 const MAX_TAIL_UPDATES = 4096;
-const MAX_TAIL_BYTES = 4 * 1024 * 1024;
+/** Well above what a branch switch brings, which should not have to wait for the whole document to be encoded. */
+const MAX_TAIL_BYTES = 32 * 1024 * 1024;
 
 export type Applied = 'whole' | 'partly' | 'skipped';
 

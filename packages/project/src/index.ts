@@ -32,6 +32,7 @@ export { byPath } from './paths/layout.ts';
 export { foldPath, normalizePath, pathProblem, quote, splitPath } from './paths/path.ts';
 export { diffLines, diffText, startDeadline } from './text/diffing.ts';
 export type { Edit } from './text/edit.ts';
+export { commonLength } from './text/narrowing.ts';
 export { applySplices, type Splice, shift } from './text/splice.ts';
 export {
   checkMessage,

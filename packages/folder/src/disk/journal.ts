@@ -35,8 +35,9 @@ export class Journal<Entry> {
 
   constructor(private readonly location: string) {}
 
-  needsRewrite(neededBytes: number): boolean {
-    const isWasteful = this.size > 2 * Math.max(neededBytes, this.compactSize) + SLACK_BYTES;
+  /** `extraBytes` stands for what using the entries costs beyond reading them. */
+  needsRewrite(neededBytes: number, extraBytes: number): boolean {
+    const isWasteful = this.size + extraBytes > 2 * Math.max(neededBytes, this.compactSize) + SLACK_BYTES;
     return (this.isBehind || isWasteful) && performance.now() >= this.retryAt;
   }
 

@@ -2,8 +2,10 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, wr
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { serialize } from 'node:v8';
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { baseOf } from '../live/joining.ts';
+import type { BaseChanges } from '../reconcile/state.ts';
 import { Store } from './store.ts';
 
 vi.mock('node:fs', { spy: true });
@@ -32,7 +34,7 @@ test('the stored bases do not grow with the number of saves, and compacting them
   const { store, open, failures, journal } = startStore();
   store.setBase('gone.rs', base('gone'));
   store.depart('gone.rs');
-  for (let save = 0; save < 40; save++) store.setBase('large.rs', base(`${save}`.padEnd(1_000_000)));
+  for (let save = 0; save < 40; save++) store.setBase('large.rs', base(''.padEnd(1_000_000, `${save} `)));
   store.setBase('large.rs', base('last'));
   const next = base('next');
   store.intend('large.rs', base('unwritten'));
@@ -51,6 +53,37 @@ test('the stored bases do not grow with the number of saves, and compacting them
     new Map([['large.rs', base('unwritten')]]),
     { client: 1, clock: 2 },
   ]);
+});
+
+test('a small save of a large file is stored small, and many of them still lead to a rewrite', () => {
+  const { store, journal } = startStore();
+  const saves = ['first', 'second'].map((word) => base(`${'a'.repeat(1_000_000)}${word}${'z'.repeat(1_000_000)}`));
+  for (let save = 0; save < 400; save++) store.setBase('large.rs', saves[save % 2]);
+  const { size } = statSync(journal);
+  expect(size).toBeLessThan(2_100_000);
+  store.compact();
+  expect(statSync(journal).size).toBeLessThan(size - 30_000);
+});
+
+test('bases, intents and unconfirmed saves come back with their histories, whatever they shared', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n'), maxLength: 6 });
+  const action = fc.constantFrom('setBase', 'intend', 'written', 'depart', 'send', 'forget');
+  const property = fc.property(fc.array(fc.tuple(action, fc.constantFrom('a', 'b'), text, fc.nat(3))), (actions) => {
+    const { store, open } = startStore();
+    for (const [at, [action, path, text, dropped]] of actions.entries()) {
+      const old = store.bases.get(path)?.history ?? [];
+      const history = [{ by: 'room' as const, at, undo: [] }, ...old.filter((_, index) => index + 1 !== dropped)];
+      const next = { ...base(text), history };
+      const change = { path, kind: 'changed' as const, bases: [[path, next]] as BaseChanges, remarks: [] };
+      if (action === 'send') store.setUnconfirmed({ receipt: { client: 1, clock: at }, changes: [change] });
+      else if (action === 'written') store.setBase(path, store.intents.get(path));
+      else store[action === 'forget' ? 'setBase' : action](path, action === 'forget' ? undefined : next);
+    }
+    store.close();
+    const parts = ({ bases, departed, intents, unconfirmed }: Store) => [bases, departed, intents, unconfirmed];
+    expect(parts(open())).toEqual(parts(store));
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test('no damaged byte of the stored bases goes unnoticed', () => {

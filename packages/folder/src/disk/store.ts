@@ -5,11 +5,14 @@ import type { Memory, Unconfirmed } from '../live/ports.ts';
 import { withFolders } from '../read/checkout.ts';
 import { replaceFile, temporaryOf } from '../read/files.ts';
 import type { Choices } from '../read/sharing.ts';
-import type { Base } from '../reconcile/state.ts';
+import type { Base, BaseChanges } from '../reconcile/state.ts';
+import { baseFrom, type Delta, deltaOf } from './deltas.ts';
 import { Journal } from './journal.ts';
 import { Originals } from './originals.ts';
 
-const VERSION = 2;
+const VERSION = 3;
+/** On resuming, reading a byte of the journal takes about as long as copying this many from an earlier base. */
+const COPIES_PER_READ = 16;
 
 /** `state.json`. Beside it, `bases` is a journal. */
 interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
@@ -21,10 +24,21 @@ interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
   marks: [string, 'waiting' | 'local'][];
 }
 
-/** `written` makes a path's intent its base, and `departed` sets its base aside. */
+/** `written` makes a path's intent its base, and `departed` sets its base aside. In the journal, bases are deltas. */
 type Entry =
   | [kind: 'base' | 'intent' | 'written' | 'departed', path: string, base?: Base]
   | [kind: 'unconfirmed', commit: Unconfirmed | undefined];
+
+function mapBases(entry: Entry, convert: (base: Base, path: string) => Base): Entry {
+  if (entry[0] !== 'unconfirmed') return [entry[0], entry[1], entry[2] && convert(entry[2], entry[1])];
+  const [kind, commit] = entry;
+  const converted = (bases: BaseChanges): BaseChanges =>
+    bases.map(([path, base]) => [path, base && convert(base, path)]);
+  return [
+    kind,
+    commit && { ...commit, changes: commit.changes.map((change) => ({ ...change, bases: converted(change.bases) })) },
+  ];
+}
 
 function put(bases: Map<string, Base>, path: string, base: Base | undefined): void {
   if (base) bases.set(path, base);
@@ -99,6 +113,8 @@ export class Store implements Memory {
   private readonly directory: string;
   private readonly kept: Originals;
   private readonly journal: Journal<Entry>;
+  /** What the journal's deltas take from earlier bases. */
+  private sharedBytes = 0;
   private isClosed = false;
   private admitted: Set<string> | undefined;
 
@@ -185,7 +201,7 @@ export class Store implements Memory {
   compact(): void {
     let needed = 0;
     for (const { data } of this.bases.values()) needed += data.length;
-    if (this.journal.needsRewrite(needed)) this.rewrite();
+    if (this.journal.needsRewrite(needed, this.sharedBytes / COPIES_PER_READ)) this.rewrite();
   }
 
   /** Another process may take the folder over, so nothing is written from here on. */
@@ -205,7 +221,9 @@ export class Store implements Memory {
     for (const [path, base] of this.departed) entries.push(['base', path, base], ['departed', path]);
     for (const [path, base] of this.bases) entries.push(['base', path, base]);
     for (const [path, base] of this.intents) entries.push(['intent', path, base]);
-    if (!this.isClosed) this.write(() => this.journal.rewrite(entries));
+    this.sharedBytes = 0;
+    const whole = entries.map((entry) => mapBases(entry, (base) => deltaOf(base)));
+    if (!this.isClosed) this.write(() => this.journal.rewrite(whole));
   }
 
   private write(action: () => void): void {
@@ -217,8 +235,14 @@ export class Store implements Memory {
   }
 
   private record(entry: Entry): void {
+    const stored = mapBases(entry, (base, path) => this.counted(deltaOf(base, this.bases.get(path))));
     this.apply(entry);
-    if (!this.isClosed) this.write(() => this.journal.append(entry));
+    if (!this.isClosed) this.write(() => this.journal.append(stored));
+  }
+
+  private counted(delta: Delta): Delta {
+    this.sharedBytes += delta.shared.head + delta.shared.tail;
+    return delta;
   }
 
   private apply(entry: Entry): void {
@@ -240,6 +264,7 @@ export class Store implements Memory {
 
   private load(marks: State['marks'], entries: Entry[]): void {
     for (const [path, mark] of marks) this.marks.set(path, mark);
-    for (const entry of entries) this.apply(entry);
+    const whole = (delta: Base, path: string): Base => baseFrom(this.counted(delta as Delta), this.bases.get(path));
+    for (const entry of entries) this.apply(mapBases(entry, whole));
   }
 }

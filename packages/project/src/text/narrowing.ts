@@ -65,8 +65,8 @@ export function trim(before: string, { from, to, text }: Splice, wholeLines = fa
   return { from: from + head, to: to - tail, text: text.slice(head, text.length - tail) };
 }
 
-/** Bisects, because comparing slices is many times quicker than a loop over characters. */
-function commonLength(limit: number, same: (start: number, end: number) => boolean): number {
+/** Bisects, because comparing slices is many times quicker than a loop over their items. */
+export function commonLength(limit: number, same: (start: number, end: number) => boolean): number {
   let [low, high] = [0, limit];
   while (low < high) {
     const middle = (low + high + 1) >> 1;

@@ -24,7 +24,7 @@ export interface LiveFolderOptions extends Pick<Choices, 'exclude' | 'sourceOnly
 export type HeldSummary = Omit<HeldFile, 'diff'> & { differs: boolean };
 
 /** The events of one save come within this time. */
-const SAVE_MS = 2;
+const SAVE_MS = 1;
 /** Typing is written at most this often. */
 const TYPING_MS = 80;
 const GIT_MS = 10;

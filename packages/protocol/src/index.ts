@@ -11,7 +11,7 @@ export * from './errors.ts';
 export * from './limits.ts';
 export * from './link.ts';
 export * from './version.ts';
-export { decode, encode } from './wire/codec.ts';
+export { decode, encode, writeBytes } from './wire/codec.ts';
 export * from './wire/frames.ts';
 export * from './wire/header.ts';
 export * from './wire/pieces.ts';

@@ -1,6 +1,6 @@
 import type { Bytes } from '@crabrix/protocol';
 import { diffLines } from '../text/diffing.ts';
-import { countLines, lineAt, splitLines } from '../text/text.ts';
+import { countLines, lineAt, splitLines, withLineFeeds } from '../text/text.ts';
 
 /** What a file has beyond its text. `eol` is its most frequent line end. */
 export interface TextFormat {
@@ -16,8 +16,6 @@ const BOM = '\uFEFF';
 const ALIGN_MS = 1000;
 const strict = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const lenient = new TextDecoder();
-
-const withLineFeeds = (raw: string): string => raw.replace(/\r\n?/g, '\n');
 
 export function sameFormat(a: TextFormat, b: TextFormat): boolean {
   return a.eol === b.eol && a.bom === b.bom && a.mixed === b.mixed;

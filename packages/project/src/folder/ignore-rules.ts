@@ -19,6 +19,20 @@ interface Layer {
 
 const lines = (text: string): string[] => text.normalize('NFC').split(/[\r\n]/);
 
+const matcher = (ignorecase: boolean): Ignore => ignore({ ignorecase, allowRelativePaths: true });
+
+const MAX_COMPILED = 64;
+const compiled = new Map<string, Ignore>();
+
+/** A live folder reads the same ignore files at every save, and compiling them takes longer than the rest of a look. */
+function compile(text: string, ignoreCase: boolean): Ignore {
+  const key = `${+ignoreCase}${text}`;
+  const patterns = compiled.get(key) ?? matcher(ignoreCase).add(lines(text));
+  if (compiled.size >= MAX_COMPILED) compiled.clear();
+  compiled.set(key, patterns);
+  return patterns;
+}
+
 /** The ignore rules in force in one folder. */
 export class IgnoreRules {
   private constructor(
@@ -53,10 +67,6 @@ export class IgnoreRules {
     return undefined;
   }
 
-  private matcher(): Ignore {
-    return ignore({ ignorecase: this.ignoreCase, allowRelativePaths: true });
-  }
-
   private layer({ source, text, descent = '' }: IgnoreFile, folder: string): Layer {
     if (text.includes('\0')) {
       throw new CrabrixError(
@@ -68,7 +78,7 @@ export class IgnoreRules {
       );
     }
     const relative = (path: string): string => descent.normalize('NFC') + path.slice(folder.length);
-    return { source, relative, patterns: this.matcher().add(lines(text)) };
+    return { source, relative, patterns: compile(text, this.ignoreCase) };
   }
 
   /** The matcher ignores all below an ignored folder, even one that a nearer rule or the user has let in. */
@@ -80,7 +90,7 @@ export class IgnoreRules {
       .replace(/[\\*?[]/g, '\\$&')
       .split('/');
     const exceptions = names.map((_, depth) => `!/${names.slice(0, depth + 1).join('/')}/`);
-    return { ...layer, patterns: this.matcher().add(layer.patterns).add(exceptions) };
+    return { ...layer, patterns: matcher(this.ignoreCase).add(layer.patterns).add(exceptions) };
   }
 }
 

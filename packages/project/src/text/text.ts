@@ -45,9 +45,14 @@ export function clip(text: string, length: number): string {
   return text.slice(0, splitsPair(text, length) ? length - 1 : length);
 }
 
+export function withLineFeeds(raw: string): string {
+  // Looking for one character is many times quicker than the pattern.
+  return raw.includes('\r') ? raw.replace(/\r\n?/g, '\n') : raw;
+}
+
 /** The one way in for text: LF line ends and no byte order mark. `label` names the text in an error. */
 export function normalizeText(input: string, label = 'The text'): { text: string; normalized: boolean } {
-  const text = input.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
+  const text = withLineFeeds(input.replace(/^\uFEFF+/, ''));
   if (text.includes('\0') || !text.isWellFormed()) {
     const at = text.search(/[\0\p{Cs}]/u);
     const line = lineAt(text, at);

@@ -1,5 +1,6 @@
-import type { Bytes } from '@crabrix/protocol';
+import { type Bytes, writeBytes } from '@crabrix/protocol';
 import { writeVarUint } from 'lib0/encoding';
+import { encodeUtf8 } from 'lib0/string';
 import * as Y from 'yjs';
 import type { Splice } from '../text/splice.ts';
 import { splitsPair } from '../text/text.ts';
@@ -16,12 +17,22 @@ export interface Cursor {
 /** Clocks and lengths in turn, by client. */
 export type Deletions = Map<number, number[]>;
 
+/** lib0 writes a string that is shorter than a large file a byte at a time. That pays only for a few keys. */
+const SHORT_STRING = 256;
+
+class UpdateEncoder extends Y.UpdateEncoderV1 {
+  override writeString(text: string): void {
+    if (text.length < SHORT_STRING) super.writeString(text);
+    else writeBytes(this.restEncoder, encodeUtf8(text) as Bytes);
+  }
+}
+
 /** A Yjs v1 update. Each client's structs are written from its `clock` on. */
 export function encodeUpdate(
   sections: Map<number, { clock: number; structs: (Y.Item | Y.GC)[] }>,
   deletions: Deletions,
 ): Bytes {
-  const encoder = new Y.UpdateEncoderV1();
+  const encoder = new UpdateEncoder();
   const write = (...numbers: number[]): void => {
     for (const number of numbers) writeVarUint(encoder.restEncoder, number);
   };

@@ -40,8 +40,20 @@ export function below(bound: number): Field<number> {
   return mapped(uint, checked, (value) => value);
 }
 
+const SCRATCH_BYTES = 4096;
+
+/** lib0 would copy a long value into a buffer of its own, and follow that with one of twice the size. */
+export function writeBytes(encoder: encoding.Encoder, value: Bytes): void {
+  encoding.writeVarUint(encoder, value.length);
+  if (value.length < SCRATCH_BYTES) encoding.writeUint8Array(encoder, value);
+  else {
+    encoder.bufs.push(encoder.cbuf.slice(0, encoder.cpos), value);
+    encoder.cpos = 0;
+  }
+}
+
 export const bytes: Field<Bytes> = {
-  write: encoding.writeVarUint8Array,
+  write: writeBytes,
   read: (decoder) => take(decoder, uint.read(decoder)),
 };
 
@@ -127,7 +139,7 @@ export function union<V extends Record<string, Fields>>(variants: V): Field<Unio
 }
 
 /** A new encoder would allocate a buffer, and another as soon as a frame outgrew 100 bytes. */
-const scratch = new Uint8Array(4096);
+const scratch = new Uint8Array(SCRATCH_BYTES);
 
 export function encode<T>(field: Field<T>, value: T): Bytes {
   const encoder: encoding.Encoder = { cpos: 0, cbuf: scratch, bufs: [] };

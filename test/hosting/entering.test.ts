@@ -51,7 +51,7 @@ test('an editor who leaves while making a snapshot still sends it, so short visi
   const compact = vi.spyOn(MemoryStore.prototype, 'compact');
   onTestFinished(() => void [sealing, compact].map((spy) => spy.mockRestore()));
 
-  hear!.message(encode(relayFrame, { type: 'compact' }));
+  hear!.message(encode(relayFrame, { type: 'compact', urgent: false }));
   await expect.poll(() => compact.mock.settledResults).toEqual([{ type: 'fulfilled', value: undefined }]);
   expect(room.connectionState.name).toBe('closed');
   expect((await enter(link)).files).toEqual({ 'main.rs': `//\n${text}` });

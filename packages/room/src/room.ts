@@ -242,7 +242,7 @@ export class Room extends Emitter<RoomEvents> {
   }
 
   hasLanded(receipt: Receipt): boolean {
-    return this.commits.hasLanded(receipt);
+    return this.replica.log.holds(receipt);
   }
 
   /** Applies operations to the project as it is by then. */
@@ -352,7 +352,7 @@ export class Room extends Emitter<RoomEvents> {
         this.loader.preloaded = frame.blobs;
         break;
       case 'compact':
-        this.snapshots.requested();
+        this.snapshots.requested(frame.urgent);
         break;
       case 'welcome':
         await this.presence.welcomed(frame.peers);

@@ -1,8 +1,8 @@
-import { encode, type Limits, logCapacity, relayFrame } from '@crabrix/protocol';
+import { type Bytes, encode, type Limits, logCapacity, relayFrame } from '@crabrix/protocol';
 import type { RoomStore } from '../stores/store.ts';
 import type { Claim } from '../stores/transaction.ts';
 
-const COMPACT = encode(relayFrame, { type: 'compact' });
+const compact = (urgent: boolean): Bytes => encode(relayFrame, { type: 'compact', urgent });
 
 /** Requests between the half-way mark and a full room. Each goes to the next editor, in case the last is slow. */
 const REQUESTS = 4;
@@ -21,29 +21,40 @@ interface Fill {
   snapshotBytes: number;
 }
 
+export interface SnapshotRequest {
+  /** From 1, since the last snapshot. */
+  number: number;
+  /** The log is filling up, so the editor should not wait for a lull. */
+  urgent: boolean;
+}
+
+function shareOfLog({ updates, updateBytes, snapshotBytes }: Fill, limits: Limits): number {
+  return Math.max(updates / limits.maxUpdates, updateBytes / Math.max(1, logCapacity(limits) - snapshotBytes));
+}
+
 /** How many requests for a snapshot a room that is this full has earned. */
-function requestsDue({ updates, updateBytes, snapshotBytes }: Fill, limits: Limits): number {
-  const fill = Math.max(updates / limits.maxUpdates, updateBytes / Math.max(1, logCapacity(limits) - snapshotBytes));
+function requestsDue(room: Fill, limits: Limits): number {
+  const [{ updates, updateBytes, snapshotBytes }, fill] = [room, shareOfLog(room, limits)];
   const cost = (updateBytes + updates * ENTRY_BYTES) / Math.max(FLOOR_BYTES, TAIL_SHARE * snapshotBytes);
   const forSpace = fill < 0.5 ? 0 : 1 + Math.floor((fill - 0.5) * 2 * REQUESTS);
   const forCost = cost < 1 ? 0 : 1 + Math.floor(Math.log(cost) / Math.log(GROWTH));
   return forSpace + forCost;
 }
 
-/** The number of the request that an update of `added` bytes has just earned, or 0. */
-export function requestEarned(after: Fill, added: number, limits: Limits): number {
+/** The request that an update of `added` bytes has just earned, if any. */
+export function requestEarned(after: Fill, added: number, limits: Limits): SnapshotRequest | undefined {
   const due = requestsDue(after, limits);
-  if (due === 0) return 0;
+  if (due === 0) return undefined;
   const before = { ...after, updates: after.updates - 1, updateBytes: after.updateBytes - added };
   const made = requestsDue(before, limits);
-  return due > made ? made + 1 : 0;
+  return due > made ? { number: made + 1, urgent: shareOfLog(after, limits) >= 0.5 } : undefined;
 }
 
 /** The first request goes to the editor who just wrote, since that one is known to be awake. */
-export async function requestSnapshot(store: RoomStore, writer: Claim, request: number): Promise<void> {
+export async function requestSnapshot(store: RoomStore, writer: Claim, request: SnapshotRequest): Promise<void> {
   const { seats } = await store.editors(writer.roomId);
-  const seat = seats[(seats.indexOf(writer.seat) + request - 1) % seats.length];
-  if (seat) await store.direct(writer.roomId, seat, COMPACT);
+  const seat = seats[(seats.indexOf(writer.seat) + request.number - 1) % seats.length];
+  if (seat) await store.direct(writer.roomId, seat, compact(request.urgent));
 }
 
 /** Asks for a snapshot in place of one that `joiner` cannot open, from another author if there is one. */
@@ -53,5 +64,5 @@ export async function replaceSnapshot(store: RoomStore, joiner: Claim, attempt: 
   const others = seated.filter((seat) => seat !== snapshotBy);
   const candidates = others.length > 0 ? others : seated;
   const seat = candidates[attempt % candidates.length];
-  if (seat) await store.direct(joiner.roomId, seat, COMPACT);
+  if (seat) await store.direct(joiner.roomId, seat, compact(true));
 }

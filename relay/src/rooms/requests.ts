@@ -124,7 +124,7 @@ export class Requests {
     }
     if (result.refused) return result.refused;
     const request = requestEarned(result, frame.packet.length, limits);
-    return request > 0 ? void (await requestSnapshot(store, claim, request)) : undefined;
+    return request && void (await requestSnapshot(store, claim, request));
   }
 
   private async obey(packet: Bytes): Ending {

@@ -3,7 +3,7 @@ import { encode, NO_EPOCH, relayFrame, toHex } from '@crabrix/protocol';
 import { describe, expect, test } from 'vitest';
 import { type Player, startScene } from '../scene.ts';
 
-const COMPACT = encode(relayFrame, { type: 'compact' });
+const [COMPACT, WHEN_IDLE] = [true, false].map((urgent) => encode(relayFrame, { type: 'compact', urgent }));
 
 function ignoreRequests(player: Player) {
   for (let count = 0; count < 100; count++) player.machine.intercept('compact', () => []);
@@ -16,7 +16,7 @@ test('two clients that compact at once while a third types leave one history', a
   for (let key = 0; key < 60; key++) {
     cy.type(`${key},`);
     text += `${key},`;
-    if (key % 5 === 0) for (const { machine } of [ada, bo]) machine.wire.lanes.down.push(COMPACT);
+    if (key % 5 === 0) for (const { machine } of [ada, bo]) machine.wire.lanes.down.push(COMPACT!);
     await time.pass(25);
   }
   await agreeOn(text, ada, bo, cy);
@@ -31,6 +31,38 @@ test('a room is compacted before it is full, by another editor if the one asked 
   for (let count = 0; count < 50; count++) await time.finish(ada.commit('x'));
   expect([ada.times('refusal'), ada.times('snapshot')]).toEqual([[], []]);
   expect(bo.times('snapshot').length).toBeGreaterThan(2);
+});
+
+test.each([
+  ['for a lull', 10, [500, 800]],
+  ['for a second at most', 60, [1000, 1100]],
+])('a snapshot that is not urgent waits %s', async (_, keys, [earliest, latest]) => {
+  const { time, ada } = await startScene();
+  ada.type('x');
+  await time.pass(50);
+  const askedAt = time.now;
+  ada.machine.wire.lanes.down.push(WHEN_IDLE!);
+  for (let key = 0; key < keys; key++) {
+    ada.type('x');
+    await time.pass(50);
+  }
+  await time.pass(2000);
+  const delays = ada.times('snapshot').map((at) => at - askedAt);
+  expect(
+    delays.map((delay) => delay >= earliest! && delay <= latest!),
+    String(delays),
+  ).toEqual([true]);
+});
+
+test('a snapshot that waits for a lull is sent before its editor leaves', async () => {
+  const { time, ada } = await startScene();
+  await time.finish(ada.commit('x'));
+  ada.machine.wire.lanes.down.push(WHEN_IDLE!);
+  await time.pass(50);
+  expect(ada.times('snapshot')).toEqual([]);
+  ada.room.leave();
+  await time.pass(50);
+  expect([ada.times('snapshot').length, ada.times('leave').length]).toEqual([1, 1]);
 });
 
 describe('a full room', () => {

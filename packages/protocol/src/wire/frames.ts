@@ -119,7 +119,7 @@ export const relayFrame = union({
   /** The client's own update is entry `number`. */
   ack: { number: uint },
   /** Asks this editor for a snapshot. */
-  compact: {},
+  compact: { urgent: flag },
   /** A seat was taken, or its state changed. */
   peer,
   /** A seat is free: given up, or its socket was lost. */

@@ -1,5 +1,5 @@
 import { type BlobCache, Project, type ProjectView } from '@crabrix/project';
-import { applyChecked, copyFrom, documentFrom, isOpenable, stateOf } from '@crabrix/project/yjs';
+import { applyChecked, clockOf, copyFrom, documentFrom, isOpenable, stateOf } from '@crabrix/project/yjs';
 import type { Bytes, Limits, Position } from '@crabrix/protocol';
 import type * as Y from 'yjs';
 
@@ -47,6 +47,11 @@ export class Log implements Position {
     this.tailBytes += update.length;
     if (this.tail.length > MAX_TAIL_UPDATES || this.tailBytes > MAX_TAIL_BYTES) this.state();
     return whole ? 'whole' : 'partly';
+  }
+
+  /** Whether the commit that took a Yjs client's clock this far has landed. */
+  holds({ client, clock }: { client: number; clock: number }): boolean {
+    return clockOf(this.doc, client) >= clock;
   }
 
   /** The whole document at this number, as a snapshot holds it. */

@@ -108,10 +108,6 @@ export class Commits {
     });
   }
 
-  hasLanded({ client, clock }: Receipt): boolean {
-    return clockOf(this.parts.replica.log.doc, client) >= clock;
-  }
-
   private async attempts(call: Call): Promise<Committed | Transfer> {
     const { membership, loader } = this.parts;
     let [conflicts, losses, giveUpAt] = [0, 0, this.now() + RETRY_MS];

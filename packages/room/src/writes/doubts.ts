@@ -1,5 +1,4 @@
 import type { Draft, FileBlob } from '@crabrix/project';
-import { clockOf } from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
 import type { Log } from '../log/log.ts';
 import type { Replica } from '../log/replica.ts';
@@ -76,13 +75,13 @@ export class Doubts {
     let before = replica.view();
     const stop = replica.on('entry', ({ commit }) => {
       const after = replica.view();
-      if (commit && this.isInLog(doubt)) landing = { before, after };
-      if (this.isInLog(doubt)) stop();
+      if (commit && this.replica.log.holds(doubt)) landing = { before, after };
+      if (this.replica.log.holds(doubt)) stop();
       before = after;
     });
     const stopAtSnapshot = replica.on('replaced', () => {
       before = replica.view();
-      if (this.isInLog(doubt)) stop();
+      if (this.replica.log.holds(doubt)) stop();
     });
     try {
       const landed = await this.hasLanded(doubt);
@@ -94,17 +93,13 @@ export class Doubts {
     }
   }
 
-  private isInLog({ client, clock }: Doubt): boolean {
-    return clockOf(this.replica.log.doc, client) >= clock;
-  }
-
   /** Reconnects, which fences the old socket, and looks for the commit in the document. */
   private async hasLanded(doubt: Doubt): Promise<boolean> {
     const { ready, hasTime } = this.sender.reconnecting();
     try {
       do {
         await ready();
-        if (this.isInLog(doubt)) return true;
+        if (this.replica.log.holds(doubt)) return true;
         if (this.replica.log.epoch === doubt.epoch) {
           if (this.replica.log === doubt.log || (await this.isLogWhole(doubt))) return false;
           continue;

@@ -30,9 +30,10 @@ export class Snapshots {
    * Answers the relay's request in the background. A joiner can trigger one, so the same snapshot is not made over and
    * over. One that fails is no loss, since the relay asks again as the log grows.
    */
-  requested(): void {
+  requested(isUrgent: boolean): void {
     const isRepeat = this.last.number === this.replica.log.number && this.now() - this.last.at < REPEAT_MS;
-    if (!isRepeat && !this.cancelWait && !this.underWay) this.sendInLull(this.now() + MAX_DELAY_MS);
+    if (isRepeat || this.underWay || (this.cancelWait && !isUrgent)) return;
+    this.sendInLull(this.now() + (isUrgent ? 0 : MAX_DELAY_MS));
   }
 
   /** The snapshot that was asked for. A client sends it even as it leaves, or a room of short visits would never get one. */

@@ -10,11 +10,13 @@ import { Reach } from '../../../packages/folder/src/guard/reach.ts';
 import { type Cleanups, cpuMs, startCrabrix, startMutagen, type Tool } from './tools.ts';
 
 const SWITCHED_FILES = 500;
+const LARGEST_FILES = 5;
 const SPANS = 4;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     mutagen: { type: 'string' },
+    'accept-all': { type: 'boolean', default: false },
     saves: { type: 'string', default: '30' },
     switches: { type: 'string', default: '5' },
     idle: { type: 'string', default: '40' },
@@ -23,7 +25,7 @@ const { values, positionals } = parseArgs({
 const [source, ...rows] = positionals;
 if (!source || process.platform !== 'linux' || rows.some((row) => !['saves', 'switches', 'idle'].includes(row))) {
   console.error(
-    'Usage, on Linux: npm run bench:folder -- GIT_REPOSITORY [saves] [switches] [idle] [--mutagen PROGRAM] [--saves COUNT] [--switches COUNT] [--idle SECONDS]',
+    'Usage, on Linux: npm run bench:folder -- GIT_REPOSITORY [saves] [switches] [idle] [--mutagen PROGRAM] [--accept-all] [--saves COUNT] [--switches COUNT] [--idle SECONDS]',
   );
   process.exit(1);
 }
@@ -42,13 +44,15 @@ function spread<Item>(items: Item[], wanted: number) {
   return Array.from({ length: count }, (_, n) => items[Math.round((n * (items.length - 1)) / Math.max(1, count - 1))]!);
 }
 
-/** The Rust files that reach another folder unasked, from the smallest to the largest. */
+/** The Rust files that reach another folder unasked, or with `--accept-all` any text, from the smallest to the largest. */
 function sources() {
   const paths = git(repository, 'ls-files', '-z').split('\0').slice(0, -1);
   const text = (path: string) => (paths.includes(path) ? read(repository, path) : undefined);
   const reach = new Reach({ paths, read: text, real: (path) => path, distrustsBroken: true });
-  return paths
-    .filter((path) => /^[^.]*\.rs$/.test(path) && !reach.reason(path))
+  const passing = values['accept-all']
+    ? git(repository, 'grep', '-Ilz', '').split('\0').slice(0, -1)
+    : paths.filter((path) => /^[^.]*\.rs$/.test(path) && !reach.reason(path));
+  return passing
     .map((path) => ({ path, bytes: statSync(join(repository, path)).size }))
     .sort((a, b) => a.bytes - b.bytes);
 }
@@ -103,7 +107,10 @@ async function timeSaves(crabrix: Tool, mutagen: Tool | undefined, files: Return
     note(`${mutagen.name}, its second`, await save(mutagen, path));
   }
   console.log(`A save reaches the other folder, for ${files.length} files of up to ${files.at(-1)!.bytes} bytes:`);
-  for (const [label, all] of times) console.log(`  ${label}: ${summary(all)}, largest ${all.at(-1)!.toFixed(1)} ms`);
+  for (const [label, all] of times) {
+    const largest = all.slice(-LARGEST_FILES).map((ms) => ms.toFixed(1));
+    console.log(`  ${label}: ${summary(all)}; the largest files ${largest.join(', ')} ms`);
+  }
   const [sending, receiving] = crabrix.pids.map((pid, index) => (cpuMs(pid) - before[index]!) / files.length / 2);
   console.log(`  Crabrix's CPU for a save: ${sending!.toFixed(1)} ms to send, ${receiving!.toFixed(1)} ms to receive`);
 }
@@ -151,7 +158,7 @@ const cleanups: Cleanups = [() => rmSync(scratch, { recursive: true, force: true
 try {
   execFileSync('git', ['clone', '-q', '--depth=1', pathToFileURL(source).href, repository]);
   const files = sources();
-  const saved = spread(files, Number(values.saves));
+  const saved = [...spread(files.slice(0, -LARGEST_FILES), Number(values.saves)), ...files.slice(-LARGEST_FILES)];
   const others = files.filter((file) => !saved.includes(file));
   const switched = spread(others, SWITCHED_FILES).map(({ path }) => path);
   git(repository, 'switch', '-qC', 'unchanged');
@@ -161,7 +168,7 @@ try {
   git(repository, 'commit', '--allow-empty', '-qam', 'Change many files');
   git(repository, 'switch', '-q', 'unchanged');
 
-  const crabrix = await startCrabrix(repository, scratch, cleanups);
+  const crabrix = await startCrabrix(repository, scratch, values['accept-all'], cleanups);
   const mutagen = values.mutagen ? await startMutagen(values.mutagen, repository, scratch, cleanups) : undefined;
   const tools = mutagen ? [crabrix, mutagen] : [crabrix];
   await sleep(2000);

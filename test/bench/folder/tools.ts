@@ -41,7 +41,12 @@ export function cpuMs(pid: number) {
 }
 
 /** `pair` and `join` with their default settings, through a relay in this process. */
-export async function startCrabrix(repository: string, scratch: string, cleanups: Cleanups): Promise<Tool> {
+export async function startCrabrix(
+  repository: string,
+  scratch: string,
+  acceptAll: boolean,
+  cleanups: Cleanups,
+): Promise<Tool> {
   const { left, right } = clones(repository, scratch, 'crabrix');
   const relay = await createRelay({ port: 0 });
   cleanups.push(() => relay.close());
@@ -54,7 +59,7 @@ export async function startCrabrix(repository: string, scratch: string, cleanups
     return { pid: child.pid!, lines, first: JSON.parse(line) };
   };
   const pair = await start('pair', left);
-  const guest = await start('join', pair.first.link, right, '--no-run');
+  const guest = await start('join', pair.first.link, right, '--no-run', ...(acceptAll ? ['--accept-all'] : []));
   let received = 0;
   guest.lines.on('line', (line) => {
     const { kind, paths } = JSON.parse(line);

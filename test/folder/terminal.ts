@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { environment } from '../support/commands.ts';
 import { CLI } from '../support/processes.ts';
 
@@ -21,6 +21,7 @@ export function startCommand(args: string[], env: Record<string, string | undefi
     child[name].setEncoding('utf8').on('data', (chunk) => {
       output[name] += chunk;
     });
+  onTestFailed(() => console.error(`${args[0]} (exit code ${child.exitCode}) printed:\n${output.stderr}`));
   let read = 0;
   /** Waits for words after those last waited for. */
   const hears = async (words: string) => {

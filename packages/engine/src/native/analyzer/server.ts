@@ -92,12 +92,14 @@ export class Server {
       signal.throwIfAborted();
       const cancelling = new CancellationTokenSource();
       const done = new AbortController();
-      const aborted = once(signal, 'abort', { signal: done.signal }).then(() => {
-        cancelling.cancel();
-        throw signal.reason;
-      });
       try {
-        return await Promise.race([this.connection.sendRequest<Result>(method, parameters, cancelling.token), aborted]);
+        // First, since it throws once rust-analyzer has died, and nothing would then catch `aborted`.
+        const answered = this.connection.sendRequest<Result>(method, parameters, cancelling.token);
+        const aborted = once(signal, 'abort', { signal: done.signal }).then(() => {
+          cancelling.cancel();
+          throw signal.reason;
+        });
+        return await Promise.race([answered, aborted]);
       } catch (error) {
         if (!(error instanceof ResponseError)) throw error;
         // Such as a name that is no identifier.

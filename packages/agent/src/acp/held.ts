@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { HeldFile } from '@crabrix/sdk';
+import { sessionOf } from '@crabrix/sdk/seat';
 import type { ChatRoom } from './chat-room.ts';
 import { codeContent, type Editor, textContent } from './editor.ts';
 
@@ -38,7 +39,10 @@ export function settleFolder(
 ): Promise<string[]> {
   return chatRoom.queue.run(async () => {
     if (!chatRoom.folder || !chatRoom.isOpen) return [];
-    await chatRoom.crabrix.syncFolder();
+    const { room, folder } = sessionOf(chatRoom.crabrix);
+    // Not `syncFolder`, which looks at every file: that was done as the prompt came.
+    await room.refresh();
+    await folder?.flush();
     const outcomes: string[] = [];
     for (const held of await chatRoom.crabrix.heldFiles()) {
       const key = `${held.hash} ${held.path}`;

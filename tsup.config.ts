@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
+import { relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { defineConfig, type Options } from 'tsup';
 
@@ -23,25 +24,35 @@ const privateYjs: Plugin = {
 };
 
 /** Node's modules that many files import, and few commands use. */
-const SELDOM_USED = /^(node:)?(child_process|https|readline|tls|tty|vm)$/;
+const SELDOM_USED = /^(node:)?(child_process|https|readline|stream\/consumers|tls|tty|vm)$/;
 
-/** Importing one of Node's modules from ESM runs all its lazy getters: `node:http` alone loads the whole of `fetch`. */
+/** Each importer gets a stand-in of its own, since a shared one would be one more file to load. */
 const lazyBuiltins: Plugin = {
   name: 'lazy-builtins',
   setup(build) {
-    build.onResolve({ filter: /^(node:)?[a-z_/]+$/ }, ({ path, kind }) =>
-      SELDOM_USED.test(path) || (kind === 'import-statement' && isBuiltin(path))
-        ? { path, namespace: 'builtin' }
-        : undefined,
-    );
-    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => {
-      const builtin = `process.getBuiltinModule('${path}')`;
-      // As the prototype, which esbuild keeps when it copies a module's exports.
-      const onFirstUse = `Object.create(new Proxy({}, { get: (_, name) => name === '__esModule' ? false : ${builtin}[name] }))`;
-      return { contents: `module.exports = ${SELDOM_USED.test(path) ? onFirstUse : builtin};` };
-    });
+    build.onResolve({ filter: SELDOM_USED }, ({ path, importer }) => ({
+      path,
+      namespace: 'builtin',
+      suffix: `?${relative('.', importer).replace(/\W/g, '-')}`,
+    }));
+    // As the prototype, which esbuild keeps when it copies a module's exports.
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = Object.create(new Proxy({}, { get: (_, name) => name === '__esModule' ? false : process.getBuiltinModule('${path}')[name] }));`,
+    }));
   },
 };
+
+const IMPORT = /\bimport\s*(?:([\w$]+)\s*,?\s*)??(?:\*\s*as\s+([\w$]+)|(\{[^}]*\}))?\s*(?:from\s*)?"([\w:/\\\n]+)";/g;
+
+/** Importing one of Node's modules from ESM runs all its lazy getters: `node:http` alone loads the whole of `fetch`. */
+function withoutBuiltinImports(code: string): string {
+  return code.replace(IMPORT, (statement, whole?: string, space?: string, names?: string, wrapped = '') => {
+    const name = wrapped.replaceAll('\\\n', '');
+    if (!isBuiltin(name)) return statement;
+    const bindings = [whole, space, names?.replace(/\s+as\s+/g, ':')].filter(Boolean);
+    return bindings.map((binding) => `var ${binding}=globalThis.process.getBuiltinModule("${name}");`).join('');
+  });
+}
 
 /** Every MCP `Server` builds a JSON Schema validator, a tenth of the start-up, for a method that Crabrix never calls. */
 const withoutAjv: Plugin = {
@@ -98,6 +109,7 @@ export default defineConfig({
   removeNodeProtocol: false,
   noExternal: [/./],
   esbuildPlugins: [privateYjs, lazyBuiltins, withoutAjv, pureSchemas, listedTools],
+  plugins: [{ name: 'builtin-imports', renderChunk: (code) => ({ code: withoutBuiltinImports(code) }) }],
   // `ws` would otherwise load native add-ons that happen to be installed beside the package.
   env: { WS_NO_BUFFER_UTIL: '1', WS_NO_UTF_8_VALIDATE: '1' },
   // Bundled CommonJS dependencies require Node's own modules.

@@ -1,8 +1,7 @@
+import type { Agent } from 'node:http';
 import { isIP } from 'node:net';
-import { unescape as unescapeLeniently } from 'node:querystring';
 import { type Bytes, CrabrixError, type ErrorCode, isLoopback } from '@crabrix/protocol';
 import type { Dial } from '@crabrix/room';
-import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { WebSocket } from 'ws';
 
@@ -29,14 +28,6 @@ export function proxyFor(address: string): string | undefined {
   if (!proxy) return undefined;
   // To curl and Git a bare host:port is a plain HTTP proxy; the library would put https:// before it.
   return Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https:/, 'http:');
-}
-
-/** The credentials go in a header, since the agent logs its URL when DEBUG is set. */
-function proxyAgent(proxy: string, signal: AbortSignal): HttpsProxyAgent<string> {
-  const { origin, username, password } = new URL(proxy);
-  const credentials = Buffer.from(unescapeLeniently(`${username}:${password}`)).toString('base64');
-  const headers = username || password ? { 'Proxy-Authorization': `Basic ${credentials}` } : {};
-  return new HttpsProxyAgent(origin, { signal, headers });
 }
 
 /** An @ after the host means that a password's unescaped / or # has put part of it in the host's place. */
@@ -71,7 +62,6 @@ export const dial: Dial = (url, listener, { unref } = { unref: false }) => {
   if (!proxy && isIP(hostname.replace(/^\[|\]$/g, ''))) awaits = 'upgrade';
 
   const options: WebSocket.ClientOptions & { closeTimeout: number } = {
-    agent: proxy ? proxyAgent(proxy, aborter.signal) : undefined,
     perMessageDeflate: false,
     closeTimeout: CLOSE_MS,
     finishRequest(request) {
@@ -93,31 +83,42 @@ export const dial: Dial = (url, listener, { unref } = { unref: false }) => {
       request.end();
     },
   };
-  const socket = new WebSocket(url, options);
-  socket.on('open', () => {
-    awaits = 'greeting';
-  });
-  socket.on('message', (data) => {
-    awaits = undefined;
-    listener.message(data as Bytes);
-  });
-  socket.on('unexpected-response', (_request, { statusCode: httpStatus }) => {
-    const action = 'Check the address, and that a proxy in front of the relay passes WebSocket upgrades.';
-    cause ??= failure(
-      'not-a-relay',
-      `${host} answered HTTP ${httpStatus} in place of a WebSocket.`,
-      { httpStatus },
-      action,
-    );
-    socket.terminate();
-  });
-  socket.on('error', ({ code }: NodeJS.ErrnoException) => {
-    if (awaits === 'proxy') cause ??= failure('proxy', `The proxy cannot be reached (${code ?? 'cut'}).`);
-    else cause ??= failure(...classify(host, code), { errno: code });
-  });
-  socket.on('close', () => listener.closed(cause));
+  let socket: WebSocket | undefined;
+  const open = (agent?: Agent): void => {
+    socket = new WebSocket(url, { ...options, agent });
+    socket.on('open', () => {
+      awaits = 'greeting';
+    });
+    socket.on('message', (data) => {
+      awaits = undefined;
+      listener.message(data as Bytes);
+    });
+    socket.on('unexpected-response', (_request, { statusCode: httpStatus }) => {
+      const action = 'Check the address, and that a proxy in front of the relay passes WebSocket upgrades.';
+      cause ??= failure(
+        'not-a-relay',
+        `${host} answered HTTP ${httpStatus} in place of a WebSocket.`,
+        { httpStatus },
+        action,
+      );
+      socket?.terminate();
+    });
+    socket.on('error', ({ code }: NodeJS.ErrnoException) => {
+      if (awaits === 'proxy') cause ??= failure('proxy', `The proxy cannot be reached (${code ?? 'cut'}).`);
+      else cause ??= failure(...classify(host, code), { errno: code });
+    });
+    socket.on('close', () => listener.closed(cause));
+  };
+  // Loaded late, since few have a proxy and every command would wait for it.
+  if (proxy) {
+    import('./proxy-agent.ts')
+      .then(({ proxyAgent }) =>
+        aborter.signal.aborted ? listener.closed(undefined) : open(proxyAgent(proxy, aborter.signal)),
+      )
+      .catch((error) => listener.closed(CrabrixError.from(error)));
+  } else open();
   return {
-    send: (frame) => socket.send(frame),
+    send: (frame) => socket?.send(frame),
     stall() {
       if (awaits === 'proxy') return failure('proxy', 'The proxy does not answer.');
       if (awaits === 'dns') return failure('dns', `DNS does not answer for ${host}.`);
@@ -125,7 +126,7 @@ export const dial: Dial = (url, listener, { unref } = { unref: false }) => {
       return awaits && failure(...classify(host, 'ETIMEDOUT'));
     },
     close() {
-      socket.close();
+      socket?.close();
       if (awaits === 'proxy') aborter.abort();
     },
   };

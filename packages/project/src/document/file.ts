@@ -1,4 +1,4 @@
-import { type Bytes, sha256 } from '@crabrix/protocol';
+import type { Bytes } from '@crabrix/protocol';
 import { binaryError, type FileBlob } from '../content/content.ts';
 import type { TextFormat } from '../content/encoding.ts';
 import type { Place } from '../paths/layout.ts';
@@ -18,7 +18,7 @@ export class PlacedFile implements FileView {
   readonly binary: boolean;
   readonly executable: boolean;
   readonly #record: FileRecord;
-  #digest: Bytes | undefined;
+  #identity: string | undefined;
 
   constructor(record: FileRecord, { path, conflict, claim, deleted, orphan }: Place) {
     this.#record = record;
@@ -67,10 +67,10 @@ export class PlacedFile implements FileView {
   }
 
   /** What this file contributes to the revision's hash. */
-  get digest(): Bytes {
+  get identity(): string {
     const { id, path, conflict, deleted, executable } = this;
-    this.#digest ??= sha256(`${id}\n${path}\n${this.hash}\n${+conflict}${+deleted}${+executable}`);
-    return this.#digest;
+    this.#identity ??= [id, path, this.hash, `${+conflict}${+deleted}${+executable}`].join('\n');
+    return this.#identity;
   }
 
   data(): Bytes {

@@ -51,7 +51,9 @@ export function readRecord(
     const descriptor = readDescriptor(record.get(key));
     return descriptor && sources.blobs.get(id, descriptor);
   };
-  const [first, replacement, shared] = [blobAt('blob'), blobAt('replacement'), textOf(record)];
+  const first = blobAt('blob');
+  const replacement = blobAt('replacement');
+  const shared = textOf(record);
   let content: Content | undefined = first?.binary && replacement?.binary ? replacement : first;
   if (shared) {
     const { text, bytes } = sources.read(shared);
@@ -63,17 +65,20 @@ export function readRecord(
     content = isSame && old.bytes === fresh.bytes && old.text === text ? old : fresh;
   }
   if (!content) return undefined;
-  const [path, executable] = [record.get('path'), record.get('executable') === true];
+  const path = record.get('path');
+  const executable = record.get('executable') === true;
   const firstPath = record.get('from') ?? path;
-  const original = first && !record.has('added') && isValidPath(firstPath);
+  const hasValidPath = isValidPath(path);
+  const original = first && !record.has('added') && (firstPath === path ? hasValidPath : isValidPath(firstPath));
   return {
     id,
     path,
+    hasValidPath,
     deleted: record.get('deleted') === true,
     content,
     executable,
     original: original
-      ? { path: firstPath, executable: (record.get('wasExecutable') ?? executable) === true, content: first }
+      ? { path: firstPath as string, executable: (record.get('wasExecutable') ?? executable) === true, content: first }
       : undefined,
     blobs: [first, replacement].filter((blob) => !!blob),
   };

@@ -1,5 +1,4 @@
 import { type Bytes, concat, sha256 } from '@crabrix/protocol';
-import { compare } from '../paths/path.ts';
 import type { PlacedFile } from './file.ts';
 import { digest } from './hash.ts';
 
@@ -12,7 +11,13 @@ class Group {
   constructor(private readonly files: PlacedFile[]) {}
 
   get digest(): Bytes {
-    this.#digest ??= sha256(concat(...this.files.sort((a, b) => compare(a.id, b.id)).map((file) => file.digest)));
+    // A hash costs more to start than to run over a group's few kilobytes.
+    this.#digest ??= sha256(
+      this.files
+        .map(({ identity }) => identity)
+        .sort()
+        .join('\n'),
+    );
     return this.#digest;
   }
 }

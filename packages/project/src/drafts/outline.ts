@@ -1,5 +1,5 @@
 import type { Blocker, Edition, FileView } from '../document/view.ts';
-import { byPath, findEntry, layOut } from '../paths/layout.ts';
+import { byPath, findEntry, isValidPath, layOut } from '../paths/layout.ts';
 import { blockers } from './limits.ts';
 import type { Row, Staging } from './staging.ts';
 
@@ -44,7 +44,14 @@ function laidOut(staging: Staging): Record<'files' | 'recovery', Listed[]> {
   const kept = new Map(rows.map((row) => [row.id, row]));
   const claim = ({ origin, path, placed, state }: Row): string =>
     placed || state !== 'live' ? path : (origin?.claim ?? path);
-  const layout = layOut(rows.map((row) => ({ id: row.id, path: claim(row), deleted: row.state !== 'live' })));
+  const layout = layOut(
+    rows.map((row) => ({
+      id: row.id,
+      path: claim(row),
+      hasValidPath: isValidPath(claim(row)),
+      deleted: row.state !== 'live',
+    })),
+  );
   const listed = ({ id, path, conflict }: Omit<Listed, 'bytes'>): Listed => {
     const { origin, placed, content } = kept.get(id) as Row;
     const badPath = !placed && origin?.conflict === true && origin.claim === undefined;

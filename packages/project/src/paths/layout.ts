@@ -6,6 +6,7 @@ import { PathSet } from './path-set.ts';
 export interface Claim {
   id: string;
   path: unknown;
+  hasValidPath: boolean;
   deleted: boolean;
 }
 
@@ -32,32 +33,30 @@ const LIVE = { deleted: false, orphan: false };
 /** Gives every record a safe path, and every live file a path of its own. The order of `claims` does not matter. */
 export function layOut(claims: readonly Claim[]): Layout {
   const sorted = claims.toSorted((a, b) => compare(a.id, b.id));
-  const live = sorted.flatMap(({ id, path, deleted }) =>
-    deleted || !isNamed(path) ? [] : { id, path, isValid: isValidPath(path) as boolean },
-  );
+  const live = sorted.filter((claim): claim is Claim & { path: string } => !claim.deleted && isNamed(claim.path));
   // Mostly nothing clashes, which one sort shows.
-  const wanted = new PathSet(live.filter(({ isValid }) => isValid).map(({ path }) => path));
+  const wanted = new PathSet(live.filter(({ hasValidPath }) => hasValidPath).map(({ path }) => path));
   const { isSound } = wanted;
   const taken = isSound ? wanted : new PathSet();
   const files: Place[] = [];
   const displaced: typeof live = [];
   for (const claim of live) {
-    const { id, path, isValid } = claim;
-    if (isValid && (isSound || !taken.clash(path))) {
+    const { id, path, hasValidPath } = claim;
+    if (hasValidPath && (isSound || !taken.clash(path))) {
       if (!isSound) taken.add(path);
       files.push({ id, path, conflict: false, ...LIVE });
     } else displaced.push(claim);
   }
-  for (const { id, path, isValid } of displaced) {
+  for (const { id, path, hasValidPath } of displaced) {
     const shown = conflictPath(id, path, taken);
     taken.add(shown);
-    files.push({ id, path: shown, conflict: true, ...(isValid && { claim: path }), ...LIVE });
+    files.push({ id, path: shown, conflict: true, ...(hasValidPath && { claim: path }), ...LIVE });
   }
   const recovery = sorted
     .filter(({ path, deleted }) => deleted || !isNamed(path))
-    .map(({ id, path }) => {
+    .map(({ id, path, hasValidPath }) => {
       if (!isNamed(path)) return { id, path: `orphan-${id}`, conflict: false, deleted: true, orphan: true };
-      const shown = isValidPath(path) ? path : conflictPath(id, path, taken);
+      const shown = hasValidPath ? path : conflictPath(id, path, taken);
       return { id, path: shown, conflict: taken.clash(shown) !== undefined, deleted: true, orphan: false };
     });
   return { files: files.sort(byPath), recovery: recovery.sort(byPath), paths: taken };

@@ -3,10 +3,24 @@ import { UNPRINTABLE, utf8Length } from '../text/text.ts';
 
 export const MAX_PATH_BYTES = 240;
 
-const REFUSED_NAMES = new Set(['.git', 'git~1', 'node_modules']);
-const CREDENTIAL_FILE = /^(\.env.*|.*\.(pem|key)|id_(rsa|dsa|ecdsa|ed25519).*|credentials(\.json|\.toml)?)$/;
+const CREDENTIAL_FILE = /(^|\/)(\.env[^/]*|id_(rsa|dsa|ecdsa|ed25519)[^/]*|credentials(\.json|\.toml)?)$|\.(pem|key)$/;
 const PRINTABLE_ASCII = /^[ -~]*$/;
-const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)/;
+const MAY_BE_UNTIDY = /^\.\/|\\|[^ -~]/;
+
+/** What no name in a folded path may be, and why. Each name has a slash on either side. */
+const NAME_RULES: [RegExp, (name: string) => string][] = [
+  [/\/\.\.\//, () => 'it has a ".." segment'],
+  [/\/\.?\//, () => 'it has an empty or "." segment'],
+  [/[<>:"|?*]/, () => 'Windows cannot hold a name with any of < > : " | ? *'],
+  [/[. ]\//, () => 'Windows cannot hold a name that ends in a dot or a space'],
+  [
+    /\/(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.[^/]*)?\//,
+    (name) => `Windows keeps the name "${name}" for a device`,
+  ],
+  [/\/(\.git|git~1|node_modules)\//, (name) => `"${name}" is never shared`],
+];
+/** Joining checks every path of a project, and nearly all are fine. */
+const BREAKS_A_RULE = new RegExp(NAME_RULES.map(([rule]) => rule.source).join('|'));
 
 /** Equal for two paths that a file system without case would take for one. */
 export function foldPath(path: string): string {
@@ -33,6 +47,7 @@ export function quote(value: string): string {
 
 /** The stored spelling of a typed path, valid or not. */
 export function tidyPath(path: string): string {
+  if (!MAY_BE_UNTIDY.test(path)) return path;
   return path
     .replaceAll('\\', '/')
     .replace(/^(\.\/)+/, '')
@@ -44,19 +59,24 @@ export function pathProblem(typed: string, kind: 'file' | 'folder' = 'file'): st
   // Tidying shortens a path, but not by this much.
   const path = typed.length > 4 * MAX_PATH_BYTES ? undefined : tidyPath(typed);
   if (path === '') return 'it is empty';
-  if (path === undefined || utf8Length(path) > MAX_PATH_BYTES) return `it is longer than ${MAX_PATH_BYTES} bytes`;
+  const isAscii = path !== undefined && PRINTABLE_ASCII.test(path);
+  if (path === undefined || (isAscii ? path.length : utf8Length(path)) > MAX_PATH_BYTES)
+    return `it is longer than ${MAX_PATH_BYTES} bytes`;
   if (/^(\/|[a-z]:)/i.test(path)) return 'it is absolute';
-  if (UNPRINTABLE.test(path)) return 'it has a control or bidirectional character';
-  const names = foldPath(path).split('/');
-  for (const name of names) {
-    if (name === '..') return 'it has a ".." segment';
-    if (name === '' || name === '.') return 'it has an empty or "." segment';
-    if (/[<>:"|?*]/.test(name)) return 'Windows cannot hold a name with any of < > : " | ? *';
-    if (/[. ]$/.test(name)) return 'Windows cannot hold a name that ends in a dot or a space';
-    if (WINDOWS_DEVICE.test(name)) return `Windows keeps the name "${name}" for a device`;
-    if (REFUSED_NAMES.has(name)) return `"${name}" is never shared`;
+  if (!isAscii && UNPRINTABLE.test(path)) return 'it has a control or bidirectional character';
+  const folded = foldPath(path);
+  const problem = nameProblem(`/${folded}/`);
+  return (
+    problem ?? (kind === 'file' && CREDENTIAL_FILE.test(folded) ? 'files of that name hold credentials' : undefined)
+  );
+}
+
+function nameProblem(names: string): string | undefined {
+  if (!BREAKS_A_RULE.test(names)) return undefined;
+  for (const [rule, explain] of NAME_RULES) {
+    const found = rule.exec(names);
+    if (found) return explain(found[0].slice(1, -1));
   }
-  if (kind === 'file' && CREDENTIAL_FILE.test(names.at(-1) ?? '')) return 'files of that name hold credentials';
   return undefined;
 }
 

@@ -70,7 +70,10 @@ function strict<Base extends Decoder>(base: Base): Base {
       decoding.readUint8(this.restDecoder);
       const length = decoding.readVarUint(this.restDecoder);
       demand(++this.parts + length <= MAX_PARTS);
-      return Array.from({ length }, () => this.readScalar());
+      // Every file has such a list, and `Array.from` takes several times as long.
+      const list: unknown[] = [];
+      while (list.length < length) list.push(this.readScalar());
+      return list;
     }
 
     private readScalar(): unknown {

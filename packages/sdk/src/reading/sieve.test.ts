@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { needlesOf } from './needles.ts';
 import { Sieve } from './sieve.ts';
+import { Trigrams } from './trigrams.ts';
 
 const PIECES = ['ask', 'ASK', 'as', 'k', 'ab_', 'é', 'É', '\u212A', 'ſ', ' ', '\n', '\r\n'];
 const piece = fc.constantFrom(...PIECES);
@@ -34,12 +35,24 @@ test('a search never skips a file that has a match', () => {
     for (const bytes of sieve ? files.map((file) => new TextEncoder().encode(file)) : []) {
       const [matches, passes] = [decodeText(bytes)!.text.search(expression) >= 0, sieve!.passes(bytes)];
       expect(passes || !matches).toBe(true);
+      // By now it has been indexed.
+      expect(Array.from({ length: 25 }, () => sieve!.passes(bytes)).at(-1)).toBe(passes);
       seen.kept += Number(matches);
       seen.skipped += Number(!passes);
     }
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
   expect(Math.min(seen.kept, seen.skipped)).toBeGreaterThan(100);
+});
+
+test("a file's trigrams rule out nearly every text that it lacks", () => {
+  const encode = (text: string) => new TextEncoder().encode(text);
+  const trigrams = new Trigrams(encode('fn Parse_file(path: &Path) {}\n'.repeat(100)));
+  const absent = Array.from({ length: 100 }, (_, n) => `name_${n}`);
+  expect(['FN parse', 'path) {}', ...absent].filter((text) => trigrams.mayHold(encode(text)))).toEqual([
+    'FN parse',
+    'path) {}',
+  ]);
 });
 
 test.each([

@@ -1,11 +1,22 @@
+import { FOLD, Trigrams } from './trigrams.ts';
+
 /** With a shorter window, sieving costs more than it saves. */
 const MIN_WINDOW = 3;
 /** These bound the comparisons at any one place in a file. */
 const MAX_WINDOW = 24;
 const MAX_NEEDLES = 16;
 
-/** Makes ASCII letters lower case. It confuses some other bytes too, which only lets more files pass. */
-const FOLD = 0x20;
+/** A file's trigrams, or until then the share of its bytes that searches have looked at. */
+const indexes = new WeakMap<Uint8Array, Trigrams | number>();
+
+/** A file is indexed once searching it has cost as much as indexing does, so one search alone never pays for that. */
+function indexOf(bytes: Uint8Array, stride: number): Trigrams | undefined {
+  const known = indexes.get(bytes) ?? 0;
+  if (known instanceof Trigrams) return known;
+  const index = known < 1 ? undefined : new Trigrams(bytes);
+  indexes.set(bytes, index ?? known + 1 / stride);
+  return index;
+}
 
 const pairAt = (bytes: Uint8Array, end: number): number =>
   (((bytes[end - 1] as number) | FOLD) << 8) | (bytes[end] as number) | FOLD;
@@ -47,7 +58,13 @@ export class Sieve {
     return window < MIN_WINDOW ? undefined : new Sieve(needles, window);
   }
 
+  /** The bytes must never change. */
   passes(bytes: Uint8Array): boolean {
+    const index = indexOf(bytes, this.window - 1);
+    return (!index || this.#needles.some((needle) => index.mayHold(needle))) && this.#scan(bytes);
+  }
+
+  #scan(bytes: Uint8Array): boolean {
     const shifts = this.#shifts;
     const stride = this.window - 1;
     for (let end = stride; end < bytes.length; ) {

@@ -55,5 +55,10 @@ export const platform: Platform = {
     return zlib.deflateSync(data, pace === 'quick' ? { level: 3 } : {});
   },
 
-  inflate: async (data, maxBytes) => zlib.inflateSync(data, { maxOutputLength: maxBytes }),
+  // With a byte to spare, or zlib would take another chunk to find that nothing follows.
+  inflate: async (data, maxBytes, expectedBytes) =>
+    zlib.inflateSync(data, {
+      maxOutputLength: maxBytes,
+      chunkSize: expectedBytes && Math.max(zlib.constants.Z_MIN_CHUNK, expectedBytes + 1),
+    }),
 };

@@ -30,8 +30,8 @@ export interface Platform {
   verifier(publicKey: Bytes): Promise<Verifier>;
   /** The zlib format. The pace is a wish, for a platform that has the choice. */
   deflate(data: Bytes, pace?: Pace): Promise<Bytes>;
-  /** Rejects as soon as the output passes `maxBytes`. */
-  inflate(data: Bytes, maxBytes: number): Promise<Bytes>;
+  /** Rejects as soon as the output passes `maxBytes`. Knowing its size saves gathering it in parts. */
+  inflate(data: Bytes, maxBytes: number, expectedBytes?: number): Promise<Bytes>;
 }
 
 /** Both platforms import a bare Ed25519 seed only inside this PKCS #8 wrapper (RFC 8410). */

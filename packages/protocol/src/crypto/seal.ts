@@ -55,12 +55,14 @@ export class Sealer {
   }
 
   /** Gives `undefined` for anything but a packet of this kind, sealed for this room. */
-  async open(packet: Bytes): Promise<Bytes | undefined> {
+  async open(packet: Bytes, expectedBytes?: number): Promise<Bytes | undefined> {
     try {
       const nonce = packet.subarray(0, NONCE_BYTES);
       const body = await this.cipher.decrypt(nonce, this.associated, packet.subarray(NONCE_BYTES));
       if (body[0] === PLAIN[0]) return body.subarray(1);
-      return body[0] === DEFLATED[0] ? await platform.inflate(body.subarray(1), KINDS[this.kind].maxBytes) : undefined;
+      return body[0] === DEFLATED[0]
+        ? await platform.inflate(body.subarray(1), KINDS[this.kind].maxBytes, expectedBytes)
+        : undefined;
     } catch {
       return undefined;
     }

@@ -121,8 +121,9 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
   private assembler(): (piece: Piece, packet: Bytes) => Promise<void> {
     const parts = new Map<FileBlob, Map<number, Bytes>>();
     return async ({ blob, index, bytes }, packet) => {
-      const data = await this.sealer.open(packet);
+      const data = await this.sealer.open(packet, bytes);
       if (data?.length !== bytes) return;
+      if (bytes === blob.bytes) return blob.offer(toKeep(data));
       const known = (parts.get(blob) ?? new Map<number, Bytes>()).set(index, data);
       parts.set(blob, known);
       if (known.size < pieceCount(blob)) return;
@@ -166,6 +167,12 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
       this.emit('progress', { direction, done, total });
     };
   }
+}
+
+/** A plain array, copied only if it is part of a larger buffer, such as the pool that Node takes small ones from. */
+function toKeep(data: Bytes): Bytes {
+  const isShared = data.buffer.byteLength > data.length + 1;
+  return isShared ? new Uint8Array(data) : new Uint8Array(data.buffer, data.byteOffset, data.length);
 }
 
 const pieceCount = ({ bytes }: FileBlob): number => Math.ceil(bytes / BLOB_PIECE_BYTES);

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
@@ -69,5 +69,13 @@ describeWith('node22', 'on Node 22', (node) => {
     }
     expect(readdirSync(join(own, 'node-cache'), { recursive: true }).length).toBeGreaterThan(1);
     expect([readdirSync(open), readdirSync(empty)]).toEqual([[], []]);
+  });
+
+  test('bytecode from earlier months is removed', async () => {
+    const CRABRIX_HOME = scratchFolder();
+    const cache = join(CRABRIX_HOME, 'node-cache');
+    mkdirSync(join(cache, '2020-01/v22.12.0'), { recursive: true, mode: 0o700 });
+    await succeed(node, [CLI, '--version'], { env: { CRABRIX_HOME } });
+    expect(readdirSync(cache)).toEqual([expect.not.stringContaining('2020')]);
   });
 });

@@ -182,6 +182,13 @@ test('arguments may be null, or a JSON string as a whole, and an unknown method 
   await expect(client.listPrompts()).rejects.toMatchObject({ code: -32601 });
 });
 
+test('a message that is too long is refused with a next step, and the session goes on', async () => {
+  const { call, created } = await inRoom();
+  const files = { 'main.rs': 'x'.repeat(11 * 1024 * 1024) };
+  await expect(call('create', { name: 'Large', files })).rejects.toThrow(/at most 10 MiB.*Next: .*folder/);
+  expect((await call('status')).revision).toBe(created.revision);
+});
+
 test('a cancelled connect leaves the current room connected', async () => {
   const { client, call, created } = await inRoom();
   const silent = createServer();

@@ -8,13 +8,13 @@ import {
   isLegacyRequest,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import type { McpOptions } from './options.ts';
+import { MAX_MESSAGE_BYTES, type McpOptions } from './options.ts';
 import { Participant } from './participant.ts';
 import { serverFor } from './server.ts';
 
 const PATH = '/mcp';
 /** As on stdio. */
-const LIMITS = { maxRequestBodySize: 10 * 1024 * 1024 };
+const LIMITS = { maxRequestBodySize: MAX_MESSAGE_BYTES };
 /** Hosts seldom end their sessions, so the one that has been idle longest makes way. */
 const MAX_SESSIONS = 64;
 

@@ -3,15 +3,16 @@ import { byPath, fileAt } from '@crabrix/project';
 import { type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
+import { type Pause, pace } from './disk/pace.ts';
 import { lockFolder, Store } from './disk/store.ts';
-import { diskTree, type LiveTree } from './disk/tree.ts';
+import { LiveTree } from './disk/tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
 import type { FolderNotice } from './live/notices.ts';
 import { Schedule } from './live/schedule.ts';
 import { Synchronizer } from './live/synchronizer.ts';
-import { failOnDisk, statOf, systemReason } from './read/files.ts';
+import { failOnDisk, statOf, systemReason, TICK_MS } from './read/files.ts';
 import { type Choices, Sharing } from './read/sharing.ts';
 
 export interface LiveFolderOptions extends Pick<Choices, 'exclude' | 'sourceOnly'> {
@@ -55,11 +56,13 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private readonly synchronizer: Synchronizer;
   private readonly queue = new SerialQueue();
   private readonly passes = new Schedule(() => void this.turn(() => this.pass()).catch(() => {}));
-  private readonly rescans = new Schedule(() => void this.turn(() => this.rescan()).catch(() => {}));
-  /** So that the next change from the room does not have to wait for the guard to read the manifests. */
-  private readonly warmUps = new Schedule(
-    () => void this.turn(async () => this.guard?.judge(this.room.view())).catch(() => {}),
+  /** Work on the whole folder, which gives way to every turn. */
+  private readonly chores = new SerialQueue();
+  private readonly rescans = new Schedule(() => void this.rescan().catch(() => {}));
+  private readonly confirmations = new Schedule(
+    () => void this.chore((pause) => this.disk.confirm(pause)).catch(() => {}),
   );
+  private readonly warmUps = new Schedule(() => void this.warmUp());
   private readonly subscriptions: Cancel[] = [];
   private tree: LiveTree | undefined;
   private guard: Guard | undefined;
@@ -126,12 +129,13 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
           'skipped',
           'What was stored for resuming is damaged or gone, so files that differ wait for your choice.',
         );
-      this.tree = await diskTree(this.path, disk.scanner, room.limits);
+      this.tree = await LiveTree.open(this.path, disk.scanner, room.limits);
       this.guard = new Guard(this.tree);
     });
     await this.sync().catch((error) => {
       if (!(error.cause instanceof GitIsBusy)) throw error;
     });
+    await this.warmUp();
   }
 
   get isOpen(): boolean {
@@ -178,7 +182,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   /** Resolves once every change that may pass has passed. It rejects if Git or the connection keeps them apart. */
   async sync(): Promise<void> {
     await this.room.refresh();
-    await this.turn(() => this.rescan());
+    await this.rescan();
     await this.flush();
   }
 
@@ -218,7 +222,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     if (this.stopped) return;
     this.stopped = cause;
     for (const cancel of this.subscriptions) cancel();
-    for (const schedule of [this.passes, this.rescans, this.warmUps]) schedule.stop();
+    for (const schedule of [this.passes, this.rescans, this.confirmations, this.warmUps]) schedule.stop();
     this.disk.close();
     this.store.close();
     if (cause.code === 'ROOM_EXPIRED') this.store.forget();
@@ -229,20 +233,37 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private async pass(): Promise<void> {
     const { connectionState } = this.room;
     if (connectionState.name === 'reconnecting') throw connectionState.cause;
-    const { paths } = this.disk.scanner;
     await this.synchronizer.pass({ isFirstCopy: this.isFirstCopy });
-    if (paths !== this.disk.scanner.paths) this.warmUps.within(TYPING_MS);
+    if (this.disk.scanner.hasRenamed) this.warmUps.within(TYPING_MS);
     this.isFirstCopy = false;
     if (this.pause?.told) this.tell('resumed', 'Syncing again.');
     this.pause = undefined;
   }
 
-  private async rescan(): Promise<void> {
-    const size = this.disk.scanner.size + (this.tree?.rescan() ?? 0);
-    this.rescans.within(Math.max(RESCAN_MS.least, size * RESCAN_MS.perFile));
-    await this.disk.rescan();
-    this.synchronizer.retry();
-    this.store.compact();
+  private rescan(): Promise<void> {
+    const { disk, tree } = this;
+    this.rescans.within(Math.max(RESCAN_MS.least, (disk.scanner.size + (tree?.size ?? 0)) * RESCAN_MS.perFile));
+    return this.chore(async (pause) => {
+      // What Git tracks may have changed, and with it what is shared.
+      await disk.confirm(pause, await this.turn(() => disk.followGit()));
+      await disk.scanner.rescan(pause);
+      await tree?.rescan(pause);
+      await this.turn(async () => {
+        this.synchronizer.retry();
+        this.store.compact();
+      });
+    });
+  }
+
+  private chore(work: (pause: Pause) => Promise<void>): Promise<void> {
+    const giveWay = (): Promise<void> =>
+      this.queue.run(() => (this.stopped ? Promise.reject(this.stopped) : undefined));
+    return this.chores.run(() => giveWay().then(() => work(pace(giveWay))));
+  }
+
+  /** So that the next change from the room does not have to wait for the guard to read the manifests. */
+  private warmUp(): Promise<unknown> {
+    return this.turn(async () => this.guard?.judge(this.room.view())).catch(() => {});
   }
 
   /** Waits out a Git command, though not a rebase that has stopped. */
@@ -268,6 +289,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       } catch (error) {
         throw this.interrupted(error);
       } finally {
+        if (this.disk.scanner.hasUnconfirmed) this.confirmations.within(TICK_MS.fine + 5);
         this.announce();
       }
     });

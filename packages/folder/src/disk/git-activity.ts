@@ -11,10 +11,12 @@ const TRACES = ['logs/HEAD', 'ORIG_HEAD', 'AUTO_MERGE'];
 /** What Git is doing, as its own folder shows. It only reads. */
 export class GitActivity {
   private index: string | undefined;
+  private actedOn: string | undefined;
   private rebasingSince: number | undefined;
 
   constructor(private readonly directory: string) {
     this.index = signatureOf(this.stat('index'));
+    this.actedOn = this.index;
   }
 
   /** Why the work tree may be half-written now, as a clause. */
@@ -30,8 +32,11 @@ export class GitActivity {
     return mayGoOn || this.stat('index.lock') ? 'Git holds its index.lock' : undefined;
   }
 
+  /** Since the last call. */
   hasActed(): boolean {
-    return this.index !== signatureOf(this.stat('index'));
+    const was = this.actedOn;
+    this.actedOn = signatureOf(this.stat('index'));
+    return was !== this.actedOn;
   }
 
   /** If Git has done something since the last call: tells whether it wrote a file that was modified at a time. */

@@ -6,8 +6,9 @@ import { type DiskEntry, entriesOf } from '../read/entries.ts';
 import { isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
 import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
-import { type Base, type Seen, sameBytes } from '../reconcile/state.ts';
+import { type Base, type Seen, sameBytes, sameVersion } from '../reconcile/state.ts';
 import { GitActivity } from './git-activity.ts';
+import type { Pause } from './pace.ts';
 import { Scanner } from './scanner.ts';
 import { MAX_WAIT_MS, WAIT_MS, waitFor } from './settling.ts';
 import { applyChange } from './writer.ts';
@@ -41,7 +42,6 @@ export class LiveDisk implements Disk {
   settlesAt: number | undefined;
   private readonly inode: number | undefined;
   private git: GitActivity | undefined;
-  private hasGitActed = false;
   /** The signature of each change that Git made. Git tells of it only once, and sending it may take several looks. */
   private readonly writtenByGit = new Map<string, string | undefined>();
   private isClosed = false;
@@ -54,7 +54,10 @@ export class LiveDisk implements Disk {
     private readonly limits: Limits,
     changed: () => void,
   ) {
-    this.scanner = new Scanner(sharing.root, maxNames(limits), changed);
+    this.scanner = new Scanner(sharing.root, maxNames(limits), {
+      changed,
+      holdsBase: (path, location, stats) => this.holdsBase(path, location, stats),
+    });
     this.inode = statOf(sharing.root)?.ino;
   }
 
@@ -66,13 +69,22 @@ export class LiveDisk implements Disk {
     return files.map(({ path }) => path);
   }
 
-  async rescan(): Promise<void> {
+  /** Call it before the first look. It gives whether Git may track other files than at the last call. */
+  async followGit(): Promise<boolean> {
     const checkout = await this.sharing.checkout();
     if (checkout) this.git ??= new GitActivity(checkout.gitDirectory);
-    // What Git tracks may have changed, and with it what is shared.
-    if (this.hasGitActed || this.git?.hasActed()) this.scanner.dirty.add('');
-    this.hasGitActed = false;
-    this.scanner.rescan();
+    return !!this.git?.hasActed();
+  }
+
+  /** Checks what has been written since the last call. With `surveysAll`, it finds anew what is shared. */
+  async confirm(pause: Pause, surveysAll = false): Promise<void> {
+    const { scanner, sharing } = this;
+    const folders = [...(await scanner.confirm(pause)), ...(surveysAll ? [''] : [])];
+    if (folders.length === 0) return;
+    await sharing
+      .withRules((rules) => scanner.survey(new FolderReader(entriesOf(sharing.root), rules), folders, pause))
+      // A look will meet the same error, and report it.
+      .catch(() => scanner.suspect(folders));
   }
 
   async look(paths: Iterable<string>): Promise<Map<string, Seen>> {
@@ -80,10 +92,7 @@ export class LiveDisk implements Disk {
     if (statOf(root)?.ino !== this.inode) throw new FolderVanished(root);
     this.checkGit();
     const byGit = this.git?.finished();
-    if (byGit) {
-      this.hasGitActed = true;
-      this.scanner.rescan();
-    }
+    if (byGit) this.scanner.rescanAtOnce();
     const seen = new Map<string, Seen>();
     const waits = new Map<string, number>();
     try {
@@ -110,7 +119,12 @@ export class LiveDisk implements Disk {
   apply(change: Incoming): boolean {
     if (this.isClosed) return false;
     const isApplied = applyChange(this.sharing.root, change);
-    for (const path of [change.path, change.source?.path ?? change.path]) this.scanner.dirty.add(path);
+    const { path, after, source } = change;
+    if (!isApplied) this.scanner.dirty.add(path).add(source?.path ?? path);
+    else {
+      if (source) this.scanner.wrote(source.path, false);
+      this.scanner.wrote(path, !!after);
+    }
     return isApplied;
   }
 
@@ -122,6 +136,16 @@ export class LiveDisk implements Disk {
   private checkGit(): void {
     const reason = this.git?.busy(Date.now());
     if (reason) throw new GitIsBusy(reason);
+  }
+
+  private holdsBase(path: string, location: string, stats: Stats): boolean {
+    const base = this.bases.get(path);
+    try {
+      return !!base && sameVersion(base, { data: readPlain(location), executable: executableOf(stats, base) });
+    } catch {
+      // A look will meet the same error, and report it.
+      return false;
+    }
   }
 
   /** Adds to `waits` how long a changed path has to stay as it is. */
@@ -158,16 +182,19 @@ export class LiveDisk implements Disk {
       const isChanged = !base || !sameBytes(base.data, data);
       const secret = isChanged && contentReason(path, data);
       if (secret) return unshared(secret, location);
-      this.scanner.saw(path, true, location, signatureOf(stats));
+      this.scanner.saw(path, true, location, stats);
       const isGits = !!byGit?.(stats.mtimeMs) || this.writtenByGit.get(path) === signatureOf(stats);
       if (isGits && isChanged) this.writtenByGit.set(path, signatureOf(stats));
       else this.writtenByGit.delete(path);
       const latest = statOf(location);
       if (signatureOf(latest) !== signatureOf(stats)) wait(Infinity, latest);
       else if (isChanged) wait(isGits ? 0 : waitFor(data, base?.data), stats);
-      // Windows has no executable bit, so there it stays as the room has it.
-      const executable = process.platform === 'win32' ? !!base?.executable : isExecutable(stats);
-      return { state: 'file', data: isChanged ? data : base.data, executable, byGit: isGits };
+      return {
+        state: 'file',
+        data: isChanged ? data : base.data,
+        executable: executableOf(stats, base),
+        byGit: isGits,
+      };
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return unshared(unreadable(error), location);
       wait(Infinity);
@@ -195,6 +222,11 @@ export class LiveDisk implements Disk {
       }
     }
   }
+}
+
+/** Windows has no executable bit, so there it stays as the room has it. */
+function executableOf(stats: Stats, base: Base | undefined): boolean {
+  return process.platform === 'win32' ? !!base?.executable : isExecutable(stats);
 }
 
 function unreadable(error: unknown): string {

@@ -4,7 +4,8 @@ import { join, resolve } from 'node:path';
 import { isManifest } from '@crabrix/project/cargo';
 import { isCargoConfig, isVersionControl } from '@crabrix/project/folder';
 import { isHidden, mayImport } from '../guard/kinds.ts';
-import { lineage, pathFrom, stampOf } from '../read/files.ts';
+import { lineage, pathFrom, stampOf, statThrough } from '../read/files.ts';
+import { destinationOf } from './destinations.ts';
 
 /** What agents and Cargo read in the home folder, and in each folder above the one that they start in. */
 const OUTER_FILES = [
@@ -18,9 +19,10 @@ const GENERATED = ['CACHEDIR.TAG', '.rustc_info.json', '.cargo-checksum.json', '
 const MAX_FOLDERS = 2000;
 
 interface Listing {
-  stamp: string;
+  stamp: unknown;
   files: string[];
   folders: string[];
+  hasLinks: boolean;
 }
 
 function entriesAt(location: string): Dirent[] {
@@ -32,14 +34,15 @@ function entriesAt(location: string): Dirent[] {
   }
 }
 
-function list(top: string, folder: string, stamp: string): Listing {
+function list(top: string, folder: string, stamp: unknown): Listing {
   const entries = entriesAt(resolve(top, folder));
   const has = (name: string): boolean => entries.some((entry) => entry.name === name);
   const isOtherCheckout = has('.git') && has('Cargo.toml');
-  const listing: Listing = { stamp, files: [], folders: [] };
+  const listing: Listing = { stamp, files: [], folders: [], hasLinks: false };
   for (const entry of GENERATED.some(has) ? [] : entries) {
     const [path, isLink] = [`${folder}/${entry.name}`, entry.isSymbolicLink()];
     if (!isOtherCheckout && (entry.isDirectory() || (isLink && isHidden(path)))) listing.folders.push(path);
+    listing.hasLinks ||= isLink && isHidden(path);
     const matters = isLink || path.endsWith('.rs') || isManifest(path) || isCargoConfig(path) || mayImport(path);
     if (matters && !entry.isDirectory()) listing.files.push(path);
   }
@@ -48,8 +51,11 @@ function list(top: string, folder: string, stamp: string): Listing {
 
 /** The files that the room never sees, and that can still make a tool run one of the room's. */
 export class Unshared {
-  /** From `top`. It is the same array until one comes or goes. */
-  paths: string[] = [];
+  /** From `top`. Each refresh makes a new set. */
+  paths: ReadonlySet<string> = new Set();
+  /** Whether the search met a symbolic link, through which a change among the shared files can change `paths`. */
+  hasLinks = false;
+  private refreshes = 0;
   private listings = new Map<string, Listing>();
   private readonly outer: string[];
 
@@ -62,26 +68,37 @@ export class Unshared {
     return this.listings.size + this.outer.length * (OUTER_FILES.length + OUTER_FOLDERS.length);
   }
 
-  /** `leftOut` are the folders below `top` that sharing does not enter. */
-  refresh(leftOut: readonly string[]): void {
+  /** A step for each folder. `leftOut` are those below `top` that sharing does not enter. */
+  *refresh(leftOut: readonly string[]): Generator<undefined> {
     const { top } = this;
+    const refresh = ++this.refreshes;
     const outside = (names: string[]): string[] =>
       this.outer.flatMap((folder) => names.map((name) => pathFrom(top, join(folder, name))));
-    const paths = outside(OUTER_FILES).filter((path) => stampOf(resolve(top, path)));
+    const paths = outside(OUTER_FILES).filter((path) => statThrough(resolve(top, path)));
     const listings = new Map<string, Listing>();
     const queue = [...outside(OUTER_FOLDERS), ...leftOut];
-    for (const folder of queue) {
+    const starts = queue.length;
+    let hasLinks = false;
+    for (const [index, folder] of queue.entries()) {
+      yield;
+      // A later refresh has overtaken this one.
+      if (refresh !== this.refreshes) return;
       if (listings.size >= MAX_FOLDERS) break;
       const name = folder.slice(folder.lastIndexOf('/') + 1);
-      const stamp = !isVersionControl(name) && name !== 'node_modules' && stampOf(resolve(top, folder));
+      if (isVersionControl(name) || name === 'node_modules') continue;
+      const location = resolve(top, folder);
+      hasLinks ||= index < starts && destinationOf(location) !== location;
+      const stamp = stampOf(location);
       if (!stamp) continue;
       const known = this.listings.get(folder);
       const listing = known?.stamp === stamp ? known : list(top, folder, stamp);
       listings.set(folder, listing);
+      hasLinks ||= listing.hasLinks;
       for (const path of listing.files) paths.push(path);
       for (const inner of listing.folders) queue.push(inner);
     }
     this.listings = listings;
-    if (paths.join('\0') !== this.paths.join('\0')) this.paths = paths;
+    this.hasLinks = hasLinks;
+    this.paths = new Set(paths);
   }
 }

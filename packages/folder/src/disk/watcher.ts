@@ -19,10 +19,6 @@ export class Watcher {
     return [...this.watchers.keys()];
   }
 
-  has(folder: string): boolean {
-    return this.watchers.has(folder);
-  }
-
   add(folder: string): void {
     this.remove(folder);
     if (this.isClosed) return;

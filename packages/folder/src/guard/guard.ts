@@ -1,15 +1,17 @@
-import { fileAt, type ProjectView, quote } from '@crabrix/project';
+import { type ProjectView, quote } from '@crabrix/project';
 import { reasonOfName } from './kinds.ts';
-import { Reach, type Tree } from './reach.ts';
+import { type Reach, reachOf } from './reach.ts';
+import { RoomTree } from './room-tree.ts';
+import type { Tree } from './tree.ts';
 
 /** A folder's files, or those of the Cargo workspace that it lies in. */
-export interface DiskTree extends Pick<Tree, 'read' | 'real'> {
+export interface DiskTree extends Tree {
   /** From the top of the tree down to the shared folder: empty, or ending in a slash. */
-  prefix: string;
-  /** The same array for as long as the paths are the same. */
-  paths(): readonly string[];
-  /** Differs whenever the file does. */
-  stamp(path: string): string | undefined;
+  readonly prefix: string;
+  /** Brings the listing and the memo up to date. */
+  refresh(): void;
+  /** Of the file as it is now, whatever the memo has. */
+  signature(path: string): string | undefined;
 }
 
 /** Why a path is held. */
@@ -19,73 +21,46 @@ export interface Danger {
   drawsIn?: string;
 }
 
-/** Keeps a `Reach` until a path comes or goes, or a file that it read changes. */
-class CachedReach {
-  private known: { key: unknown; stamps: Map<string, unknown>; reach: Reach } | undefined;
-
-  get(key: unknown, stamp: (path: string) => unknown, open: () => Tree): Reach {
-    const { known } = this;
-    if (known && known.key === key && [...known.stamps].every(([path, was]) => stamp(path) === was)) return known.reach;
-    const [tree, stamps] = [open(), new Map<string, unknown>()];
-    const read = (path: string): string | undefined => {
-      const now = stamp(path);
-      // Source that comes later changes the key, and far more of it is looked for than is there.
-      if (now !== undefined || !path.endsWith('.rs')) stamps.set(path, now);
-      return now === undefined ? undefined : tree.read(path);
-    };
-    this.known = { key, stamps, reach: new Reach({ ...tree, read }) };
-    return this.known.reach;
-  }
-
-  hasRead(path: string): boolean {
-    return this.known?.stamps.get(path) !== undefined;
-  }
-}
-
 /** Says which of the room's changes could run on this machine without anyone asking for it. */
 export class Guard {
-  private readonly onDisk = new CachedReach();
-  private readonly inRoom = new CachedReach();
+  private readonly room = new RoomTree();
+  private readonly inRoom = reachOf(this.room);
+  private readonly onDisk: () => Reach;
+  private gained: { from: unknown[]; paths: string[] } | undefined;
 
-  constructor(private readonly disk: DiskTree) {}
+  constructor(private readonly disk: DiskTree) {
+    this.onDisk = reachOf(disk);
+  }
 
   /** Gives the reason to hold a path. What would run once the room's held changes are accepted counts too. */
   judge(view: ProjectView): (path: string) => Danger | undefined {
-    const { disk } = this;
-    const paths = disk.paths();
-    const now = this.onDisk.get(paths, disk.stamp, () => ({
-      paths,
-      read: disk.read,
-      real: disk.real,
-      distrustsBroken: true,
-    }));
-    const loaded = (path: string) => [fileAt(view, path)].find((file) => file?.loaded && !file.binary);
-    const later = this.inRoom.get(
-      view.paths,
-      (path) => fileAt(view, path) && (loaded(path)?.hash ?? ''),
-      () => ({
-        paths: view.files.map(({ path }) => path),
-        read: (path) => loaded(path)?.text,
-        // Nothing that the owner has yet to accept may choose a path on this machine to look at.
-        real: (path) => path,
-        distrustsBroken: false,
-      }),
-    );
+    const { disk, room } = this;
+    disk.refresh();
+    room.refresh(view);
+    const [now, later] = [this.onDisk(), this.inRoom()];
     let drawnIn: string[] | undefined;
     return (path) => {
       const reason = reasonOfName(path) ?? now.reason(disk.prefix + path) ?? later.reason(path);
       if (!reason) return undefined;
-      if (!this.inRoom.hasRead(path)) return { reason };
+      if (!room.hasRead(path)) return { reason };
       // Source that came earlier, unasked, is not in the diff that makes it run.
-      drawnIn ??= view.files
-        .map((file) => file.path)
-        .filter((other) => later.reason(other) && !now.reason(disk.prefix + other) && disk.stamp(disk.prefix + other));
+      drawnIn ??= this.gainedIn(view, now, later).filter((other) => disk.signature(disk.prefix + other));
       if (drawnIn.length === 0) return { reason };
       const names = drawnIn.slice(0, 5).map(quote).join(', ') + (drawnIn.length > 5 ? ' and more' : '');
       return {
         reason: `${reason}, and with the held changes ${names} in your folder would run by itself too, so read that first`,
-        drawsIn: drawnIn.map((other) => `${other} ${disk.stamp(disk.prefix + other)}`).join(),
+        drawsIn: drawnIn.map((other) => `${other} ${disk.signature(disk.prefix + other)}`).join(),
       };
     };
+  }
+
+  /** The room's files that are within reach only once its held changes are accepted. */
+  private gainedIn({ files, paths }: ProjectView, now: Reach, later: Reach): string[] {
+    const from = [paths, now, later];
+    if (!this.gained?.from.every((was, index) => was === from[index])) {
+      const isGained = (path: string): boolean => !!later.reason(path) && !now.reason(this.disk.prefix + path);
+      this.gained = { from, paths: files.map(({ path }) => path).filter(isGained) };
+    }
+    return this.gained.paths;
   }
 }

@@ -38,19 +38,42 @@ export function statOf(location: string): Stats | undefined {
   }
 }
 
+/** Undefined also when its folder may not be read, or the name is none that a file can have. */
+export function entryAt(location: string): Stats | undefined {
+  try {
+    return statOf(location);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Differs after any change to a file, or to the names in a folder. */
 export function signatureOf(stats: Stats | undefined): string | undefined {
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
 }
 
-/** The signature of whatever a location leads to, through symbolic links. */
-export function stampOf(location: string): string | undefined {
+/** A file's times come from a clock that ticks every few milliseconds, and some file systems keep only seconds. */
+export const TICK_MS = { fine: 20, coarse: 2020 };
+
+/** Whether a further change could still leave the signature as it is. Git calls such a file racy. */
+export function isRacy({ ctimeMs }: Stats): boolean {
+  return Math.abs(Date.now() - ctimeMs) < (ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine);
+}
+
+/** Of whatever a location leads to, through symbolic links. */
+export function statThrough(location: string): Stats | undefined {
   try {
-    return signatureOf(statSync(location, { throwIfNoEntry: false }));
+    return statSync(location, { throwIfNoEntry: false });
   } catch {
     // A file stands where a folder would have to, or the name is none that a file can have.
     return undefined;
   }
+}
+
+/** Equal to an earlier stamp only if what the location leads to has not changed since. */
+export function stampOf(location: string): string | symbol | undefined {
+  const stats = statThrough(location);
+  return stats && isRacy(stats) ? Symbol() : signatureOf(stats);
 }
 
 export const temporaryOf = (location: string): string => `${location}.tmp`;

@@ -2,7 +2,8 @@ import { type Inherited, readDependencies } from './dependencies.ts';
 import { readFeatures } from './features.ts';
 import { isTable, type Manifest } from './manifest.ts';
 import type { Package, Table } from './model.ts';
-import { readTargets, type Sources } from './targets.ts';
+import type { Sources } from './sources.ts';
+import { readTargets } from './targets.ts';
 
 const NAME = /^[\p{XID_Start}_][\p{XID_Continue}-]*$/u;
 const VERSION = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\w.-]+)?(\+[\w.-]+)?$/;

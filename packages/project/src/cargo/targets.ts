@@ -1,33 +1,7 @@
 import type { Manifest } from './manifest.ts';
 import type { CargoEdition, Table, Target, TargetKind } from './model.ts';
 import { resolvePath } from './paths.ts';
-
-/** The project's files, and among them those that Cargo's conventions could make a target, by their folder. */
-export class Sources {
-  private readonly paths: Set<string>;
-  private readonly roots = new Map<string, Found[]>();
-
-  constructor(paths: string[]) {
-    this.paths = new Set(paths);
-    for (const path of paths) {
-      for (const shape of [/^(.*)\/([^/.][^/]*)\.rs$/s, /^(.*)\/([^/.][^/]*)\/main\.rs$/s]) {
-        const [, folder, name] = shape.exec(path) ?? [];
-        if (folder === undefined || name === undefined) continue;
-        const found = this.roots.get(folder) ?? [];
-        found.push({ name, path });
-        this.roots.set(folder, found);
-      }
-    }
-  }
-
-  has(path: string): boolean {
-    return this.paths.has(path);
-  }
-
-  rootsIn(folder: string): Found[] {
-    return this.roots.get(folder) ?? [];
-  }
-}
+import type { Sources } from './sources.ts';
 
 interface Found {
   name: string;
@@ -83,9 +57,12 @@ function readKind(context: Context, kind: keyof typeof CONVENTIONS, hasLibrary: 
   const { manifest, sources, fields, edition } = context;
   const { folder, auto } = CONVENTIONS[kind];
   const main = kind === 'bin' ? firstFile(context, ['src/main.rs']) : undefined;
+  const usual = resolvePath(manifest.folder, folder);
   const found = [
     ...(main ? [{ name: context.name, path: main }] : []),
-    ...sources.rootsIn(resolvePath(manifest.folder, folder)),
+    ...sources
+      .rootsIn(usual)
+      .map((path) => ({ name: path.slice(usual.length + 1).replace(/(\/main)?\.rs$/, ''), path })),
   ];
   const tables = manifest.tables(manifest.root, kind);
 

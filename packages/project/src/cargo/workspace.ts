@@ -2,8 +2,8 @@ import { type Inherited, patchFolders } from './dependencies.ts';
 import { Manifest } from './manifest.ts';
 import type { ManifestProblem, Package, ProjectFiles, Table, Workspace } from './model.ts';
 import { readPackage } from './package.ts';
-import { isManifest, isOutside, isWithin, MANIFEST, matchesGlob, resolvePath } from './paths.ts';
-import { Sources } from './targets.ts';
+import { isOutside, isWithin, MANIFEST, matchesGlob, resolvePath } from './paths.ts';
+import { SourceIndex, type Sources } from './sources.ts';
 
 export interface WorkspaceOptions {
   /** Where Cargo is started. The project's own folder by default. */
@@ -19,7 +19,18 @@ const PACKAGE_SECTIONS = [
 
 /** Undefined when the folder has no Cargo.toml. Whatever the manifests hold, it does not throw: see `problems`. */
 export function readWorkspace(files: ProjectFiles, options: WorkspaceOptions = {}): Workspace | undefined {
-  const reader = new Reader(files, options.enclosingManifest);
+  const sources = new SourceIndex();
+  for (const path of files.paths) sources.set(path, true);
+  return readIndexedWorkspace(sources, (path) => files.read(path), options);
+}
+
+/** As `readWorkspace`, at a cost that follows the manifests alone. */
+export function readIndexedWorkspace(
+  sources: Sources,
+  read: ProjectFiles['read'],
+  options: WorkspaceOptions = {},
+): Workspace | undefined {
+  const reader = new Reader(sources, read, options.enclosingManifest);
   const start = reader.manifest(options.folder ?? '');
   if (!start) return undefined;
   const root = reader.workspaceRoot(start) ?? start;
@@ -69,24 +80,19 @@ function excludes(root: Manifest, table: Table, folder: string): boolean {
 /** Reads each manifest once, and only those that Cargo would. */
 class Reader {
   readonly problems: ManifestProblem[] = [];
-  private readonly sources: Sources;
-  private readonly folders: string[];
   private readonly manifests = new Map<string, Manifest>();
   private readonly packages = new Map<string, Package | undefined>();
 
   constructor(
-    private readonly files: ProjectFiles,
+    private readonly sources: Sources,
+    private readonly read: ProjectFiles['read'],
     private readonly enclosing: string | undefined,
-  ) {
-    const paths = [...files.paths].sort();
-    this.sources = new Sources(paths);
-    this.folders = paths.filter(isManifest).map((path) => resolvePath(path, '..'));
-  }
+  ) {}
 
   manifest(folder: string): Manifest | undefined {
     const path = resolvePath(folder, MANIFEST);
     if (isOutside(folder) || !this.sources.has(path)) return undefined;
-    const manifest = this.manifests.get(path) ?? new Manifest(path, this.files.read(path), this.problems);
+    const manifest = this.manifests.get(path) ?? new Manifest(path, this.read(path), this.problems);
     this.manifests.set(path, manifest);
     return manifest;
   }
@@ -116,7 +122,7 @@ class Reader {
   listed(root: Manifest, table: Table, key: string): Package[] {
     return (root.strings(table, key) ?? []).flatMap((entry) => {
       const pattern = resolvePath(root.folder, entry);
-      const folders = /[*?[]/.test(entry) ? this.folders.filter((folder) => matchesGlob(pattern, folder)) : [pattern];
+      const folders = /[*?[]/.test(entry) ? this.matching(pattern) : [pattern];
       return folders
         .filter((folder) => !excludes(root, table, folder) && (folder !== root.folder || pattern === folder))
         .flatMap((folder) => this.required(folder, root.path, `the member \`${entry}\``));
@@ -136,6 +142,11 @@ class Reader {
       }
     }
     return [...found];
+  }
+
+  private matching(pattern: string): string[] {
+    const folders = this.sources.manifests().map((path) => resolvePath(path, '..'));
+    return folders.filter((folder) => matchesGlob(pattern, folder));
   }
 
   private required(folder: string, path: string, what: string): Package[] {

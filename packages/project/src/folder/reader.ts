@@ -36,6 +36,7 @@ interface Scope {
 }
 
 const MAX_IGNORE_BYTES = 1024 * 1024;
+const FILES_PER_STEP = 32;
 
 const matches = (source: string | undefined): string | undefined => source && `${source} matches it`;
 
@@ -52,8 +53,11 @@ export class FolderReader {
     this.excluded = IgnoreRules.of([{ source: '--exclude', text }], options.ignoreCase ?? true);
   }
 
-  /** Lists a folder and all below it. It gives up after `maxNames`, so that a home folder is refused at once. */
-  async walk(start: string, maxNames: number): Promise<Listing> {
+  /**
+   * Lists a folder and all below it. It gives up after `maxNames`, so that a home folder is refused at once. `pause` is
+   * awaited every few files.
+   */
+  async walk(start: string, maxNames: number, pause?: () => Promise<void> | undefined): Promise<Listing> {
     const listing: Listing = { files: [], folders: [], skipped: [] };
     let names = 0;
     const visit = async (folder: string): Promise<void> => {
@@ -70,15 +74,20 @@ export class FolderReader {
       listing.folders.push(folder);
       const entries = [...scope.entries];
       const files = entries.filter(([, { kind }]) => kind !== 'folder').map(([name]) => folder + name);
-      for (const [index, found] of (await Promise.all(files.map((path) => this.find(path)))).entries()) {
-        const path = files[index] as string;
-        if (typeof found === 'string') listing.skipped.push({ path, reason: found });
-        else if (found)
-          listing.files.push({
-            path,
-            isLink: scope.entries.get(splitPath(path).name) !== found,
-            open: () => found.open(),
-          });
+      const step = pause ? FILES_PER_STEP : files.length;
+      for (let from = 0; from < files.length; from += step) {
+        await pause?.();
+        const some = files.slice(from, from + step);
+        for (const [index, found] of (await Promise.all(some.map((path) => this.find(path)))).entries()) {
+          const path = some[index] as string;
+          if (typeof found === 'string') listing.skipped.push({ path, reason: found });
+          else if (found)
+            listing.files.push({
+              path,
+              isLink: scope.entries.get(splitPath(path).name) !== found,
+              open: () => found.open(),
+            });
+        }
       }
       for (const [name, { kind }] of entries) if (kind === 'folder') await visit(`${folder}${name}/`);
     };

@@ -17,7 +17,7 @@ import { keyOf } from '../../packages/engine/src/native/builds/build-folders.ts'
 import { readTree, run, succeed, writeTree } from '../support/commands.ts';
 import { markdownTable, median, rounded, timed } from './figures.ts';
 import { rustSource } from './inputs.ts';
-import { mcp } from './wide/interfaces.ts';
+import { mcpWith } from './wide/interfaces.ts';
 import { CLI, newFolder, ROOT } from './wide/places.ts';
 import { Script } from './wide/samples.ts';
 
@@ -59,7 +59,7 @@ mkdirSync(join(home, 'builds'), { recursive: true });
 const own = join(home, 'builds', `${keyOf(parseLink(link).roomId)}-jobs-0`);
 if (existsSync(build)) renameSync(build, own);
 
-const driver = await mcp.start(relay.url);
+const driver = await mcpWith().start(relay.url);
 let { revision } = (await driver.call('connect', { link })).result;
 
 /** Makes one edit on both sides, and times each from the edit to the verdict. */

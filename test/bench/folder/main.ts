@@ -6,7 +6,9 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { Reach } from '../../../packages/folder/src/guard/reach.ts';
+import { reachOf } from '../../../packages/folder/src/guard/reach.ts';
+import { RoomTree } from '../../../packages/folder/src/guard/room-tree.ts';
+import { Replica } from '../../../packages/project/src/document/replica.fixture.ts';
 import { type Cleanups, cpuMs, startCrabrix, startMutagen, type Tool } from './tools.ts';
 
 const SWITCHED_FILES = 500;
@@ -47,8 +49,11 @@ function spread<Item>(items: Item[], wanted: number) {
 /** The Rust files that reach another folder unasked, or with `--accept-all` any text, from the smallest to the largest. */
 function sources() {
   const paths = git(repository, 'ls-files', '-z').split('\0').slice(0, -1);
-  const text = (path: string) => (paths.includes(path) ? read(repository, path) : undefined);
-  const reach = new Reach({ paths, read: text, real: (path) => path, distrustsBroken: true });
+  const room = new RoomTree();
+  room.refresh(
+    Replica.of(Object.fromEntries(paths.map((path) => [path, { data: readFileSync(join(repository, path)) }]))).view(),
+  );
+  const reach = reachOf(room)();
   const passing = values['accept-all']
     ? git(repository, 'grep', '-Ilz', '').split('\0').slice(0, -1)
     : paths.filter((path) => /^[^.]*\.rs$/.test(path) && !reach.reason(path));

@@ -9,6 +9,7 @@ export { type CreateRoomOptions, createRoom, type JoinOptions, joinRoom } from '
 export type { Activity, ActivityEvent, Happening } from './presence/activity.ts';
 export { isJoinOrLeave } from './presence/activity.ts';
 export { type Assistant, mentions } from './presence/assistant.ts';
+export { hasVersions, limitVersions } from './presence/old-versions.ts';
 export type { Participant, Presence } from './presence/presence.ts';
 export { MAX_QUESTION_LENGTH } from './presence/questions.ts';
 export type { Signals } from './presence/signals.ts';

@@ -209,3 +209,11 @@ test('a commit that a store has lost is not built anew by an author who was far 
   bo.plugIn();
   await agreeOn('once|abcd', ada, bo);
 });
+
+test('a client does not keep a copy of a large file for each commit to it', async () => {
+  const { time, ada } = await startScene();
+  await time.finish(ada.commit('x'.repeat(600_000)));
+  for (let count = 0; count < 10; count++) await time.finish(ada.commit('y'));
+  const changes = ada.room.activity.events.flatMap((event) => (event.kind === 'edit' ? event.changes : []));
+  expect([changes.length, changes.filter(({ before, after }) => before ?? after).length]).toEqual([11, 2]);
+});

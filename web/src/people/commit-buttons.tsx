@@ -1,4 +1,5 @@
 import type { ViewChange } from '@crabrix/project';
+import { hasVersions } from '@crabrix/room';
 import { FileDiff, Undo2 } from 'lucide-preact';
 import { reviewing } from '../room/lazy-parts.ts';
 import type { Session } from '../room/session.ts';
@@ -11,7 +12,7 @@ interface Props {
 }
 
 export function CommitButtons({ session, author, changes }: Props) {
-  if (changes.every(({ kind }) => kind === 'purged')) return null;
+  if (!hasVersions(changes) || changes.every(({ kind }) => kind === 'purged')) return null;
   return (
     <span class="commit-buttons">
       <IconButton

@@ -33,3 +33,12 @@ test('nothing but messages pushes a message out', () => {
   expect(entries).toHaveLength(201);
   expect(entries[0]).toMatchObject({ event });
 });
+
+test('old commits of large files stay in the list, without their copies of those files', () => {
+  const change = { id: 'a', kind: 'modified', path: 'a.rs' };
+  const whole = { ...change, before: { bytes: 20_000_000 }, after: { bytes: 20_000_000 } };
+  const commit = { ...event, kind: 'edit', fileIds: ['a'], changes: [whole], typing: false } as any;
+  const entries = [1, 2, 3].reduce((list) => withEntry(list, { kind: 'event', event: commit }), said);
+  expect(entries[0]).toBe(said[0]);
+  expect(entries.slice(1).map(({ event }: any) => event.changes)).toEqual([[change], [whole], [whole]]);
+});

@@ -1,7 +1,9 @@
-import type { ActivityEvent } from '@crabrix/room';
+import { type ActivityEvent, limitVersions } from '@crabrix/room';
 
 /** Of messages, of questions, and of everything else, so that nothing but messages pushes a message out. */
 const KEPT = 200;
+/** Of files as they were before the commits that can be shown and undone. */
+const KEPT_BYTES = 32 * 1024 * 1024;
 
 type Who = ActivityEvent['by'];
 
@@ -24,7 +26,13 @@ function sortOf(entry: Entry): string {
 export function withEntry(entries: Entry[], added: New): Entry[] {
   const entry = { ...added, key: (entries.at(-1)?.key ?? 0) + 1 };
   const alike = entries.filter((other) => sortOf(other) === sortOf(entry));
-  return [...entries.filter((other) => alike.length < KEPT || other !== alike[0]), entry];
+  const limit = limitVersions(KEPT_BYTES);
+  const lighten = (old: Entry): Entry => {
+    const event = old.kind === 'event' && limit(old.event);
+    return event && event !== old.event ? { ...old, event } : old;
+  };
+  const all = [...entries.filter((other) => alike.length < KEPT || other !== alike[0]), entry];
+  return all.reverse().map(lighten).reverse();
 }
 
 /** Someone who left and is back, as after a reload or an outage, leaves no trace. */

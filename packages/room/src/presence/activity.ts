@@ -3,12 +3,15 @@ import { Emitter } from '../async/emitter.ts';
 import type { Membership } from '../connection/membership.ts';
 import type { Log } from '../log/log.ts';
 import type { Entry, Replica } from '../log/replica.ts';
+import { limitVersions } from './old-versions.ts';
 import type { Presence } from './presence.ts';
 import { displayName } from './state.ts';
 
 const MAX_EVENTS = 500;
 /** Counted apart, so that people who come and go never push out what was said or done. */
 const MAX_JOINS_AND_LEAVES = 100;
+/** Listeners get every commit whole. These are for one that starts late. */
+const MAX_VERSION_BYTES = 1024 * 1024;
 /** The author of changes that arrived inside a snapshot, which does not say whose they were. */
 const SOMEONE = { id: '', name: 'Someone' };
 
@@ -34,7 +37,7 @@ export const isJoinOrLeave = ({ kind }: Happening): boolean => kind === 'join' |
 
 /** What has happened since this client joined, beginning with the messages that the room already held. */
 export class Activity extends Emitter<{ event: ActivityEvent }> {
-  readonly events: ActivityEvent[] = [];
+  events: ActivityEvent[] = [];
   sequence = 0;
   /** The latest event that has been dropped. */
   forgotten = 0;
@@ -61,6 +64,8 @@ export class Activity extends Emitter<{ event: ActivityEvent }> {
     if (event.kind === 'edit' && event.typing) this.dropEarlierTyping(id, event.fileIds);
     this.events.push(event);
     this.dropOldestLike(event);
+    if (event.kind === 'edit' && !event.typing)
+      this.events = this.events.toReversed().map(limitVersions(MAX_VERSION_BYTES)).reverse();
     this.emit('event', event);
     this.membership.watch.changed();
   }

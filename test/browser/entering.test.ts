@@ -71,7 +71,12 @@ describeWith('chromium', 'ways into a room', (executablePath) => {
   test("the front page names the relay's own file limit, and asks for a create token where one is needed", async () => {
     const createToken = 'a-token-that-is-long-enough';
     const relay = await startRelay({ ...PLAYGROUND, createToken, limits: { maxFileBytes: 1000 } });
-    const { page, button, editor } = await visit(relay.url);
+    const { page, button, editor } = await visit(`${relay.url}/meta/health`);
+    // The files are chosen before the page has heard from the relay.
+    let sockets = 0;
+    await page.routeWebSocket(/socket/, (socket) => void (sockets++ > 0 && socket.connectToServer()));
+    await page.goto(relay.url);
+    await expect.poll(() => sockets).toBe(1);
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Choose files').click()]);
     await chooser.setFiles({ name: 'main.rs', mimeType: 'text/plain', buffer: Buffer.alloc(1001, '/') });
     await page.getByRole('list', { name: 'Left out' }).getByText('--max-file-bytes is 1000').waitFor();

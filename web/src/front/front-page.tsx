@@ -40,8 +40,12 @@ export function FrontPage() {
     busy.value = false;
   };
 
+  // Files can be picked before the relay has named its limits, and must not be judged by the usual ones.
   const startFrom = (picked: Picked): Promise<void> =>
-    attempt(async () => (await import('./from-files.tsx')).startFromFiles(picked, limits.value));
+    attempt(async () => {
+      const [{ startFromFiles }, given] = await Promise.all([import('./from-files.tsx'), relayLimits()]);
+      await startFromFiles(picked, given);
+    });
 
   /** Enter in the create token's field. */
   const retry = (event: Event): void => {

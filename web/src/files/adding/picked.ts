@@ -6,10 +6,12 @@ export function droppedFiles(transfer: DataTransfer): Picked {
   return { dropped: [...transfer.items].flatMap((item) => item.webkitGetAsEntry() ?? []) };
 }
 
+/** Kept here, or it could be collected as garbage while its chooser is open. */
+const input = document.createElement('input');
+
 /** Opens the browser's file chooser. */
 export function chooseFiles(what: 'files' | 'folder', use: (picked: Picked) => void): void {
-  const input = document.createElement('input');
-  Object.assign(input, { type: 'file', multiple: true, webkitdirectory: what === 'folder' });
+  Object.assign(input, { type: 'file', value: '', multiple: true, webkitdirectory: what === 'folder' });
   input.onchange = () => use({ chosen: [...(input.files ?? [])] });
   input.click();
 }

@@ -53,10 +53,14 @@ describeWith('chromium', 'reviewing', (executablePath) => {
     await expect.poll(async () => (await filesOf(ada))['main.rs']).toBe(lines({ 3: '// <b>third</b>' }));
     await pat.button('Revert the change at line 30 of main.rs').waitFor({ state: 'detached' });
     await audit(pat.page);
-    for (const path of ['gone.rs', 'main.rs', 'moved.rs', 'new.rs']) {
+    for (const path of ['gone.rs', 'main.rs']) {
       await pat.button(`Revert ${path}`).click();
       await pat.page.getByRole('region', { name: path }).waitFor({ state: 'detached' });
     }
+    // The second press comes before the relay has answered the first.
+    await pat.button(/^Revert (moved|new)\.rs$/).evaluateAll((both: HTMLElement[]) => {
+      for (const each of both) each.click();
+    });
     await viewer.page.getByText('Nothing has changed since the room began.').waitFor();
     await expect.poll(() => filesOf(ada)).toEqual(FILES);
   });

@@ -1,4 +1,5 @@
 import type { Difference } from '@crabrix/project/review';
+import { SerialQueue } from '@crabrix/room';
 import { useSignal } from '@preact/signals';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
@@ -14,7 +15,7 @@ import { FileDiff, type Reverts } from './file-diff.tsx';
 const OPEN_FILES = 10;
 const FIRST_FILES = 100;
 
-/** Runs work for the dialog, which shows what it gives as a remark. Closing the dialog cancels what is still waiting. */
+/** Runs work in its turn, and shows what it gives as a remark. Closing the dialog cancels what is still waiting. */
 export type Act = (work: (...given: Parameters<Work>) => Promise<string>) => void;
 
 interface Props {
@@ -31,14 +32,15 @@ export function ReviewDialog({ session, title, differences, empty, actions }: Pr
   const outcome = useSignal<{ busy?: true; remark?: string; problem?: string }>({});
   const closing = useMemo(() => new AbortController(), []);
   useEffect(() => () => closing.abort(), []);
-  const act: Act = (work) => {
-    if (outcome.peek().busy) return;
-    outcome.value = { busy: true };
-    work(closing.signal).then(
-      (remark) => (outcome.value = { remark }),
-      (error) => (outcome.value = { problem: inOneLine(error) }),
-    );
-  };
+  const queue = useMemo(() => new SerialQueue(), []);
+  const act: Act = (work) =>
+    void queue.run(async () => {
+      outcome.value = { busy: true };
+      outcome.value = await work(closing.signal).then(
+        (remark) => ({ remark }),
+        (error) => ({ problem: inOneLine(error) }),
+      );
+    });
   const reverts: Reverts = {
     file: (difference) => act((signal) => revertFiles(session, [difference], signal)),
     hunk: (difference, hunk) => act((signal) => revertHunk(session, difference, hunk, signal)),

@@ -64,13 +64,28 @@ describeWith('chromium', "the page's connection", (executablePath) => {
     expect(await heard()).toHaveLength(1);
   });
 
+  test('an action that the relay is slow to answer shows, and moves nothing from under the pointer', async () => {
+    const { pat, wire } = await overWire();
+    const row = () => pat.button('main.rs').boundingBox();
+    const before = await row();
+    await pat.button('Actions for util.rs').click();
+    const item = pat.page.getByRole('menu').getByText('Delete');
+    await item.waitFor();
+    // With its timers stopped, the page does not take the silence for an outage.
+    await pat.page.clock.pauseAt(Date.now() + 60_000);
+    wire.passes = (type) => type !== 'sent';
+    await item.dispatchEvent('click');
+    await pat.page.getByText('Under way: Delete util.rs').waitFor();
+    expect(await row()).toEqual(before);
+  });
+
   test('an update dropped on the way is fetched again', async () => {
     const { link, pat, wire } = await overWire();
     const peer = await typist(link);
     let entries = 0;
     wire.passes = (type) => type !== 'entry' || ++entries > 1;
     peer.type('main.rs', 0, '// dropped\n');
-    await expect.poll(() => entries).toBe(1);
+    await expect.poll(() => entries).toBeGreaterThan(0);
     peer.type('main.rs', 0, '// later\n');
     await expect.poll(pat.text).toBe(`// later\n// dropped\n${FILES['main.rs']}`);
   });

@@ -77,16 +77,19 @@ export function RoomBanner({ session }: { session: Session }) {
 }
 
 export function WaitingBanners({ session }: { session: Session }) {
-  return session.waiting.all.value.map((action) => (
-    <div key={action} class="delayed">
-      <Banner tone="info" icon={Hourglass} actions={{ Cancel: action.cancel }}>
-        <strong>
-          {session.connectionState.value.name === 'reconnecting' ? 'Waiting for the connection' : 'Under way'}:
-        </strong>{' '}
-        {action.label}
-      </Banner>
+  const isAway = session.connectionState.value.name === 'reconnecting';
+  // What is merely slow floats over the page. Coming and going, it would move things from under the next click.
+  return (
+    <div class={isAway ? undefined : 'under-way'}>
+      {session.waiting.all.value.map((action) => (
+        <div key={action} class={isAway ? undefined : 'delayed'}>
+          <Banner tone="info" icon={Hourglass} actions={{ Cancel: action.cancel }}>
+            <strong>{isAway ? 'Waiting for the connection' : 'Under way'}:</strong> {action.label}
+          </Banner>
+        </div>
+      ))}
     </div>
-  ));
+  );
 }
 
 export function StatusBar({ session, editor }: { session: Session; editor: Editor }) {

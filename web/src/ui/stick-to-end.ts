@@ -14,7 +14,12 @@ export function useStickToEnd(wanted = true, subject?: unknown) {
   }, [wanted, subject]);
   const stick = (): void => {
     // In the next frame, where layout is due anyway.
-    requestAnimationFrame(() => stuck.current && ref.current?.scrollTo(0, ref.current.scrollHeight));
+    requestAnimationFrame(() => {
+      if (!stuck.current || !ref.current) return;
+      ref.current.scrollTo(0, ref.current.scrollHeight);
+      // The event for this comes a frame later, by when the reader may have scrolled away again.
+      lastTop.current = ref.current.scrollTop;
+    });
   };
   useLayoutEffect(() => {
     const [resizes, changes] = [new ResizeObserver(stick), new MutationObserver(stick)];

@@ -163,6 +163,20 @@ describeWith('chromium', 'the editor', (executablePath) => {
       .toContain('Title');
   });
 
+  test('every cursor and selection of several shows, and takes the typing', async () => {
+    const { pat, keyboard, main } = await open({ 'main.rs': '// one\n// one\n// one' });
+    const drawn = (kind: string) => () => pat.page.locator(`.extra-${kind}:visible`).count();
+    await pat.type('');
+    for (let times = 0; times < 3; times++) await keyboard.press('ControlOrMeta+d');
+    await expect.poll(drawn('selection')).toBe(2);
+    expect(await pat.page.evaluate(() => String(getSelection()))).toBe('one');
+    await keyboard.type('two');
+    await expect.poll(main).toBe('// two\n// two\n// two');
+    await expect.poll(drawn('caret')).toBe(2);
+    await pat.type('', 'start');
+    await expect.poll(drawn('caret')).toBe(0);
+  });
+
   test('a new file shows in a closed folder, deleted namesakes can be told apart, and a drop on the header adds', async () => {
     const { ada, pat } = await open({ ...FILES, 'a/mod.rs': '', 'b/mod.rs': '// b', 'b/keep.rs': '' });
     await pat.button('b/').click();

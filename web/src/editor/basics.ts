@@ -3,8 +3,6 @@ import { defaultKeymap, indentWithTab } from '@codemirror/commands';
 import { bracketMatching, indentOnInput, indentUnit } from '@codemirror/language';
 import { EditorState, type Extension } from '@codemirror/state';
 import {
-  drawSelection,
-  EditorView,
   highlightActiveLine,
   highlightActiveLineGutter,
   highlightSpecialChars,
@@ -14,10 +12,6 @@ import {
 } from '@codemirror/view';
 import { highlighting } from './languages/highlighting.ts';
 import { moveLinesKeymap } from './move-lines.ts';
-import { markRecent } from './recently.ts';
-
-/** The cursor does not blink until this long after it has moved. */
-const STEADY_MS = 500;
 
 const SEARCH_WORDS = ['Next', 'Previous', 'All', 'Match case', 'Regexp', 'By word', 'Replace', 'Replace all'];
 
@@ -33,8 +27,6 @@ export const basics: Extension = [
   highlightActiveLine(),
   highlightActiveLineGutter(),
   highlightSpecialChars(),
-  drawSelection(),
-  EditorView.updateListener.of(({ selectionSet, view }) => selectionSet && markRecent(view.scrollDOM, STEADY_MS)),
   indentOnInput(),
   bracketMatching(),
   highlighting,

@@ -1,5 +1,5 @@
 import { Compartment, EditorState, type Extension, type StateEffect, type Text } from '@codemirror/state';
-import { EditorView, keymap, type ViewUpdate } from '@codemirror/view';
+import { drawSelection, EditorView, keymap, type ViewUpdate } from '@codemirror/view';
 import type { FileView } from '@crabrix/project';
 import { OwnUndo } from '@crabrix/project/yjs';
 import { type LiveDocument, offsetsOf, type Selection, selectionIn } from '@crabrix/room';
@@ -13,6 +13,7 @@ import type { Session } from '../room/session.ts';
 import { report } from '../ui/toasts.tsx';
 import { basics } from './basics.ts';
 import { binding, COMPOSITION_POLL_MS, catchUp } from './binding.ts';
+import { extraCursors } from './extra-cursors.ts';
 import { guard, mayGrow } from './guard.ts';
 import { languageOf } from './languages/index.ts';
 import { cursors } from './peers/cursors.ts';
@@ -75,6 +76,8 @@ export class Editor {
       const canEdit = session.canEdit.value;
       return [
         keys.value === 'vim' ? vimKeys.value : [],
+        // The browser shows no caret in text that cannot be edited, and Vim hides the browser's selection.
+        canEdit && keys.value !== 'vim' ? extraCursors : drawSelection(),
         canEdit ? keymap.of(yUndoManagerKeymap) : [],
         search.loaded.value?.searching ?? [],
         keymap.of([{ key: 'Mod-f', run: find }]),

@@ -28,13 +28,15 @@ export const SHORTCUTS = {
 
 export type Deed = keyof typeof SHORTCUTS;
 
+const DEEDS = new Map(Object.entries(SHORTCUTS).map(([deed, keys]) => [keys.toLowerCase(), deed as Deed]));
+
 /** Runs each action on its key, ahead of the editor. A key whose action is not given is left to the browser. */
 export function listenFor(deeds: () => Partial<Record<Deed, (() => unknown) | false>>): () => void {
   const listener = (event: KeyboardEvent): void => {
     const { metaKey, ctrlKey, altKey, shiftKey, key } = event;
     const parts = [metaKey && 'Cmd', ctrlKey && 'Ctrl', altKey && 'Alt', shiftKey && 'Shift', key];
     const pressed = parts.filter(Boolean).join('+').toLowerCase();
-    const name = (Object.keys(SHORTCUTS) as Deed[]).find((deed) => SHORTCUTS[deed].toLowerCase() === pressed);
+    const name = DEEDS.get(pressed);
     const deed = name && !document.querySelector('dialog:modal') && deeds()[name];
     if (!deed) return;
     event.preventDefault();

@@ -25,12 +25,17 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
     ];
     await ann.whole();
     expect(await ann.button(/rust-analyzer/).count()).toBe(0);
+    const states = await ann.watch('.analyst');
     pair.types('analyze');
-    await ann.button('Host’s rust-analyzer, indexing…').waitFor();
     for (const guest of [ann, bob]) await guest.button('Host’s rust-analyzer').waitFor(INDEXING);
+    expect(await states()).toContain('Host’s rust-analyzer, indexing…');
 
     const { page } = ann;
-    const option = ({ page }, name: RegExp) => page.getByRole('option', { name, selected: true });
+    // While the next answer is on its way, the last list stays up and takes no click.
+    const option = ({ page }, name: RegExp) =>
+      page
+        .locator('.cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)')
+        .getByRole('option', { name, selected: true });
     /** Puts the pointer on the first place where a word stands. */
     const pointAt = async (word: string) => {
       const { x, y } = await ann.editor.evaluate((editor, word) => {
@@ -107,6 +112,7 @@ describeWith(['chromium', 'rust-analyzer', 'bwrap', 'cargo'], 'rust-analyzer on 
     await page.keyboard.press('Escape');
     await page.keyboard.press('F2');
     await ann.answer('surface');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
     await expect.poll(bob.text).toContain('shapes::surface(2, 3)');
     await expect.poll(() => readFileSync(join(folder, 'src/shapes.rs'), 'utf8')).toContain('fn surface');
     await clickOn('sides');

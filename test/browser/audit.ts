@@ -7,11 +7,12 @@ export async function audit(page: Page) {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
-    // What is fading in has no contrast to speak of.
-    await page.evaluate(() => {
+    const { violations, passes } = await page.evaluate(() => {
+      // What is fading in has no contrast to speak of.
       for (const each of document.getAnimations()) if (each.effect?.getTiming().iterations !== Infinity) each.finish();
+      // With nothing to load first, axe looks at the page in this very task, so the page cannot change under it.
+      return (window as any).axe.run({ preload: false }) as Promise<axe.AxeResults>;
     });
-    const { violations, passes } = await page.evaluate(() => (window as any).axe.run() as Promise<axe.AxeResults>);
     const grave = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
     expect(
       grave.flatMap(({ id, nodes }) =>

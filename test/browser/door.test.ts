@@ -25,6 +25,7 @@ describeWith('chromium', 'who is in, on the page', (executablePath) => {
     await pat.button('Unlock the room').click();
     await pat.button('Lock the room').waitFor();
     await cy.button('Try again').click();
+    await cy.editor.waitFor();
 
     await pat.button('Remove Cy').click();
     await pat.button('Remove and lock').click();

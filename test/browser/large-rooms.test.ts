@@ -108,6 +108,8 @@ describeWith('chromium', 'a large room on the page', (executablePath) => {
     // This editor restores the room, and has fetched nothing.
     await typist(link, { prefetch: false });
     await relay.close();
+    // Its banner moves the files down.
+    await viewer.page.getByText('Reconnecting…').waitFor();
     await viewer.button('large.rs').click();
     await viewer.page.getByText('This file opens once you are back online.').waitFor();
     await startRelay(options);

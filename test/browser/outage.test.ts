@@ -1,5 +1,5 @@
 import { systemClock } from '@crabrix/protocol';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { startValkey } from '../hosting/servers.ts';
 import { PLAYGROUND, useChromium } from '../support/browser.ts';
 import { freePort } from '../support/processes.ts';
@@ -9,9 +9,6 @@ import { FILES, joined, startRelay, startRoom } from '../support/rooms.ts';
 const OUTAGE_MS = 7 * 60_000;
 /** Too large to be fetched on entering, so that it has to come back as a blob. */
 const LARGE = '// filler\n'.repeat(20_000);
-
-// Several pages at once are slow on a busy machine.
-vi.setConfig({ testTimeout: 180_000 });
 
 describeWith('chromium', 'the page through an outage', (executablePath) => {
   const visit = useChromium(executablePath);
@@ -29,6 +26,7 @@ describeWith('chromium', 'the page through an outage', (executablePath) => {
     await pat.button('util.rs').click();
     await expect.poll(pat.text).toBe(FILES['util.rs']);
     await pat.button('main.rs').click();
+    await expect.poll(pat.text).toBe(FILES['main.rs']);
     await relay.close();
     await pat.page.getByText('Keep typing').waitFor();
     await pat.type('// early');
@@ -43,7 +41,7 @@ describeWith('chromium', 'the page through an outage', (executablePath) => {
     await expect.poll(pat.saveState).toBe('Saved');
     const bo = await joined(link);
     expect((await bo.read('main.rs')).text).toBe(`${FILES['main.rs']}// early and late`);
-    expect((await bo.snapshot()).document.files['large.rs']).toBe(LARGE);
+    await expect.poll(async () => (await bo.snapshot()).document.files['large.rs']).toBe(LARGE);
     expect((await bo.status()).events).toContainEqual(expect.objectContaining({ text: 'Anyone there?' }));
   });
 

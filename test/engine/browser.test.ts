@@ -8,6 +8,7 @@ import { type BrowserContext, chromium, type Page } from 'playwright-core';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { provideCrates } from '../crates/mirror.ts';
+import { QUIET } from '../support/browser.ts';
 import { ROOT } from '../support/processes.ts';
 import { CACHE, describeWith } from '../support/programs.ts';
 import { CASES, readCase } from './cargo/projects.ts';
@@ -36,8 +37,7 @@ describeWith('chromium', 'the wasm engine in a browser', (executablePath) => {
     const playground = join(folder, 'page');
     await build({ root: join(ROOT, 'test/engine/page'), logLevel: 'error', build: { outDir: playground } });
     relay = await createRelay({ port: 0, playground, toolchain });
-    const args = ['--disable-gpu', '--disable-quic'];
-    context = await chromium.launchPersistentContext(join(folder, 'profile'), { executablePath, args });
+    context = await chromium.launchPersistentContext(join(folder, 'profile'), { executablePath, args: QUIET });
     page = await context.newPage();
     await page.goto(relay.url);
     expect(downloads).toBe(0);

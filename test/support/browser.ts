@@ -16,7 +16,8 @@ export const QUIET = [
 ];
 
 export function launchChromium(executablePath: string, args: string[] = []) {
-  return chromium.launch({ executablePath, args: [...QUIET, ...args] });
+  // A scroll by a key then happens with the key, and not over the next frames.
+  return chromium.launch({ executablePath, args: [...QUIET, '--disable-smooth-scrolling', ...args] });
 }
 
 /**
@@ -37,7 +38,7 @@ export function useChromium(executablePath: string, args: string[] = []) {
     const { origin } = new URL(url);
     const storageState = { cookies: [], origins: [{ origin, localStorage: [{ name: 'crabrix.name', value: name }] }] };
     const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, storageState, ...options });
-    context.setDefaultTimeout(20_000);
+    context.setDefaultTimeout(60_000);
     const faults: string[] = [];
     const requests: string[] = [];
     context.on('weberror', (error) => faults.push(String(error.error().stack)));

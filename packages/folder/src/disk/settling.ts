@@ -27,14 +27,18 @@ function lastLines(data: Uint8Array, count: number): Uint8Array {
   return data.subarray(Math.max(0, start + 1));
 }
 
+function endsLike(data: Uint8Array, base: Uint8Array): boolean {
+  const ending = lastLines(base, 3);
+  return ending.length > 0 && data.length >= ending.length && sameBytes(data.subarray(-ending.length), ending);
+}
+
 /** A program that writes in place leaves an empty file first, then the start of the new text. No event says when it is done. */
 export function waitFor(data: Uint8Array, base: Uint8Array | undefined): number {
   if (data.length === 0 && base) return WAIT_MS.emptied;
-  if (data.length % BLOCK_BYTES === 0 && data.length !== base?.length) return WAIT_MS.cut;
+  const isWhole = base && (data.length === base.length || (data.length > base.length && endsLike(data, base)));
+  if (data.length % BLOCK_BYTES === 0 && !isWhole) return WAIT_MS.cut;
   if (!base) return WAIT_MS.born;
-  if (data.length >= base.length) return 0;
-  const ending = lastLines(base, 3);
-  if (data.length >= ending.length && sameBytes(data.subarray(data.length - ending.length), ending)) return 0;
+  if (data.length >= base.length || endsLike(data, base)) return 0;
   const endsMidLine = base.at(-1) === LINE_FEED && data.at(-1) !== LINE_FEED;
   return endsMidLine || countLines(data) < countLines(base) || sameBytes(base.subarray(0, data.length), data)
     ? WAIT_MS.cut

@@ -298,9 +298,11 @@ export class Job implements EngineJob, Driver {
 }
 
 export function textsOf(files: readonly SourceFile[]): Record<string, string> {
-  const texts = files.filter(({ binary }) => !binary);
-  const getters = texts.map((file) => [file.path, { enumerable: true, get: () => file.text }]);
-  return Object.defineProperties({}, Object.fromEntries(getters));
+  const texts = {};
+  for (const file of files)
+    if (!file.binary)
+      Object.defineProperty(texts, file.path, { configurable: true, enumerable: true, get: () => file.text });
+  return texts;
 }
 
 function outputDecoder(): TextDecoder {

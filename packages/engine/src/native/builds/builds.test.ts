@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { sourceFile } from '@crabrix/runtime';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { BuildFolders } from './build-folders.ts';
 import { Mirror } from './mirror.ts';
 
@@ -66,6 +66,41 @@ test('a restored mirror writes the file that changed, and looks at no other', as
   fs.rmSync(join(mirror.folder, 'far'), { recursive: true });
   await mirror.sync(filesOf({ changed: '2', 'far/away': '1' }));
   expect(contentsOf(mirror.folder)).toEqual([['changed', '2']]);
+});
+
+test('what is planted in a folder that has long been unchanged is removed', async () => {
+  const mirror = new Mirror(join(scratch(), 'source'));
+  const files = filesOf({ 'far/away/lib.rs': '1' });
+  await mirror.sync(files);
+  const folder = join(mirror.folder, 'far/away');
+  const probe = join(scratch(), 'probe');
+  const fileClock = (): number => {
+    fs.writeFileSync(probe, 'x');
+    return fs.statSync(probe).ctimeMs;
+  };
+  await expect.poll(fileClock).toBeGreaterThan(fs.statSync(join(folder, 'lib.rs')).ctimeMs);
+  vi.setSystemTime(Date.now() + 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await mirror.restore();
+  await mirror.sync(files);
+  const { atime, mtime } = fs.statSync(folder);
+  fs.writeFileSync(join(folder, 'build.rs'), 'planted');
+  fs.utimesSync(folder, atime, mtime);
+  await mirror.sync(files);
+  expect(contentsOf(mirror.folder)).toEqual([['far/away/lib.rs', '1']]);
+});
+
+test('a later process keeps the files that each job wrote', async () => {
+  const first = new Mirror(join(scratch(), 'source'));
+  const tree = { a: '0', b: '0', c: '0' };
+  for (const path of ['a', 'b', 'c', 'a', 'b']) {
+    Object.assign(tree, { [path]: `${tree[path]}0` });
+    await first.sync(filesOf(tree));
+    await first.restore();
+    const copy = fs.readFileSync(`${first.folder}.json`);
+    expect(await new Mirror(first.folder).restore()).toBe(Object.values(tree).join('').length);
+    fs.writeFileSync(`${first.folder}.json`, copy);
+  }
 });
 
 test('what a process knows of a build folder lapses once another has held it', async () => {

@@ -18,9 +18,12 @@ export function breathe(): Promise<void> | undefined {
 }
 
 /** What a folder holds, by name. It follows no link, and rejects if a name is not UTF-8. */
-export async function entriesOf(folder: string): Promise<[name: string, stats: BigIntStats][]> {
+export async function entriesOf(
+  folder: string,
+  names = readdirSync(folder).sort(),
+): Promise<[name: string, stats: BigIntStats][]> {
   const entries: [string, BigIntStats][] = [];
-  for (const name of readdirSync(folder).sort()) {
+  for (const name of names) {
     if (name === entries.at(-1)?.[0]) throw new Error(`A name in ${folder} is not UTF-8.`);
     entries.push([name, lstatSync(folder + sep + name, { bigint: true })]);
     await breathe();

@@ -1,5 +1,16 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, chownSync, constants, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  type BigIntStats,
+  chmodSync,
+  chownSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { lstat, readFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { isOutside, resolvePath } from '@crabrix/project/cargo';
@@ -12,13 +23,20 @@ export type MirrorFile = Pick<SourceFile, 'path' | 'hash' | 'executable' | 'data
 /** What was written, and how the file looked just after. */
 type Entry = [content: string, stamp: string];
 
+/** Longer than a tick of any file system's clock, so that the next change is sure to give another stamp. */
+const SETTLED_MS = 2500;
+
 const contentOf = ({ hash, executable }: MirrorFile): string => (executable ? `${hash}+x` : hash);
 const within = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
 function foldersOf(paths: Iterable<string>): Set<string> {
   const folders = new Set<string>();
   for (const path of paths) {
-    for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) folders.add(path.slice(0, end));
+    for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
+      const folder = path.slice(0, end);
+      if (folders.has(folder)) break;
+      folders.add(folder);
+    }
   }
   return folders;
 }
@@ -39,6 +57,11 @@ export class Mirror {
   readonly #owner: number | undefined;
   readonly #ledger: string;
   #entries?: Map<string, Entry>;
+  /** What was written since the ledger was saved, and how many more entries may be appended to it. */
+  readonly #unsaved = new Map<string, Entry>();
+  #ledgerRoom = 0;
+  /** The names in each folder, which stand for as long as its stamp does. */
+  #listings = new Map<string, { stamp: string; names: string[] }>();
   #folders = new Set<string>();
   #emptyFolders: string[] = [];
   #isRestored = false;
@@ -66,7 +89,8 @@ export class Mirror {
       if (entries.delete(file.path)) rmSync(host, { force: true });
       writeFileSync(host, file.data(), { flag: 'wx', mode: file.executable ? 0o755 : 0o644 });
       if (this.#owner !== undefined) chownSync(host, this.#owner, this.#owner);
-      entries.set(file.path, [contentOf(file), this.#stampAt(file.path)]);
+      const entry: Entry = [contentOf(file), this.#stampAt(file.path)];
+      for (const map of [entries, this.#unsaved]) map.set(file.path, entry);
       await breathe();
     }
   }
@@ -80,15 +104,24 @@ export class Mirror {
     const wanted = new Set([...foldersOf(entries.keys()), ...this.#emptyFolders]);
     const [kept, folders] = [new Map<string, Entry>(), new Set<string>()];
     let bytes = 0;
-    const prune = async (folder: string): Promise<void> => {
+    const listings = this.#listings;
+    this.#listings = new Map();
+    const prune = async (folder: string, own?: BigIntStats): Promise<void> => {
       const host = join(this.folder, folder);
-      for (const [name, stats] of await entriesOf(host).catch(() => withoutRawNames(host))) {
+      const [known, stamp] = [
+        listings.get(folder),
+        own && Date.now() - Number(own.ctimeMs) > SETTLED_MS && stampOf(own),
+      ];
+      const names = known?.stamp === stamp ? known?.names : undefined;
+      const found = await entriesOf(host, names).catch(() => withoutRawNames(host));
+      if (stamp) this.#listings.set(folder, { stamp, names: found.map(([name]) => name) });
+      for (const [name, stats] of found) {
         const path = within(folder, name);
         const entry = entries.get(path);
         if (stats.isDirectory() && wanted.has(path)) {
           if ((stats.mode & 0o7777n) !== 0o755n) chmodSync(join(host, name), 0o755);
           folders.add(path);
-          await prune(path);
+          await prune(path, stats);
         } else if (entry?.[1] === stampOf(stats)) {
           kept.set(path, entry);
           bytes += bytesOf(stats);
@@ -102,9 +135,15 @@ export class Mirror {
     return bytes;
   }
 
-  /** Lets a later process keep the files that were written. */
+  /** Lets a later process keep the files that were written. An entry whose file has gone does no harm. */
   save(): void {
-    if (this.#entries) writeFileSync(this.#ledger, JSON.stringify([...this.#entries]));
+    if (!this.#entries) return;
+    this.#ledgerRoom -= this.#unsaved.size;
+    if (this.#ledgerRoom <= 0) {
+      writeFileSync(this.#ledger, JSON.stringify([...this.#entries]));
+      this.#ledgerRoom = this.#entries.size;
+    } else if (this.#unsaved.size > 0) appendFileSync(this.#ledger, `\n${JSON.stringify([...this.#unsaved])}`);
+    this.#unsaved.clear();
   }
 
   /** Whether a file is no longer as `sync` left it. */
@@ -138,7 +177,7 @@ export class Mirror {
 
   async #load(): Promise<Map<string, Entry>> {
     this.#entries ??= await readFile(this.#ledger, 'utf8')
-      .then((text) => new Map<string, Entry>(JSON.parse(text)))
+      .then((text) => new Map<string, Entry>(text.split('\n').flatMap((line) => JSON.parse(line))))
       .catch(() => new Map());
     return this.#entries;
   }

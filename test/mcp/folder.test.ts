@@ -56,6 +56,22 @@ test('a model is told when its edit could not be written to the folder', async (
   expect([warning, readTree(folder)]).toEqual([expect.stringMatching(/could not be written.*src\/lib.rs/), BROKEN]);
 });
 
+test('a model is told of each edit that the ignore rules keep out of the folder', async () => {
+  const files = { ...BROKEN, '.gitignore': '/notes\n' };
+  const folder = realpathSync(writeTree(scratchFolder(), files));
+  const { call } = await hostOn({ sdk: 1, over: 'stdio' }, { args: ['--allow-folder', folder] });
+  let { revision } = await call('create', { folder });
+  const warningOf = async (path: string, text: string) => {
+    const result = await call('apply_changes', { expectedRevision: revision, changes: [{ path, text }] });
+    ({ revision } = result);
+    return result.warning;
+  };
+  for (const text of ['First\n', 'Second\n'])
+    expect(await warningOf('notes/plan.md', text)).toContain('folder: "notes/plan.md" (.gitignore matches it)');
+  expect(await warningOf('plan.md', 'Plan\n')).toBeUndefined();
+  expect(readTree(folder)).toEqual({ ...files, 'plan.md': 'Plan\n' });
+});
+
 describe.for<HostKind>([
   { sdk: 1, over: 'stdio' },
   { sdk: 2, over: 'http' },

@@ -1,5 +1,5 @@
 import { mkdirSync, realpathSync } from 'node:fs';
-import { byPath, fileAt } from '@crabrix/project';
+import { byPath, fileAt, quote } from '@crabrix/project';
 import { type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
@@ -9,7 +9,7 @@ import { LiveTree } from './disk/tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
-import type { FolderNotice } from './live/notices.ts';
+import { type FolderNotice, named } from './live/notices.ts';
 import { Schedule } from './live/schedule.ts';
 import { Synchronizer } from './live/synchronizer.ts';
 import { failOnDisk, statOf, systemReason, TICK_MS } from './read/files.ts';
@@ -168,6 +168,14 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   /** Changes that could not be sent or written. */
   get stuck(): string[] {
     return this.synchronizer.stuck;
+  }
+
+  /** A sentence on the room's changes since the last call that the folder's rules keep off the disk, if there are any. */
+  takeBarred(): string | undefined {
+    const { barred } = this.synchronizer;
+    const items = [...barred].map(([path, reason]) => `${quote(path)} (${reason})`);
+    barred.clear();
+    return items.length > 0 ? `Changed in the room only, and never written to the folder: ${named(items)}.` : undefined;
   }
 
   get originals(): string | undefined {

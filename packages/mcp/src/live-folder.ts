@@ -60,6 +60,7 @@ export class LiveFolder {
         held > 0 && `${held} of the room's changes are held, and not in the folder. See crabrix_status.`,
         stuck.length > 0 &&
           `${stuck.length} of the folder's files could not be written or sent, and differ from the room's, such as ${JSON.stringify(stuck[0])}.`,
+        folder?.takeBarred(),
       ].filter(Boolean);
       return warnings.length > 0 ? withWarning(reply, warnings.join(' ')) : reply;
     } catch (error) {

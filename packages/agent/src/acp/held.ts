@@ -43,7 +43,7 @@ export function settleFolder(
     // Not `syncFolder`, which looks at every file: that was done as the prompt came.
     await room.refresh();
     await folder?.flush();
-    const outcomes: string[] = [];
+    const outcomes = [folder?.takeBarred() ?? []].flat();
     for (const held of await chatRoom.crabrix.heldFiles()) {
       const key = `${held.hash} ${held.path}`;
       if (signal.aborted || asked.has(key)) continue;

@@ -29,6 +29,8 @@ export interface SynchronizerParts {
  * It has no timers, and its calls must not overlap.
  */
 export class Synchronizer {
+  /** Why the room's latest changes to these paths may not reach the disk. Whoever tells of them clears it. */
+  readonly barred = new Map<string, string>();
   private readonly gate: Gate;
   private readonly skips = new Skips();
   private readonly pending = new Set<string>();
@@ -199,7 +201,7 @@ export class Synchronizer {
     const more = otherEnds.filter((path) => !seen.has(path));
     const all = more.length > 0 ? new Map([...seen, ...(await disk.look(more))]) : seen;
     for (const path of asked) this.pending.delete(path);
-    for (const path of all.keys()) for (const paths of [this.failed, this.waiting]) paths.delete(path);
+    for (const path of all.keys()) for (const paths of [this.failed, this.waiting, this.barred]) paths.delete(path);
     return all;
   }
 
@@ -282,11 +284,11 @@ export class Synchronizer {
     const plan = planIncoming(sides);
     for (const [path, base] of plan.bases) memory.setBase(path, base);
     for (const path of plan.waiting) this.waiting.add(path);
-    for (const { path, reason } of plan.refused) this.skips.add(path, 'written', reason);
+    for (const { path, reason } of plan.refused) this.bar(path, reason);
     const { passed, refused } = isFirstCopy
       ? this.gate.admitWhole(plan.changes, sides.room)
       : this.gate.admit(sides.disk.keys(), plan.changes, sides.room, sides.now);
-    for (const { path } of refused) this.skips.add(path, 'written', 'the room may not widen the ignore rules');
+    for (const { path } of refused) this.bar(path, 'the room may not widen the ignore rules');
     const written = passed.filter((change) => this.write(change));
     const described = written.map(({ path, before, after, source }) => {
       return { path, from: source?.path, kind: after ? (before ? 'changed' : 'created') : 'deleted' } as const;
@@ -311,6 +313,11 @@ export class Synchronizer {
     if (source || !after) memory.depart(source?.path ?? path);
     this.skips.clear(path, 'written');
     return true;
+  }
+
+  private bar(path: string, reason: string): void {
+    this.barred.set(path, reason);
+    this.skips.add(path, 'written', reason);
   }
 
   private fail(path: string, what: 'sent' | 'written', reason: string): void {

@@ -9,7 +9,7 @@ const WAIT = { waitMs: 25_000 };
 
 /** `pair` and `join`, and what a person types there. Jobs are a guest's, on the machine that they offer. */
 export const pair: Interface = {
-  lacks: /search|status|read|snapshot|go to|select|^save|apply|plan|^diff|question|from a folder/,
+  lacks: /search|status|read|snapshot|go to|select|^save|apply|plan|^diff|question|from a folder|rescan/,
   async start(relay) {
     const guest = new Crabrix({ name: 'Controller', prefetch: false });
     let [running, link, target] = [undefined as Running | undefined, '', ''];
@@ -51,10 +51,11 @@ export const pair: Interface = {
       },
       // It prints nothing, and commands are obeyed in order.
       apply_changes: ({ message }) => type(`say ${message}\nlinks`, /To edit/),
-      async accept_held() {
+      async sync_folder() {
         await until('the held file', async () => /Type a/.test(await running!.type('d', /Type a|Nothing is held/)));
-        return type('a', /Accepted/);
+        return { ms: 0, result: {} };
       },
+      accept_held: () => type('a', /Accepted/),
       async runtime_start({ operation, sourceRevision, ...options }) {
         target ||= await getGrant();
         return answer(() => guest.start(target, operation, sourceRevision, { ...options, ...WAIT }).then(atRest));

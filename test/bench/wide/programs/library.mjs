@@ -25,8 +25,8 @@ const calls = {
   lock: ({ locked }) => client.lock(locked),
   remove: ({ participantId }) => client.remove(participantId),
   ask: ({ text }) => client.ask(text),
+  sync_folder: () => client.syncFolder().then(() => ({})),
   async accept_held() {
-    await client.syncFolder();
     const [{ path, hash }] = await client.heldFiles();
     return client.acceptHeld(path, hash);
   },

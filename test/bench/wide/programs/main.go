@@ -53,10 +53,9 @@ func call(ctx context.Context, client *crabrix.Client, r request) (any, error) {
 		return struct{}{}, client.Remove(ctx, r.ParticipantID)
 	case "ask":
 		return struct{}{}, client.Ask(ctx, r.Text)
+	case "sync_folder":
+		return struct{}{}, client.SyncFolder(ctx)
 	case "accept_held":
-		if err := client.SyncFolder(ctx); err != nil {
-			return nil, err
-		}
 		held, err := client.HeldFiles(ctx)
 		if err != nil {
 			return nil, err

@@ -73,10 +73,8 @@ fn call(client: &Client, r: &Value, plan: &mut Option<Plan>) -> Result<Value> {
         "lock" => json!([client.lock(r["locked"] == true)?]),
         "remove" => json!([client.remove(text(&r["participantId"]))?]),
         "ask" => json!([client.ask(text(&r["text"]))?]),
-        "accept_held" => {
-            client.sync_folder()?;
-            json!({ "done": client.accept_held(&client.held_files()?[0])?.done })
-        }
+        "sync_folder" => json!([client.sync_folder()?]),
+        "accept_held" => json!({ "done": client.accept_held(&client.held_files()?[0])?.done }),
         "select" => json!({ "anchor": client.select_match(text(&r["path"]), text(&r["match"]))?.selection.anchor }),
         "handoff" => json!({ "link": client.share(None)?.link }),
         "snapshot" => {

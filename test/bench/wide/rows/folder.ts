@@ -30,8 +30,14 @@ export async function folder(steps: Steps): Promise<void> {
     await peer.confirm((await change).revision);
     return ms;
   });
-  await steps.row('folder, accept a held file', async () => {
+  const offer = async (): Promise<number> => {
     await peer.write('Cargo.toml', `${files['Cargo.toml']}# More\n`);
+    return steps.call('sync_folder', {}, () => assert(!has('Cargo.toml')));
+  };
+  // `syncFolder` looks at every file, since an event may have been missed.
+  await steps.row('folder, rescan and find a held file*', offer);
+  await steps.row('folder, accept a held file', async () => {
+    await offer();
     return steps.call('accept_held', {}, () => assert(has('Cargo.toml')));
   });
 }

@@ -248,6 +248,29 @@ describe('requests', () => {
     expect((await failure(controller.target(target).request(['run']))).code).toBe('RATE_LIMITED');
   });
 
+  test("a request can be taken back before the host's word of it has come", async () => {
+    const { link, host, target } = await hostedRoom(engine);
+    const { controller } = (await device(link, { name: 'Bo' })).runtime;
+    await expect.poll(() => controller.hosts).toHaveLength(1);
+    host.grants.on('request', () => controller.release(target));
+    await failure(controller.target(target).request(['run']));
+    await expect.poll(() => host.grants.requests).toEqual([]);
+  });
+
+  test('a repeat of the call that took a request back leaves the next request alone', async () => {
+    const { link, pat, host, target } = await hostedRoom(engine);
+    const [raw, seat, identity] = [await rawEditor(link), pat.room.presence.self.id, await Identity.create()];
+    const shown: string[] = [];
+    host.grants.on('change', () => shown.push(host.grants.requests.map(({ operations }) => operations).join()));
+    const asking = (operation: string) => ({ id: newId(), call: { ...REQUEST, operations: [operation] } });
+    const release = { id: newId(), call: { type: 'release', grant: null } };
+    for (const [index, message] of [asking('run'), release, asking('run'), release, asking('debug')].entries()) {
+      const text = JSON.stringify({ serial: index + 1, ...message });
+      await raw.room.signals.send(seat, await raw.signed(target, text, identity));
+    }
+    await expect.poll(() => shown).toEqual(['run', '', 'run', 'run,debug']);
+  });
+
   test('taking back a request at one host keeps the grant at another', async () => {
     const { link, pat } = await hostedRoom(engine);
     const cy = await hosting(link, engine, { name: 'Cy' });

@@ -26,6 +26,8 @@ export class RemoteTarget extends Target {
   private readonly parting = new AbortController();
   private readonly unwatchPeer: Cancel;
   private following: AbortController | undefined;
+  /** Requests that the host may be showing already, though its word of that has not come. */
+  private unanswered = 0;
 
   constructor(
     private readonly context: ControllerContext,
@@ -74,7 +76,7 @@ export class RemoteTarget extends Target {
     this.unwatchPeer();
     this.parting.abort(new CrabrixError('RUNTIME_UNAVAILABLE', ENDINGS.left));
     this.learn({ ...NO_ACCESS, denial: 'left' });
-    if (!grant && !pending) return;
+    if (!grant && !pending && this.unanswered === 0) return;
     const options = { signal: this.context.closing, patienceMs: GRACE_MS };
     const release = async () =>
       this.context.rpc.call(this.peer, { type: 'release', grant: grant?.id ?? null }, options);
@@ -83,7 +85,12 @@ export class RemoteTarget extends Target {
 
   protected async ask(operations: Operation[]): Promise<void> {
     const { name } = this.room.presence.self;
-    this.learn(await this.host.call({ type: 'request', name, operations: [...new Set(operations)] }));
+    this.unanswered++;
+    try {
+      this.learn(await this.host.call({ type: 'request', name, operations: [...new Set(operations)] }));
+    } finally {
+      this.unanswered--;
+    }
   }
 
   /** While there is a grant or a request, one call stays open to hear of its end. */

@@ -47,7 +47,7 @@ export class Grants extends Emitter<GrantEvents> {
   private readonly trusted = new Set<string>();
   private readonly endings = new Map<string, Ending>();
   private readonly denials = new Map<string, Denial>();
-  private unapproved: { callId: string; id: string; fingerprint: string; at: number; cancelled?: boolean }[] = [];
+  private unapproved: { callId: string; id: string; fingerprint: string; at: number; cancelledBy?: string }[] = [];
 
   constructor(
     private readonly room: Room,
@@ -91,10 +91,11 @@ export class Grants extends Emitter<GrantEvents> {
     if (request) this.withdraw(request.controller.fingerprint, 'declined');
   }
 
-  /** The controller takes its request back. */
-  cancel(fingerprint: string): void {
+  /** The controller takes its request back. A repeated `callId` leaves a later request alone. */
+  cancel(fingerprint: string, callId: string): void {
+    if (this.unapproved.some(({ cancelledBy }) => cancelledBy === callId)) return;
     const counted = this.unapproved.find(({ id }) => id === this.asked.get(fingerprint)?.paper.id);
-    if (counted) counted.cancelled = true;
+    if (counted) counted.cancelledBy = callId;
     this.withdraw(fingerprint, 'lapsed');
   }
 
@@ -177,7 +178,7 @@ export class Grants extends Emitter<GrantEvents> {
     if (theirs.some((earlier) => earlier.callId === callId)) return false;
     const isOver = (cancelled: boolean, { perController, perHost }: typeof MAX_UNAPPROVED): boolean => {
       const count = (requests: typeof theirs): number =>
-        requests.filter((each) => !!each.cancelled === cancelled).length;
+        requests.filter((each) => !!each.cancelledBy === cancelled).length;
       return count(theirs) >= perController || count(this.unapproved) >= perHost;
     };
     if (isOver(false, MAX_UNAPPROVED) || isOver(true, MAX_CANCELLED)) throw new Refused({ reason: 'pestering' });

@@ -71,7 +71,7 @@ export class RpcServer {
       }
       case 'release':
         if (access.grant && access.grant.id !== call.grant) return access;
-        grants.cancel(from.fingerprint);
+        grants.cancel(from.fingerprint, id);
         grants.revoke(from.fingerprint, 'released');
         return grants.accessOf(from.fingerprint);
       case 'follow': {

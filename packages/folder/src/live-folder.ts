@@ -1,5 +1,5 @@
 import { mkdirSync, realpathSync } from 'node:fs';
-import { byPath, fileAt, quote } from '@crabrix/project';
+import { byPath, decoded, fileAt, quote } from '@crabrix/project';
 import { type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
@@ -34,6 +34,8 @@ const RETRY_MS = 1000;
 const PAUSE_MS = 1500;
 /** With this much between rescans for each file, they take well under 1% of a core. */
 const RESCAN_MS = { least: 1000, perFile: 2.5 };
+/** The first save of such a file has enough to do without decoding what it held before. */
+const LARGE_FILE_BYTES = 256 * 1024;
 /** The rest of a presence state has to fit too. */
 const MAX_ANNOUNCED_BYTES = 3000;
 
@@ -136,6 +138,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       if (!(error.cause instanceof GitIsBusy)) throw error;
     });
     await this.warmUp();
+    for (const { data } of store.bases.values()) if (data.length > LARGE_FILE_BYTES) decoded(data);
   }
 
   get isOpen(): boolean {

@@ -10,6 +10,7 @@ import {
   type DiskFile,
   fileOf,
   formattedLike,
+  hasBytes,
   isInStep,
   type Sides,
   sameBytes,
@@ -143,6 +144,8 @@ class Planner {
       change.operations.push({ kind: 'setExecutable', file: { id: file.id }, executable });
     }
     if (base && sameBytes(base.data, data)) next.history = base.history;
+    // On joining with a checkout of one's own, nearly every file is the room's, and one copy in memory will do.
+    else if (!base && file.blob && !this.texts.has(file.id) && hasBytes(file, data)) next.data = file.data();
     else if (!this.mergeText(change, file, base, next)) this.replace(change, file, base, data);
     return change;
   }

@@ -55,12 +55,15 @@ export function sameVersion(a: Version | undefined, b: Version | undefined): boo
   return a && b ? a.executable === b.executable && sameBytes(a.data, b.data) : a === b;
 }
 
+export function hasBytes(file: FileView, data: Bytes): boolean {
+  return file.bytes === data.length && sameBytes(file.data(), data);
+}
+
 /** Ignores line ends and the byte order mark, which may differ from machine to machine. */
 export function sameText(file: FileView, data: Bytes): boolean {
-  const hasBytes = (): boolean => file.bytes === data.length && sameBytes(file.data(), data);
   const hasText = (): boolean => !file.binary && decoded(data)?.text === file.text;
   // A blob has its bytes at hand, and an edited file its text.
-  return file.blob ? hasBytes() || hasText() : hasText() || hasBytes();
+  return file.blob ? hasBytes(file, data) || hasText() : hasText() || hasBytes(file, data);
 }
 
 export function isInStep(file: FileView, version: Version): boolean {

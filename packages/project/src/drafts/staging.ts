@@ -208,7 +208,7 @@ export class Staging {
     const wanted = this.#admit(row, input);
     if (wanted.binary || row.content.binary) this.#replace(row, wanted);
     else {
-      if (wanted.text !== row.content.text) this.#merge(row, wanted.text);
+      if (wanted.text !== row.content.text) this.#merge(row, wanted);
       if (typeof input !== 'string') row.content = new TextContent(row.content.text, wanted);
     }
     row.seen = wanted;
@@ -267,17 +267,17 @@ export class Staging {
     if (row.placed) this.#placed.delete(row.path);
   }
 
-  #merge(row: Row, text: string): void {
+  #merge(row: Row, wanted: Content): void {
     if (row.seen === undefined) throw this.conflict(row.path, 'was created');
     const seen = sameContent(row.seen, row.content) ? row.content : row.seen;
     const deadline = startDeadline();
-    const merge = mergeText(seen.text, row.content.text, text, deadline);
+    const merge = mergeText(seen.text, row.content.text, wanted.text, deadline);
     row.outOfTime = performance.now() > deadline;
     if ('conflictLine' in merge) {
       const line = merge.conflictLine;
       throw this.conflict(row.path, `was changed at line ${line}, which this write changes too,`, undefined, { line });
     }
-    this.#splice(row, merge.splices, seen === row.content ? text : undefined);
+    this.#splice(row, merge.splices, seen === row.content && wanted instanceof TextContent ? wanted : undefined);
   }
 
   /** Binary content does not merge. A file that turns from one kind to the other is a new file, so no typing is lost. */
@@ -312,10 +312,11 @@ export class Staging {
     }
   }
 
-  /** `text` is what the splices give, where that is at hand. */
-  #splice(row: Row, splices: Splice[], text = applySplices(row.content.text, splices)): void {
+  /** `outcome` is what the splices give, where that is at hand. */
+  #splice(row: Row, splices: Splice[], outcome?: TextContent): void {
     if (splices.length === 0) return;
-    row.content = new TextContent(text, row.content);
+    const text = outcome?.text ?? applySplices(row.content.text, splices);
+    row.content = new TextContent(text, row.content, outcome?.utf8Bytes);
     row.splices = composeSplices(row.splices, splices, text);
   }
 }

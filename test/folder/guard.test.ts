@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS } from '@crabrix/protocol';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LiveDisk } from '../../packages/folder/src/disk/live-disk.ts';
-import { LiveTree } from '../../packages/folder/src/disk/tree.ts';
+import { LiveTree } from '../../packages/folder/src/disk/tree/live-tree.ts';
 import { Guard } from '../../packages/folder/src/guard/guard.ts';
 import { Sharing } from '../../packages/folder/src/read/sharing.ts';
 import { Replica } from '../../packages/project/src/document/replica.fixture.ts';

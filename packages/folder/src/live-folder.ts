@@ -5,7 +5,7 @@ import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
 import { type Pause, pace } from './disk/pace.ts';
 import { lockFolder, Store } from './disk/store.ts';
-import { LiveTree } from './disk/tree.ts';
+import { LiveTree } from './disk/tree/live-tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';

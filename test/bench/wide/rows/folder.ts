@@ -15,12 +15,13 @@ export async function folder(steps: Steps): Promise<void> {
     steps.call('connect', { link: peer.link, folder: root }, () => assert(has(path)));
   if (!(await steps.row('folder, fill*', attach, 1))) return;
 
-  await steps.row("folder, the room's edit arrives", () =>
+  const edit = (): Promise<number> =>
     timed(async () => {
       await peer.edit();
       await until('the edit', async () => has(path));
-    }),
-  );
+    });
+  await steps.row("folder, the room's first edit arrives", edit, 1);
+  await steps.row("folder, the room's edit arrives", edit);
   await steps.row('folder, a save reaches the room', async () => {
     peer.script.next();
     writeFileSync(join(drafts, 'saving'), files[path]!);

@@ -3,16 +3,16 @@ import { basename, join, resolve } from 'node:path';
 import { isManifest, SortedPaths } from '@crabrix/project/cargo';
 import { FolderReader, maxNames } from '@crabrix/project/folder';
 import type { Limits } from '@crabrix/protocol';
-import type { DiskTree } from '../guard/guard.ts';
-import { isHidden } from '../guard/kinds.ts';
-import { Memo } from '../guard/memo.ts';
-import { Listing } from '../guard/tree.ts';
-import { entriesOf } from '../read/entries.ts';
-import { entryAt, pathFrom, readSettings, signatureOf, stampOf, statThrough } from '../read/files.ts';
-import { workspaceAbove } from '../read/read-folder.ts';
+import type { DiskTree } from '../../guard/guard.ts';
+import { isHidden } from '../../guard/kinds.ts';
+import { Memo } from '../../guard/memo.ts';
+import { Listing } from '../../guard/tree.ts';
+import { entriesOf } from '../../read/entries.ts';
+import { entryAt, pathFrom, readSettings, signatureOf, stampOf, statThrough } from '../../read/files.ts';
+import { workspaceAbove } from '../../read/read-folder.ts';
+import { inSlices, type Pause } from '../pace.ts';
+import type { Scanner } from '../scanner.ts';
 import { destinationOf, destinationsIn } from './destinations.ts';
-import { inSlices, type Pause } from './pace.ts';
-import type { Scanner } from './scanner.ts';
 import { Unshared } from './unshared.ts';
 
 /** What its owner may not read, the owner's tools cannot read either. */

@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isManifest } from '@crabrix/project/cargo';
 import { isCargoConfig, isVersionControl } from '@crabrix/project/folder';
-import { isHidden, mayImport } from '../guard/kinds.ts';
-import { lineage, pathFrom, stampOf, statThrough } from '../read/files.ts';
+import { isHidden, mayImport } from '../../guard/kinds.ts';
+import { lineage, pathFrom, stampOf, statThrough } from '../../read/files.ts';
 import { destinationOf } from './destinations.ts';
 
 /** What agents and Cargo read in the home folder, and in each folder above the one that they start in. */

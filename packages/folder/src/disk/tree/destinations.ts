@@ -1,7 +1,7 @@
 import { existsSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Memo, Question } from '../guard/memo.ts';
-import { entryAt, stampOf } from '../read/files.ts';
+import type { Memo, Question } from '../../guard/memo.ts';
+import { entryAt, stampOf } from '../../read/files.ts';
 
 const MAX_LINKS = 40;
 

@@ -92,13 +92,12 @@ export class Devices {
       const target = this.runtime.controller.target(fingerprint);
       const verdict = await target.request(wanted, { waitMs: REQUEST_MS, signal: giveUp.signal });
       if (verdict === 'granted') return true;
-      const isHere = this.runtime.controller.hosts.some((host) => host.fingerprint === fingerprint);
-      if (!isHere) throw new Explained(`${name} left or reloaded before answering.`, 'Choose a device under “Run on”.');
       const answer = Date.now() < lapsesAt ? 'did not allow it' : 'did not answer';
       throw new Explained(`${name} ${answer}.`, 'Ask again, or run it elsewhere.');
     } catch (error) {
       if (giveUp.signal.aborted) return false;
-      throw error;
+      if (this.runtime.controller.hosts.some((host) => host.fingerprint === fingerprint)) throw error;
+      throw new Explained(`${name} left or reloaded before answering.`, 'Choose a device under “Run on”.');
     } finally {
       this.asking.value = undefined;
     }

@@ -269,7 +269,12 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private chore(work: (pause: Pause) => Promise<void>): Promise<void> {
     const giveWay = (): Promise<void> =>
       this.queue.run(() => (this.stopped ? Promise.reject(this.stopped) : undefined));
-    return this.chores.run(() => giveWay().then(() => work(pace(giveWay))));
+    const pause = pace(giveWay);
+    return this.chores.run(async () => {
+      // Once our writes are confirmed, their events would pass for changes.
+      await pause();
+      await work(pause);
+    });
   }
 
   /** So that the next change from the room does not have to wait for the guard to read the manifests. */

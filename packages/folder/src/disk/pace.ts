@@ -5,9 +5,9 @@ const SLICE_MS = 1;
 /** Long work awaits this between its steps. It gives a promise only when the work has had its share of time. */
 export type Pause = () => Promise<void> | undefined;
 
-/** Between slices, events are taken in and then `giveWay` is awaited. If that rejects, the work ends. */
+/** Before each slice, events are taken in and then `giveWay` is awaited. If that rejects, the work ends. */
 export function pace(giveWay: () => Promise<void>): Pause {
-  let endsAt = performance.now() + SLICE_MS;
+  let endsAt = 0;
   const rest = async (): Promise<void> => {
     await nextTurn();
     await giveWay();

@@ -25,11 +25,28 @@ export function within<Result>(
 /** The whole lines that differ. Out of time, that is all of each stretch that differs. */
 export function diffLines(before: string, after: string, deadline: number, key?: (line: string) => string): Splice[] {
   if (before === after) return [];
-  return differingStretches(before, after).flatMap((stretch) => {
+  const hunks = differingStretches(before, after).flatMap((stretch) => {
     const old = splitLines(before.slice(stretch.from, stretch.to));
-    const hunks = diffTokens(old, splitLines(stretch.text), deadline, key);
-    return hunks?.map((hunk) => shift(hunk, stretch.from)) ?? stretch;
+    const own = diffTokens(old, splitLines(stretch.text), deadline, key);
+    return own?.map((hunk) => shift(hunk, stretch.from)) ?? stretch;
   });
+  return hunks.map((hunk, index) => lowered(before, hunk, (hunks[index + 1]?.from ?? before.length + 1) - 1));
+}
+
+/**
+ * Lines that are only added or only removed fit in several places if they begin like what follows them. This takes the
+ * last place up to `limit`, or a merge would not see that both sides made one change, and would make it twice.
+ */
+function lowered(before: string, hunk: Splice, limit: number): Splice {
+  const { from, to, text } = hunk;
+  if (from < to && text !== '') return hunk;
+  const lines = text || before.slice(from, to);
+  let distance = 0;
+  for (let at = 0; to + at < limit && before[to + at] === lines[at % lines.length]; at++) {
+    if (before[to + at] === '\n') distance = at + 1;
+  }
+  const turn = distance % lines.length;
+  return shift({ from, to, text: text.slice(turn) + text.slice(0, turn) }, distance);
 }
 
 /** Small splices that turn `before` into `after`, so that cursors and typing in the rest stay where they are. */

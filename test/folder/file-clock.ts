@@ -31,13 +31,25 @@ export function setClock(now: number): void {
   onTestFinished(() => void vi.useRealTimers());
 }
 
+function changeFileTimes(change: (ms: number) => number): void {
+  const changed = (stats?: Stats) =>
+    stats && Object.assign(stats, { mtimeMs: change(stats.mtimeMs), ctimeMs: change(stats.ctimeMs) });
+  for (const name of ['statSync', 'lstatSync'] as const) {
+    const real = fs[name];
+    spyOnFs(name).mockImplementation((...args) => changed(real(...args) as Stats));
+  }
+}
+
 /** All that follows happens in one tick, as on a file system that keeps only seconds. */
 export function stopFileClock(): void {
   const now = Math.floor(Date.now() / 1000) * 1000;
   setClock(now);
-  const stopped = (stats?: Stats) => stats && Object.assign(stats, { mtimeMs: now, ctimeMs: now });
-  for (const name of ['statSync', 'lstatSync'] as const) {
-    const real = fs[name];
-    spyOnFs(name).mockImplementation((...args) => stopped(real(...args) as Stats));
-  }
+  changeFileTimes(() => now);
+}
+
+/** Whatever has been changed so far was changed an hour ago. */
+export function ageFiles(): void {
+  awaitNextTick();
+  const now = Date.now();
+  changeFileTimes((ms) => (ms < now ? ms - 3_600_000 : ms));
 }

@@ -19,6 +19,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WAIT_MS } from '../../packages/folder/src/disk/settling.ts';
 import { readTree } from '../support/commands.ts';
 import { failure, newClient, typist } from '../support/rooms.ts';
+import { ageFiles } from './file-clock.ts';
 import { CRATE, folderWith, LIB, move, put, startPair, textIn, WorkFolder } from './pairs.ts';
 
 const FILE = 'src/lib.rs';
@@ -89,6 +90,17 @@ test('a move stays a move in both directions, also with an edit', async () => {
   await move(guest, FILE, 'src/main.rs');
   await host.syncFolder();
   expect([statSync(folder.at('src/main.rs')).ino, folder.has(FILE)]).toEqual([inode, false]);
+});
+
+test('a move that was made while away stays a move, and takes along what others wrote meanwhile', async () => {
+  const { folder, host, guest, link } = await startPair({ ...CRATE, 'a.md': 'one\n' });
+  await host.disconnect();
+  await put(guest, { 'a.md': 'one\ntwo\n' });
+  renameSync(folder.at('a.md'), folder.at('b.md'));
+  ageFiles();
+  await folder.join(link);
+  const expected = { ...CRATE, 'b.md': 'one\ntwo\n' };
+  expect([readTree(folder.path), (await guest.snapshot()).document.files]).toEqual([expected, expected]);
 });
 
 test('a file that one side deletes while the other edits it stays', async () => {

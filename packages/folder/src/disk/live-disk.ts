@@ -45,8 +45,8 @@ export class LiveDisk implements Disk {
   /** The signature of each change that Git made. Git tells of it only once, and sending it may take several looks. */
   private readonly writtenByGit = new Map<string, string | undefined>();
   private isClosed = false;
-  /** Since when each unsettled path has been as it is. */
-  private readonly unsettled = new Map<string, { signature: string | undefined; since: number }>();
+  /** Since when each unsettled path has been as it is, and when a look first found it so. */
+  private readonly unsettled = new Map<string, { signature: string | undefined; since: number; foundAt: number }>();
 
   constructor(
     private readonly sharing: Sharing,
@@ -162,10 +162,9 @@ export class LiveDisk implements Disk {
     if (typeof found === 'string') return unshared(found);
     const base = this.bases.get(path);
     const wait = (ms: number, stats?: Stats): void => {
-      const [signature, known] = [signatureOf(stats), this.unsettled.get(path)];
-      const since =
-        known && known.signature === signature ? known.since : Math.min(Date.now(), stats?.ctimeMs ?? Infinity);
-      this.unsettled.set(path, { signature, since });
+      const [signature, known, now] = [signatureOf(stats), this.unsettled.get(path), Date.now()];
+      if (!known || known.signature !== signature)
+        this.unsettled.set(path, { signature, since: Math.min(now, stats?.ctimeMs ?? Infinity), foundAt: now });
       waits.set(path, ms);
     };
     const location = found?.location?.();
@@ -212,8 +211,8 @@ export class LiveDisk implements Disk {
     const lastGone = structural.filter(isGone).reduce((latest, path) => Math.max(latest, own(path)), 0);
     const together = new Set(structural);
     this.settlesAt = undefined;
-    for (const path of this.unsettled.keys()) {
-      const withOthers = isGone(path) ? lastGone : Math.min(lastGone, since(path) + MAX_WAIT_MS);
+    for (const [path, { foundAt }] of this.unsettled) {
+      const withOthers = isGone(path) ? lastGone : Math.min(lastGone, foundAt + MAX_WAIT_MS);
       const at = Math.max(own(path), together.has(path) ? withOthers : 0);
       if (!waits.has(path) || at <= now) this.unsettled.delete(path);
       else {

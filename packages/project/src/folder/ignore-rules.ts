@@ -30,7 +30,8 @@ function compile(text: string, ignoreCase: boolean): Ignore {
   const patterns = compiled.get(key) ?? matcher(ignoreCase).add(lines(text));
   if (compiled.size >= MAX_COMPILED) compiled.clear();
   compiled.set(key, patterns);
-  return patterns;
+  // A matcher remembers every path that it is asked about, so only its rules are shared.
+  return matcher(ignoreCase).add(patterns);
 }
 
 /** The ignore rules in force in one folder. */

@@ -71,11 +71,12 @@ describeWith('node22', 'on Node 22', (node) => {
     expect([readdirSync(open), readdirSync(empty)]).toEqual([[], []]);
   });
 
-  test('bytecode from earlier months is removed', async () => {
+  test('bytecode from earlier months is removed, and nothing else', async () => {
     const CRABRIX_HOME = scratchFolder();
     const cache = join(CRABRIX_HOME, 'node-cache');
     mkdirSync(join(cache, '2020-01/v22.12.0'), { recursive: true, mode: 0o700 });
+    mkdirSync(join(cache, 'other'));
     await succeed(node, [CLI, '--version'], { env: { CRABRIX_HOME } });
-    expect(readdirSync(cache)).toEqual([expect.not.stringContaining('2020')]);
+    expect(readdirSync(cache).sort()).toEqual([expect.not.stringContaining('2020'), 'other']);
   });
 });

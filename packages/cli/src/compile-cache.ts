@@ -18,7 +18,7 @@ function thisMonth(cache: string): string {
   const folder = join(cache, month);
   if (mkdirSync(folder, { recursive: true, mode: PRIVATE })) {
     for (const name of readdirSync(cache))
-      if (name !== month) rmSync(join(cache, name), { recursive: true, force: true });
+      if (name !== month && /^\d{4}-\d\d$/.test(name)) rmSync(join(cache, name), { recursive: true, force: true });
   }
   return folder;
 }

@@ -17,7 +17,7 @@ export interface Cursor {
 /** Clocks and lengths in turn, by client. */
 export type Deletions = Map<number, number[]>;
 
-/** lib0 writes a string that is shorter than a large file a byte at a time. That pays only for a few keys. */
+/** lib0 writes all but very long strings a byte at a time, which pays only for a few keystrokes. */
 const SHORT_STRING = 256;
 
 class UpdateEncoder extends Y.UpdateEncoderV1 {

@@ -141,9 +141,12 @@ export function measureAcp(rows: Rows): Promise<void> {
         await peer.write('Cargo.toml', `${files['Cargo.toml']}# More\n`);
         return request(conversation).finally(() => isSaved('Cargo.toml'));
       });
-      await rows.row('load the conversation', () =>
-        timed(() => agent.request('session/load', { sessionId, cwd, mcpServers: [] })),
-      );
+      await rows.row('load the conversation', async () => {
+        const from = editor.updates.length;
+        const ms = await timed(() => agent.request('session/load', { sessionId, cwd, mcpServers: [] }));
+        assert.match(editor.chunks('agent_message', from).join(''), /Done\./);
+        return ms;
+      });
       await rows.row('paste a link*', () => timed(async () => assert.match(await ask(peer.link), /that link's room/)));
     } finally {
       await agent.request('session/delete', { sessionId });

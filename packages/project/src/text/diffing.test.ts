@@ -47,6 +47,16 @@ test('a function that is copied under another name is added, and the original is
   ]);
 });
 
+test('an insertion that repeats the line after it is one hunk, whatever else has changed', () => {
+  const insertion = ['', 'x\n//\ny\n'];
+  expect(replaced('a\nb\n//\nc\nd\n', 'a\nb\nx\n//\ny\n//\nc\nd\n')).toEqual([insertion]);
+  expect(replaced('a\nb\n//\nc\nd\n', 'A\nb\nx\n//\ny\n//\nc\nD\n')).toEqual([
+    ['a\n', 'A\n'],
+    insertion,
+    ['d\n', 'D\n'],
+  ]);
+});
+
 test('of two blocks that swap places, the shorter one has moved', () => {
   const [short, long] = [lines('a', 15), lines('b', 100)];
   expect(replaced(short + long, long + short)).toEqual([

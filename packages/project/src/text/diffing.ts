@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
 import { differingStretches, trim } from './narrowing.ts';
+import { settled } from './settling.ts';
 import { MAX_SPLICES, type Splice, shift } from './splice.ts';
 import { splitLines } from './text.ts';
 
@@ -30,23 +31,7 @@ export function diffLines(before: string, after: string, deadline: number, key?:
     const own = diffTokens(old, splitLines(stretch.text), deadline, key);
     return own?.map((hunk) => shift(hunk, stretch.from)) ?? stretch;
   });
-  return hunks.map((hunk, index) => lowered(before, hunk, (hunks[index + 1]?.from ?? before.length + 1) - 1));
-}
-
-/**
- * Lines that are only added or only removed fit in several places if they begin like what follows them. This takes the
- * last place up to `limit`, or a merge would not see that both sides made one change, and would make it twice.
- */
-function lowered(before: string, hunk: Splice, limit: number): Splice {
-  const { from, to, text } = hunk;
-  if (from < to && text !== '') return hunk;
-  const lines = text || before.slice(from, to);
-  let distance = 0;
-  for (let at = 0; to + at < limit && before[to + at] === lines[at % lines.length]; at++) {
-    if (before[to + at] === '\n') distance = at + 1;
-  }
-  const turn = distance % lines.length;
-  return shift({ from, to, text: text.slice(turn) + text.slice(0, turn) }, distance);
+  return settled(before, hunks);
 }
 
 /** Small splices that turn `before` into `after`, so that cursors and typing in the rest stay where they are. */

@@ -197,6 +197,19 @@ test('all source that is compiled into a build script or a procedural macro is h
   expect([folder.has('app/src/other.rs'), folder.has('app/tools/util')]).toEqual([true, false]);
 });
 
+test('what shared build source includes is held in each package that compiles it', async () => {
+  const script = '#[path = "../common.rs"] mod common;\n';
+  const { offer, held } = await startPair({
+    'Cargo.toml': '[workspace]\nmembers = ["a", "b", "c"]\n',
+    'common.rs': 'mod deeper;\n',
+    'deeper.rs': 'include!(concat!(env!("CARGO_MANIFEST_DIR"), "/table.rs"));\n',
+    ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}/Cargo.toml`, manifest(name)])),
+    ...each(['a/build.rs', 'b/build.rs'], script),
+  });
+  await offer(each(['a/table.rs', 'b/table.rs', 'c/table.rs'], EVIL));
+  expect(Object.keys(await held())).toEqual(['a/table.rs', 'b/table.rs']);
+});
+
 test('a member that the workspace patches in is held only if a macro or a build script needs it', async () => {
   const names = ['locked', 'named', 'plain'];
   const published = (name: string, needs: string) =>
@@ -250,6 +263,24 @@ test("a member that is shared alone is held if its workspace's build needs it", 
     'demo/src/lib.rs': LIB,
   });
   const { offer, held } = await startPair(new WorkFolder(workspace.at('demo')));
+  await offer({ 'src/lib.rs': EVIL });
+  expect(Object.keys(await held())).toEqual(['src/lib.rs']);
+});
+
+test('a member that is shared alone is held once a new neighbour builds with it', async () => {
+  const workspace = folderWith({
+    'Cargo.toml': '[workspace]\nmembers = ["crates/*"]\n',
+    'crates/demo/Cargo.toml': MANIFEST,
+    'crates/demo/src/lib.rs': LIB,
+  });
+  const { host, offer, held } = await startPair(new WorkFolder(workspace.at('crates/demo')));
+  await offer({ 'src/lib.rs': '// free\n' });
+  expect(await held()).toEqual({});
+  workspace.write({
+    'crates/macros/Cargo.toml': manifest('macros', '[lib]\nproc-macro = true\n[dependencies]\ndemo.path = "../demo"\n'),
+    'crates/macros/src/lib.rs': '',
+  });
+  await host.syncFolder();
   await offer({ 'src/lib.rs': EVIL });
   expect(Object.keys(await held())).toEqual(['src/lib.rs']);
 });

@@ -20,7 +20,8 @@ export class Reach {
   private readonly folders = new Map<string, string>();
   /** Everything below these, which symbolic links give another name. */
   private readonly linked = new Map<string, string>();
-  private readonly followed = new Set<string>();
+  /** By package, since what a file includes may start from the folder of whichever package compiles it. */
+  private readonly followed = new Map<string, Set<string>>();
 
   constructor(
     private readonly tree: Tree,
@@ -89,14 +90,17 @@ export class Reach {
   }
 
   private addSource(root: string, packageFolder: string): void {
+    const followed = this.followed.get(packageFolder) ?? new Set();
+    this.followed.set(packageFolder, followed);
     const queue = [root];
     for (const path of queue) {
-      if (this.followed.has(path)) continue;
-      this.followed.add(path);
+      if (followed.has(path)) continue;
+      followed.add(path);
       this.add(path, BUILD_TIME);
-      const { paths, anyBelow } = this.readings.references(path, packageFolder);
+      const { paths, inPackage, anyBelow } = this.readings.references(path);
       // A link can lead back up, and make ever longer paths to the same files.
-      for (const next of paths) if (next.length < 1000) queue.push(next);
+      for (const next of [...paths, ...inPackage.map((name) => resolvePath(packageFolder, name))])
+        if (next.length < 1000) queue.push(next);
       if (anyBelow) this.addFolder(resolvePath(path, '..'));
     }
   }

@@ -2,7 +2,7 @@ import { readIndexedWorkspace, resolvePath, type Sources } from '@crabrix/projec
 import { isCargoConfig } from '@crabrix/project/folder';
 import type { Question } from './memo.ts';
 import { buildTimeOf } from './patches.ts';
-import { importsOf, literalsIn, referencesOf } from './references.ts';
+import { importsOf, literalsIn, type References, referencesOf } from './references.ts';
 import type { Tree } from './tree.ts';
 
 /** What matters to the guard of one workspace. */
@@ -21,7 +21,7 @@ export interface Readings {
   manifests(): readonly string[];
   named(): readonly string[];
   buildTime: Question<BuildTime | undefined>;
-  references(path: string, packageFolder: string): ReturnType<typeof referencesOf>;
+  references: Question<References>;
   imports: Question<string[]>;
 }
 
@@ -80,18 +80,14 @@ export function readingsOf(tree: Tree): Readings {
     };
   });
 
-  const references = memo.derived((key) => {
-    const [path, packageFolder] = JSON.parse(key) as [string, string];
-    return referencesOf(path, text(path), packageFolder);
-  });
+  const references = memo.derived((path) => referencesOf(path, text(path)));
 
   return {
     manifests: sources.manifests,
     named: () => named(''),
     buildTime,
     // Far more source is looked for than is there.
-    references: (path, packageFolder) =>
-      tree.has(path) ? references(JSON.stringify([path, packageFolder])) : { paths: [], anyBelow: false },
+    references: (path) => (tree.has(path) ? references(path) : { paths: [], inPackage: [], anyBelow: false }),
     // Whether a link's imports start from the link or from its target is up to the agent.
     imports: memo.derived((path) => [
       ...new Set([path, tree.real(path)].flatMap((from) => importsOf(from, text(path)))),

@@ -25,15 +25,19 @@ export function importsOf(path: string, text: string): string[] {
 export const literalsIn = (text: string): string[] =>
   [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'/g)].map(([, double, single]) => double ?? single ?? '');
 
+export interface References {
+  paths: string[];
+  /** From the folder of the package that compiles the file. */
+  inPackage: string[];
+  /** The names cannot be told, so the file's whole folder counts. */
+  anyBelow: boolean;
+}
+
 /**
  * Every path from which a Rust file may take in source, whether or not a file is there. It reads no `cfg` and expands
- * no macro, so it names too many. With `anyBelow`, the names cannot be told and the file's whole folder counts.
+ * no macro, so it names too many.
  */
-export function referencesOf(
-  path: string,
-  text: string,
-  packageFolder: string,
-): { paths: string[]; anyBelow: boolean } {
+export function referencesOf(path: string, text: string): References {
   const { folder } = splitPath(path);
   const modules = [...text.matchAll(MODULE)].map(([, name = '', end]) => ({ name, isInline: end === '{' }));
   const attributes = [...text.matchAll(PATH)].map(([, value = '']) => value);
@@ -48,6 +52,7 @@ export function referencesOf(
   ];
   const paths = [...folders].flatMap((outer) => names.map((name) => resolvePath(outer, name)));
 
+  const inPackage: string[] = [];
   let anyBelow = folders.size >= MAX_FOLDERS || modules.some(({ name }) => /^[$#]/.test(name));
   for (const [, call = ''] of text.matchAll(INCLUDE)) {
     const parts = literalsIn(call).filter((part) => part !== 'CARGO_MANIFEST_DIR');
@@ -55,8 +60,9 @@ export function referencesOf(
     anyBelow ||= parts.length === 0;
     for (let count = 1; count <= parts.length; count++) {
       const name = `./${parts.slice(0, count).join('')}`;
-      paths.push(resolvePath(folder, name), resolvePath(packageFolder, name));
+      paths.push(resolvePath(folder, name));
+      inPackage.push(name);
     }
   }
-  return { paths, anyBelow };
+  return { paths, inPackage, anyBelow };
 }

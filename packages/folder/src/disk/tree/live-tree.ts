@@ -1,18 +1,17 @@
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { isManifest, SortedPaths } from '@crabrix/project/cargo';
-import { FolderReader, maxNames } from '@crabrix/project/folder';
 import type { Limits } from '@crabrix/protocol';
 import type { DiskTree } from '../../guard/guard.ts';
 import { isHidden } from '../../guard/kinds.ts';
 import { Memo } from '../../guard/memo.ts';
 import { Listing } from '../../guard/tree.ts';
-import { entriesOf } from '../../read/entries.ts';
 import { entryAt, pathFrom, readSettings, signatureOf, stampOf, statThrough } from '../../read/files.ts';
 import { workspaceAbove } from '../../read/read-folder.ts';
 import { inSlices, type Pause } from '../pace.ts';
 import type { Scanner } from '../scanner.ts';
 import { destinationOf, destinationsIn } from './destinations.ts';
+import { Surroundings } from './surroundings.ts';
 import { Unshared } from './unshared.ts';
 
 /** What its owner may not read, the owner's tools cannot read either. */
@@ -40,6 +39,7 @@ export class LiveTree implements DiskTree {
   private readonly destination = destinationsIn(this.memo);
   private searched: { hidden: readonly string[]; leftOut: readonly string[]; folders: string[] } | undefined;
   private listedUnshared: ReadonlySet<string> = new Set();
+  private outer: ReadonlySet<string> = new Set();
   private version = 0;
 
   readonly stamp = this.memo.watchedFact((path) => stampOf(this.locationOf(path)));
@@ -50,28 +50,25 @@ export class LiveTree implements DiskTree {
   static async open(root: string, scanner: Scanner, limits: Limits): Promise<LiveTree> {
     const top = workspaceAbove(root) ?? root;
     const prefix = top === root ? '' : `${pathFrom(top, root)}/`;
-    const around = prefix
-      ? await new FolderReader(entriesOf(top), { exclude: [`/${prefix}`] }).walk('', 10 * maxNames(limits))
-      : undefined;
-    const found = [...(around?.files ?? []), ...(around?.skipped ?? [])].map(({ path }) => path);
-    return new LiveTree(top, prefix, new Set(found.filter((path) => path !== prefix)), scanner);
+    const surroundings = new Surroundings(top, prefix, limits);
+    await surroundings.refresh();
+    return new LiveTree(top, prefix, surroundings, scanner);
   }
 
   private constructor(
     private readonly top: string,
     readonly prefix: string,
-    /** The workspace's files around the shared folder, and the folders that were not entered, each with its slash. */
-    private readonly outer: ReadonlySet<string>,
+    private readonly surroundings: Surroundings,
     private readonly scanner: Scanner,
   ) {
     this.unshared = new Unshared(top);
-    for (const path of outer) if (!path.endsWith('/')) this.list(path);
+    this.followSurroundings();
     for (const path of scanner.paths) this.list(prefix + path);
   }
 
   /** How many system calls a rescan takes. */
   get size(): number {
-    return this.unshared.size;
+    return this.unshared.size + this.surroundings.size;
   }
 
   refresh(): void {
@@ -88,6 +85,9 @@ export class LiveTree implements DiskTree {
 
   /** Looks again at what is not shared, which no event tells of. */
   async rescan(pause: Pause): Promise<void> {
+    // A folder there may go while it is listed. The next rescan tries again, and the shared folder need not wait.
+    await this.surroundings.refresh(pause).catch(() => {});
+    this.followSurroundings();
     await inSlices(this.unshared.refresh(this.followScanner()), pause);
   }
 
@@ -109,6 +109,15 @@ export class LiveTree implements DiskTree {
 
   private locationOf(path: string): string {
     return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(this.top, path);
+  }
+
+  private followSurroundings(): void {
+    const [was, now] = [this.outer, this.surroundings.paths];
+    if (was === now) return;
+    this.outer = now;
+    for (const path of [...was, ...now]) if (was.has(path) !== now.has(path) && !path.endsWith('/')) this.list(path);
+    this.searched = undefined;
+    this.version++;
   }
 
   /** Gives the folders in which to search for what is not shared. If they may have changed, it searches them at once. */

@@ -1,6 +1,6 @@
-import { decoded, type FileView, fileAt, fileById } from '@crabrix/project';
+import { decoded, type FileView, fileAt, fileById, formattedLike } from '@crabrix/project';
 import { record } from './history.ts';
-import { type Base, type BaseChanges, formattedLike, isInStep, type Sides, sameText, sameVersion } from './state.ts';
+import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersion } from './state.ts';
 
 /** One change in the room that the disk lacks. */
 export interface Incoming {

@@ -1,4 +1,12 @@
-import { type ByteOperation, decoded, type FileView, fileAt, fileById, type Operation } from '@crabrix/project';
+import {
+  type ByteOperation,
+  decoded,
+  type FileView,
+  fileAt,
+  fileById,
+  formattedLike,
+  type Operation,
+} from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import { record } from './history.ts';
 import { merge, mergeUnrelated } from './merge.ts';
@@ -9,7 +17,6 @@ import {
   type BaseChanges,
   type DiskFile,
   fileOf,
-  formattedLike,
   hasBytes,
   isInStep,
   type Sides,

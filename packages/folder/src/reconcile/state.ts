@@ -1,4 +1,4 @@
-import { decoded, encodeText, type FileView, fileAt, fileById, type ProjectView } from '@crabrix/project';
+import { decoded, type FileView, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import type { History } from './history.ts';
 
@@ -68,12 +68,6 @@ export function sameText(file: FileView, data: Bytes): boolean {
 
 export function isInStep(file: FileView, version: Version): boolean {
   return file.executable === version.executable && sameText(file, version.data);
-}
-
-/** A text with the line ends and byte order mark of a file, or undefined when that file is binary. */
-export function formattedLike(text: string, file: Bytes): Bytes | undefined {
-  const format = decoded(file);
-  return format && encodeText(text, format, format.mixed ? file : undefined);
 }
 
 /** The live file that a base stands for: its own, or else the one that has taken its path. */

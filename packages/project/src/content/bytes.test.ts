@@ -1,7 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Replica, refusal } from '../document/replica.fixture.ts';
-import { changesBetween, decodeText, draftChanges, draftOperations, fileAt, NotLoaded } from '../index.ts';
+import {
+  changesBetween,
+  decoded,
+  decodeText,
+  draftChanges,
+  draftOperations,
+  fileAt,
+  formattedLike,
+  NotLoaded,
+} from '../index.ts';
 
 const bytes = (text: string) => new Uint8Array(Buffer.from(text));
 const saved = (replica: Replica, path = 'a.rs') => Buffer.from(fileAt(replica.view(), path)!.data());
@@ -42,6 +51,14 @@ test('whatever its line ends, an edited file reads back as the edited text', () 
     expect(decodeText(saved(a))!.text).toBe(a.texts['a.rs']);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('the text that is remembered for formatted bytes is what they decode to', () => {
+  const property = fc.property(rawText, rawText, (file, text) => {
+    const data = formattedLike(text.replaceAll('\r', ''), bytes(file))!;
+    expect(decoded(data)).toEqual(decodeText(data));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test.each([

@@ -68,6 +68,16 @@ export function encodeText(text: string, format: TextFormat, template?: Uint8Arr
   return new TextEncoder().encode(formatted);
 }
 
+/** A room's text in the format of a file, or nothing if that is binary. `decoded` need not read the result again. */
+export function formattedLike(text: string, file: Bytes): Bytes | undefined {
+  const format = decoded(file);
+  if (!format) return undefined;
+  const bytes = encodeText(text, format, format.mixed ? file : undefined);
+  const readsBack = !format.mixed && text.includes('\n') && !text.startsWith(BOM);
+  if (readsBack) texts.set(bytes, { ...format, text });
+  return bytes;
+}
+
 /** Each line gets the end that it had, and a new line the end of the one before it. */
 function copyLineEnds(text: string, template: string): string {
   const old = withLineFeeds(template);

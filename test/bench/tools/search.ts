@@ -48,7 +48,8 @@ const ripgrep =
     const flags = [regex ? [] : '-F', caseSensitive ? [] : '-i', glob ? ['-g', glob] : []].flat();
     const args = ['--no-config', '--hidden', '-g', '!.git', '-n', ...flags, '-e', pattern, '.'];
     const { status, stdout, stderr, error } = spawnSync('rg', args, { cwd, encoding: 'utf8', maxBuffer: 2 ** 28 });
-    if (status !== 0 && status !== 1) throw error ?? new Error(stderr);
+    if (error) throw new Error('ripgrep could not be run. Install it, so that `rg` is on the PATH.', { cause: error });
+    if (status !== 0 && status !== 1) throw new Error(stderr);
     return stdout.match(/(?<=^\.\/).*?:\d+(?=:)/gm) ?? [];
   };
 

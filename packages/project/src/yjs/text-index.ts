@@ -9,7 +9,7 @@ interface Chunk {
   bytes: number;
 }
 
-/** Most chunks weigh between one and two times this: a unit for each character, and `ITEM_WEIGHT` more for each item. */
+/** Chunks weigh between one and two times this: a unit for each character, and `ITEM_WEIGHT` more for each item. */
 const CHUNK_WEIGHT = 2048;
 const ITEM_WEIGHT = 32;
 /** After this many changed items with no read between, reading afresh is cheaper than keeping track. */
@@ -99,9 +99,7 @@ export class TextIndex {
       if (first) this.#byFirst.set(first, chunk);
     };
     for (const item of items) {
-      // A long item starts a chunk, or each key that is typed just before it would copy it.
-      const isDue = weight >= CHUNK_WEIGHT || (weight > 0 && weigh(item) >= CHUNK_WEIGHT);
-      if (isDue && rest - weight >= CHUNK_WEIGHT && standsAlone(item)) {
+      if (weight >= CHUNK_WEIGHT && rest - weight >= CHUNK_WEIGHT && standsAlone(item)) {
         close();
         [first, raw, weight, rest] = [item, '', 0, rest - weight];
       }

@@ -6,7 +6,6 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { createRelay } from '@crabrix/relay';
 
 const CLI = fileURLToPath(new URL('../../../dist/cli.js', import.meta.url));
 const run = promisify(execFile);
@@ -40,7 +39,7 @@ export function cpuMs(pid: number) {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
 }
 
-/** `pair` and `join` with their default settings, through a relay in this process. */
+/** `pair` and `join` with their default settings, through a relay in a process of its own, as users have it. */
 export async function startCrabrix(
   repository: string,
   scratch: string,
@@ -48,18 +47,18 @@ export async function startCrabrix(
   cleanups: Cleanups,
 ): Promise<Tool> {
   const { left, right } = clones(repository, scratch, 'crabrix');
-  const relay = await createRelay({ port: 0 });
-  cleanups.push(() => relay.close());
   const start = async (...args: string[]) => {
-    const env = { ...process.env, CRABRIX_HOME: join(scratch, 'home'), CRABRIX_RELAY: relay.url };
-    const child = spawn(process.execPath, [CLI, ...args, '--json'], { env, stdio: ['pipe', 'pipe', 'ignore'] });
+    const env = { ...process.env, CRABRIX_HOME: join(scratch, 'home') };
+    const child = spawn(process.execPath, [CLI, ...args], { env, stdio: ['pipe', 'pipe', 'ignore'] });
     stopLater(child, cleanups);
     const lines = createInterface(child.stdout);
-    const [line] = await once(lines, 'line', { signal: AbortSignal.timeout(120_000) });
-    return { pid: child.pid!, lines, first: JSON.parse(line) };
+    const [first] = await once(lines, 'line', { signal: AbortSignal.timeout(120_000) });
+    return { pid: child.pid!, lines, first };
   };
-  const pair = await start('pair', left);
-  const guest = await start('join', pair.first.link, right, '--no-run', ...(acceptAll ? ['--accept-all'] : []));
+  const relay = await start('relay', '--port=0');
+  const pair = await start('pair', left, '--json', '--relay', relay.first);
+  const { link } = JSON.parse(pair.first);
+  const guest = await start('join', link, right, '--json', '--no-run', ...(acceptAll ? ['--accept-all'] : []));
   let received = 0;
   guest.lines.on('line', (line) => {
     const { kind, paths } = JSON.parse(line);

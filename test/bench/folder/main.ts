@@ -114,7 +114,9 @@ async function timeSaves(crabrix: Tool, mutagen: Tool | undefined, files: Return
   console.log(`A save reaches the other folder, for ${files.length} files of up to ${files.at(-1)!.bytes} bytes:`);
   for (const [label, all] of times) {
     const largest = all.slice(-LARGEST_FILES).map((ms) => ms.toFixed(1));
-    console.log(`  ${label}: ${summary(all)}; the largest files ${largest.join(', ')} ms`);
+    console.log(
+      `  ${label}: ${summary(all)}; the first ${all[0]!.toFixed(1)}, the largest files ${largest.join(', ')} ms`,
+    );
   }
   const [sending, receiving] = crabrix.pids.map((pid, index) => (cpuMs(pid) - before[index]!) / files.length / 2);
   console.log(`  Crabrix's CPU for a save: ${sending!.toFixed(1)} ms to send, ${receiving!.toFixed(1)} ms to receive`);
@@ -176,6 +178,8 @@ try {
   const crabrix = await startCrabrix(repository, scratch, values['accept-all'], cleanups);
   const mutagen = values.mutagen ? await startMutagen(values.mutagen, repository, scratch, cleanups) : undefined;
   const tools = mutagen ? [crabrix, mutagen] : [crabrix];
+  // Or collecting what the set-up left would count as the time of some save.
+  gc!();
   await sleep(2000);
   const wants = (row: string) => rows.length === 0 || rows.includes(row);
   if (wants('switches')) await timeSwitches(tools, switched);

@@ -10,6 +10,7 @@ import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
 import { type FolderNotice, named } from './live/notices.ts';
+import { rehearse } from './live/rehearsal.ts';
 import { Schedule } from './live/schedule.ts';
 import { Synchronizer } from './live/synchronizer.ts';
 import { failOnDisk, statOf, systemReason, TICK_MS } from './read/files.ts';
@@ -35,7 +36,7 @@ const PAUSE_MS = 1500;
 /** With this much between rescans for each file, they take well under 1% of a core. */
 const RESCAN_MS = { least: 1000, perFile: 2.5 };
 /** The first save of such a file has enough to do without decoding what it held before. */
-const LARGE_FILE_BYTES = 256 * 1024;
+const LARGE_FILE_BYTES = 128 * 1024;
 /** The rest of a presence state has to fit too. */
 const MAX_ANNOUNCED_BYTES = 3000;
 
@@ -138,6 +139,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       if (!(error.cause instanceof GitIsBusy)) throw error;
     });
     await this.warmUp();
+    rehearse();
     for (const { data } of store.bases.values()) if (data.length > LARGE_FILE_BYTES) decoded(data);
   }
 
@@ -263,6 +265,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
         this.synchronizer.retry();
         this.store.compact();
       });
+      this.warmUps.within(TYPING_MS);
     });
   }
 

@@ -13,7 +13,7 @@ export function differenceAt(path: string, seen: Seen, view: ProjectView): Hold 
   const before = seen.state === 'file' ? baseOf(seen, file?.id ?? '') : undefined;
   if (seen.state === 'unshared' || (file && before ? isInStep(file, before) : !file && !before)) return undefined;
   const reason = !file ? 'it is only in this folder' : before ? 'it differs from the room' : 'it is only in the room';
-  return new Hold({ path, before, after: file && arrival(file, before, 0) }, reason, 'difference');
+  return new Hold({ path, before, after: file && arrival(file, before) }, reason, 'difference');
 }
 
 /** Whether the folder has nothing of its own at a path: no file, or the one that the room began with. */

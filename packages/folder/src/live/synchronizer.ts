@@ -1,8 +1,8 @@
 import { changedFiles, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { type Incoming, planIncoming } from '../reconcile/incoming.ts';
+import { following, type Incoming, planIncoming } from '../reconcile/incoming.ts';
 import { hasConflictMarkers } from '../reconcile/merge.ts';
-import { fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
+import { type Base, fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
 import { Doubts } from './doubts.ts';
 import { Gate, type Judge } from './gate.ts';
 import type { Hold } from './held.ts';
@@ -225,7 +225,7 @@ export class Synchronizer {
     const { memory } = this.parts;
     for (const [path, base] of [...memory.intents]) {
       const seen = disk.get(path);
-      if (seen?.state === 'file' && sameVersion(seen, base)) memory.setBase(path, base);
+      if (seen?.state === 'file' && sameVersion(seen, base)) this.noteWritten(path, base);
       else if (seen && seen.state !== 'unsettled') memory.intend(path, undefined);
     }
   }
@@ -309,10 +309,16 @@ export class Synchronizer {
       this.fail(path, 'written', reasonOf(error));
       return false;
     }
-    if (after) memory.setBase(path, after);
+    if (after) this.noteWritten(path, after);
     if (source || !after) memory.depart(source?.path ?? path);
     this.skips.clear(path, 'written');
     return true;
+  }
+
+  /** Only now is the change diffed for the history, so that a write does not wait for that. */
+  private noteWritten(path: string, base: Base): void {
+    const { memory, now } = this.parts;
+    memory.setBase(path, following(memory.bases.get(path), base, now()));
   }
 
   private bar(path: string, reason: string): void {

@@ -5,7 +5,7 @@ import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersio
 /** One change in the room that the disk lacks. */
 export interface Incoming {
   path: string;
-  /** What the disk holds there, and what it is to hold. Undefined is no file. */
+  /** What the disk holds there, and what it is to hold. Undefined is no file. `after` has yet to follow `before`. */
   before: Base | undefined;
   after: Base | undefined;
   /** For a file that has moved in the room: where it still is on disk, and what it holds there. */
@@ -22,20 +22,27 @@ export interface IncomingPlan {
   waiting: string[];
 }
 
-/** The base of a file that arrives on disk, in the format of the one that it replaces. */
-export function arrival(file: FileView, old: Base | undefined, now: number): Base {
+/** The base of a file that arrives on disk, in the format of the one that it replaces. It has no history. */
+export function arrival(file: FileView, old: Base | undefined): Base {
   const before = old && !file.binary ? decoded(old.data) : undefined;
   const keepsFormat = old && before && (before.text.includes('\n') || before.bom);
   const unchanged = old && sameText(file, old.data) ? old.data : undefined;
   return {
     id: file.id,
-    data: unchanged ?? ((keepsFormat && formattedLike(file.text, old.data)) || file.data()),
+    data: unchanged ?? ((keepsFormat && formattedLike(file, old.data)) || file.data()),
     executable: file.executable,
-    history: old && before ? record(old.history, before.text, file.text, 'room', old.typedAt ?? now) : [],
+    history: [],
     fromRoom: !old || !unchanged || old.fromRoom,
     othersWrote: !unchanged || old?.othersWrote,
     admitted: !!old?.admitted,
   };
+}
+
+/** A base with the history of the one that an editor may still have open, and the room's step from there. */
+export function following(old: Base | undefined, base: Base, now: number): Base {
+  const [before, after] = old ? [decoded(old.data), decoded(base.data)] : [];
+  if (!old || !before || !after) return base;
+  return { ...base, history: record(old.history, before.text, after.text, 'room', old.typedAt ?? now) };
 }
 
 /** What the disk has to take in of the room's changes. A file with a change of its own that is unsent is left alone. */
@@ -50,7 +57,7 @@ export function planIncoming({ bases, departed, disk, room, now }: Sides): Incom
       if (base.id !== file.id) plan.bases.push([path, { ...base, id: file.id }]);
     } else if (seen.state === 'unshared') plan.refused.push({ path, reason: seen.reason });
     else if (!sameVersion(seen.state === 'file' ? seen : undefined, base)) continue;
-    else if (file) arrivals.set(path, { path, before: base, after: arrival(file, base, now) });
+    else if (file) arrivals.set(path, { path, before: base, after: arrival(file, base) });
     else if (base) departures.push({ path, base });
   }
   for (const source of departures) {
@@ -59,15 +66,15 @@ export function planIncoming({ bases, departed, disk, room, now }: Sides): Incom
     const target = moved && arrivals.get(moved.path);
     if (moved && target && !target.source) {
       target.source = source;
-      if (!target.before) target.after = { ...arrival(moved, source.base, now), admitted: false };
+      if (!target.before)
+        target.after = { ...following(source.base, arrival(moved, source.base), now), admitted: false };
     } else if (!moved || (target ?? bases.get(moved.path)?.id === moved.id)) {
       plan.changes.push({ path: source.path, before: source.base, after: undefined });
     } else plan.waiting.push(source.path);
   }
   for (const change of arrivals.values()) {
     const former = change.before ? undefined : departed.get(change.path);
-    if (former && change.after)
-      change.after.history = arrival(fileAt(room, change.path) as FileView, former, now).history;
+    change.after &&= following(former, change.after, now);
     plan.changes.push(change);
   }
   return plan;

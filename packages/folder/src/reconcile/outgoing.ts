@@ -6,9 +6,11 @@ import {
   fileById,
   formattedLike,
   type Operation,
+  TextContent,
 } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
 import { record } from './history.ts';
+import { following } from './incoming.ts';
 import { merge, mergeUnrelated } from './merge.ts';
 import { areRelated, findMoves } from './moves.ts';
 import { type Doubt, doubtAbout, spareTyping } from './reading.ts';
@@ -162,8 +164,7 @@ class Planner {
     const { bases, departed, now } = this.sides;
     const [base, former] = [bases.get(from), departed.get(path)];
     if (!base || former?.id !== base.id) return base;
-    const [before, after] = [decoded(former.data), decoded(base.data)];
-    return before && after ? { ...base, history: record(former.history, before.text, after.text, 'room', now) } : base;
+    return following(former, base, now);
   }
 
   /** False when a side is binary. */
@@ -194,7 +195,8 @@ class Planner {
     this.texts.set(id, merged.text);
     const isReformatted = old && (old.eol !== saved.eol || old.bom !== saved.bom || old.mixed || saved.mixed);
     if (isReformatted && old.eol === file.format?.eol) {
-      change.operations.push({ kind: 'write', file: { id }, data: formattedLike(merged.text, next.data) as Bytes });
+      const data = formattedLike(new TextContent(merged.text), next.data) as Bytes;
+      change.operations.push({ kind: 'write', file: { id }, data });
     } else if (merged.text !== current) change.operations.push({ kind: 'write', file: { id }, text: merged.text });
     return true;
   }

@@ -10,6 +10,7 @@ import {
   fileAt,
   formattedLike,
   NotLoaded,
+  TextContent,
 } from '../index.ts';
 
 const bytes = (text: string) => new Uint8Array(Buffer.from(text));
@@ -55,7 +56,7 @@ test('whatever its line ends, an edited file reads back as the edited text', () 
 
 test('the text that is remembered for formatted bytes is what they decode to', () => {
   const property = fc.property(rawText, rawText, (file, text) => {
-    const data = formattedLike(text.replaceAll('\r', ''), bytes(file))!;
+    const data = formattedLike(new TextContent(text.replaceAll('\r', '')), bytes(file))!;
     expect(decoded(data)).toEqual(decodeText(data));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });

@@ -1,6 +1,6 @@
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
 import { type Descriptor, describeBytes, digestOf } from './descriptor.ts';
-import { decoded, forceText, type TextFormat } from './encoding.ts';
+import { forceText, type TextFormat } from './encoding.ts';
 
 /** What a file holds at one moment. All but `text` and `data` is known without fetching anything. */
 export interface Content {
@@ -49,8 +49,12 @@ export function binaryError(subject = 'The file'): CrabrixError {
 }
 
 export function sameContent(a: Content, b: Content): boolean {
+  if (a === b) return true;
   // Sizes spare the hashing, except with mixed line ends, where a size is an estimate.
-  return a === b || ((a.bytes === b.bytes || !!a.format?.mixed) && a.hash === b.hash);
+  if (a.bytes !== b.bytes && !a.format?.mixed) return false;
+  // So do texts, after an edit. Two blobs have their hashes at hand.
+  const areTexts = (!a.blob || !b.blob) && [a, b].every(({ loaded, binary }) => loaded && !binary);
+  return (!areTexts || a.text === b.text) && a.hash === b.hash;
 }
 
 /** Bytes that never change and belong to one file. The relay keeps them sealed, apart from the document. */
@@ -91,7 +95,7 @@ export class FileBlob implements Content {
 
   get text(): string {
     if (this.binary) throw binaryError();
-    this.#text ??= decoded(this.data())?.text ?? forceText(this.data());
+    this.#text ??= forceText(this.data());
     return this.#text;
   }
 
@@ -100,8 +104,10 @@ export class FileBlob implements Content {
     return this.#data;
   }
 
-  /** Takes fetched bytes only if they are the ones that the signed document names. */
-  offer(data: Bytes): void {
-    if (data.length === this.bytes && digestOf(data) === this.descriptor.digest) this.#data ??= data;
+  /** Takes fetched bytes only if they are the ones that the signed document names, and says whether they are. */
+  offer(data: Bytes): boolean {
+    const isRight = data.length === this.bytes && digestOf(data) === this.descriptor.digest;
+    if (isRight) this.#data ??= data;
+    return isRight;
   }
 }

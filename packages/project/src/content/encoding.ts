@@ -13,6 +13,7 @@ export interface TextFormat {
 export const PLAIN: TextFormat = { eol: '\n', bom: false, mixed: false };
 
 const BOM = '\uFEFF';
+const [LINE_FEED, BOM_START] = [0x0a, 0xef];
 const ALIGN_MS = 1000;
 const strict = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const lenient = new TextDecoder();
@@ -47,8 +48,8 @@ export function decoded(bytes: Bytes): ReturnType<typeof decodeText> {
 }
 
 /** The text of bytes that a peer has called text, whatever they hold. */
-export function forceText(bytes: Uint8Array): string {
-  return withLineFeeds(lenient.decode(bytes)).replaceAll('\0', '\uFFFD');
+export function forceText(bytes: Bytes): string {
+  return decoded(bytes)?.text ?? withLineFeeds(lenient.decode(bytes)).replaceAll('\0', '\uFFFD');
 }
 
 /** With every line ending alike. */
@@ -68,12 +69,23 @@ export function encodeText(text: string, format: TextFormat, template?: Uint8Arr
   return new TextEncoder().encode(formatted);
 }
 
+/** What `formattedLike` needs of a file's content. */
+interface Encodable {
+  text: string;
+  format: TextFormat | undefined;
+  blob: object | undefined;
+  data(): Bytes;
+}
+
 /** A room's text in the format of a file, or nothing if that is binary. `decoded` need not read the result again. */
-export function formattedLike(text: string, file: Bytes): Bytes | undefined {
+export function formattedLike(content: Encodable, file: Bytes): Bytes | undefined {
   const format = decoded(file);
   if (!format) return undefined;
-  const bytes = encodeText(text, format, format.mixed ? file : undefined);
-  const readsBack = !format.mixed && text.includes('\n') && !text.startsWith(BOM);
+  const { text } = content;
+  const isAlike = !content.blob && !!content.format && sameFormat(content.format, format);
+  const bytes = isAlike ? content.data() : encodeText(text, format, format.mixed ? file : undefined);
+  // Told from the bytes, since looking at a text that is still in runs would copy it.
+  const readsBack = !format.mixed && bytes.includes(LINE_FEED) && (format.bom || bytes[0] !== BOM_START);
   if (readsBack) texts.set(bytes, { ...format, text });
   return bytes;
 }

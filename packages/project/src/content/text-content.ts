@@ -1,8 +1,8 @@
 import type { Bytes } from '@crabrix/protocol';
-import { countLines, utf8Length } from '../text/text.ts';
+import { countLines, encodeRuns, utf8Length } from '../text/text.ts';
 import type { Content, FileBlob } from './content.ts';
 import { hashText } from './descriptor.ts';
-import { encodeText, formattedBytes, PLAIN, type TextFormat } from './encoding.ts';
+import { encodeText, formattedBytes, PLAIN, sameFormat, type TextFormat } from './encoding.ts';
 
 /** Text that is in the document itself, or in a draft. */
 export class TextContent implements Content {
@@ -11,13 +11,16 @@ export class TextContent implements Content {
   readonly format: TextFormat;
   /** Tells which line has which end, where they are mixed. */
   readonly blob: FileBlob | undefined;
+  readonly #runs: readonly string[];
   #hash: string | undefined;
 
   constructor(
     readonly text: string,
     { format = PLAIN, blob }: Partial<Pick<Content, 'format' | 'blob'>> = {},
     readonly utf8Bytes = utf8Length(text),
+    runs: readonly string[] = [text],
   ) {
+    this.#runs = runs;
     this.blob = format.mixed ? blob : undefined;
     this.format = format.mixed && !blob ? { ...format, mixed: false } : format;
     this.bytes = formattedBytes(text, utf8Bytes, format);
@@ -37,6 +40,7 @@ export class TextContent implements Content {
   }
 
   data(): Bytes {
+    if (sameFormat(this.format, PLAIN)) return encodeRuns(this.#runs, this.bytes);
     return encodeText(this.text, this.format, this.blob?.data());
   }
 }

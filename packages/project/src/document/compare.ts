@@ -28,11 +28,16 @@ function pair(before: readonly FileView[], after: readonly FileView[], pairs: Ma
   const note = (side: keyof FilePair, file: FileView): unknown =>
     pairs.set(file.id, { ...pairs.get(file.id), [side]: file });
   for (let [left, right] = [0, 0]; left < before.length || right < after.length; ) {
+    if (before[left] === after[right]) {
+      left++;
+      right++;
+      continue;
+    }
     const [old, file] = [before[left], after[right]];
-    const order = old === file ? 0 : old && file ? byPath(old, file) : old ? -1 : 1;
+    const order = old && file ? byPath(old, file) : old ? -1 : 1;
     if (order <= 0) left++;
     if (order >= 0) right++;
-    if (old === file || (order === 0 && isSame(old as FileView, file as FileView))) continue;
+    if (order === 0 && isSame(old as FileView, file as FileView)) continue;
     if (order <= 0) note('before', old as FileView);
     if (order >= 0) note('after', file as FileView);
   }

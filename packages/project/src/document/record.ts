@@ -5,6 +5,7 @@ import { readDescriptor, readFormat } from '../content/descriptor.ts';
 import { PLAIN, sameFormat } from '../content/encoding.ts';
 import { TextContent } from '../content/text-content.ts';
 import { type Claim, isValidPath } from '../paths/layout.ts';
+import type { TextRuns } from '../text/text.ts';
 import type { Original } from './view.ts';
 
 /*
@@ -32,7 +33,7 @@ export interface FileRecord extends Claim {
 
 export interface RecordSources {
   blobs: BlobCache;
-  read(text: Y.Text): { text: string; bytes: number };
+  read(text: Y.Text): TextRuns;
 }
 
 export function textOf(record: Y.Map<unknown>): Y.Text | undefined {
@@ -56,10 +57,10 @@ export function readRecord(
   const shared = textOf(record);
   let content: Content | undefined = first?.binary && replacement?.binary ? replacement : first;
   if (shared) {
-    const { text, bytes } = sources.read(shared);
+    const { text, bytes, runs } = sources.read(shared);
     const flags = record.get('format');
     const format = typeof flags === 'number' ? readFormat(flags) : (first?.format ?? PLAIN);
-    const fresh = new TextContent(text, { format, blob: replacement ?? first }, bytes);
+    const fresh = new TextContent(text, { format, blob: replacement ?? first }, bytes, runs);
     const old = before?.content;
     const isSame = old instanceof TextContent && old.blob === fresh.blob && sameFormat(old.format, fresh.format);
     content = isSame && old.bytes === fresh.bytes && old.text === text ? old : fresh;

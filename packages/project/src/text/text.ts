@@ -1,4 +1,4 @@
-import { CrabrixError } from '@crabrix/protocol';
+import { type Bytes, CrabrixError } from '@crabrix/protocol';
 
 export const MAX_NAME_LENGTH = 100;
 export const MAX_MESSAGE_LENGTH = 4000;
@@ -8,6 +8,22 @@ export const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;
 
 const encoder = new TextEncoder();
 const scratch = new Uint8Array(64 * 1024);
+
+/** A text, and the runs that it was joined from. V8 copies those into one only once the text itself is read. */
+export interface TextRuns {
+  text: string;
+  /** As UTF-8. */
+  bytes: number;
+  runs: readonly string[];
+}
+
+/** `bytes` is their length as UTF-8. */
+export function encodeRuns(runs: readonly string[], bytes: number): Bytes {
+  const data = new Uint8Array(bytes);
+  let at = 0;
+  for (const run of runs) at += encoder.encodeInto(run, data.subarray(at)).written;
+  return data;
+}
 
 /** Encoding into a new array would take three times as long. */
 export function utf8Length(text: string): number {

@@ -1,12 +1,10 @@
 import * as Y from 'yjs';
-import { utf8Length } from '../text/text.ts';
+import { type TextRuns, utf8Length } from '../text/text.ts';
 import type { Cursor } from './update-writer.ts';
 
-/** A run of neighbouring Yjs items, from `first` (null at the start of the text) up to the next chunk. */
-interface Chunk {
+/** Neighbouring Yjs items, from `first` (null at the start of the text) up to the next chunk. */
+interface Chunk extends TextRuns {
   first: Y.Item | null;
-  text: string;
-  bytes: number;
 }
 
 /** Chunks weigh between one and two times this: a unit for each character, and `ITEM_WEIGHT` more for each item. */
@@ -25,7 +23,7 @@ export class TextIndex {
   readonly #byFirst = new Map<Y.Item, Chunk>();
   readonly #dirty = new Set<Chunk>();
   #unread = 0;
-  #content: { text: string; bytes: number } | undefined;
+  #content: TextRuns | undefined;
 
   constructor(source: Y.Text) {
     this.source = source;
@@ -46,15 +44,10 @@ export class TextIndex {
     this.#dirty.add((at ? this.#byFirst.get(at) : this.#chunks[0]) as Chunk);
   }
 
-  read(): { text: string; bytes: number } {
+  read(): TextRuns {
     if (this.#content) return this.#content;
     this.#refresh();
-    let [text, bytes] = ['', 0];
-    for (const chunk of this.#chunks) {
-      text += chunk.text;
-      bytes += chunk.bytes;
-    }
-    this.#content = { text, bytes };
+    this.#content = joined(this.#chunks);
     return this.#content;
   }
 
@@ -91,22 +84,20 @@ export class TextIndex {
       rest += weigh(item);
     }
     const chunks: Chunk[] = [];
-    let [first, raw, weight] = [start, '', 0];
-    const close = (): void => {
-      const text = mask(raw);
-      const chunk = { first, text, bytes: utf8Length(text) };
+    let [first, from, weight] = [start, 0, 0];
+    const close = (to: number): void => {
+      const chunk = { first, ...contentOf(items.slice(from, to)) };
       chunks.push(chunk);
       if (first) this.#byFirst.set(first, chunk);
     };
-    for (const item of items) {
+    for (const [at, item] of items.entries()) {
       if (weight >= CHUNK_WEIGHT && rest - weight >= CHUNK_WEIGHT && standsAlone(item)) {
-        close();
-        [first, raw, weight, rest] = [item, '', 0, rest - weight];
+        close(at);
+        [first, from, weight, rest] = [item, at, 0, rest - weight];
       }
-      raw += show(item);
       weight += weigh(item);
     }
-    close();
+    close(items.length);
     return chunks;
   }
 }
@@ -118,6 +109,27 @@ function weigh(item: Y.Item): number {
 /** Yjs merges an item into its left neighbour only if their IDs run on, so any other item lasts as long as the text. */
 function standsAlone({ id, left }: Y.Item): boolean {
   return left?.id.client !== id.client || left.id.clock + left.length !== id.clock;
+}
+
+/** A long item is read where it is, since reading it together with its neighbours would copy it. */
+function contentOf(items: Y.Item[]): TextRuns {
+  const runs = [''];
+  for (const shown of items.map(show)) {
+    if (shown.length < CHUNK_WEIGHT) runs[runs.length - 1] += shown;
+    else runs.push(shown, '');
+  }
+  const masked = runs.filter((run) => run !== '').map(mask);
+  return joined(masked.map((text) => ({ text, bytes: utf8Length(text), runs: [text] })));
+}
+
+function joined(parts: TextRuns[]): TextRuns {
+  const whole = { text: '', bytes: 0, runs: [] as string[] };
+  for (const { text, bytes, runs } of parts) {
+    whole.text += text;
+    whole.bytes += bytes;
+    whole.runs.push(...runs);
+  }
+  return whole;
 }
 
 function show(item: Y.Item): string {

@@ -92,7 +92,7 @@ test('no honest update is ever refused: simultaneous typing, undo, redo and long
     const send = ({ unsent }: (typeof authors)[number]) => {
       if (unsent.length === 0) return;
       entries.push(Y.mergeUpdates(unsent.splice(0)) as Bytes);
-      expect(applyChecked(log, entries.at(-1)!)).toBe(true);
+      expect(applyChecked(log, { update: entries.at(-1)! })).toBe(true);
     };
     for (let step = 0; step < 300; step++) {
       const author = dice.pick(authors);
@@ -114,6 +114,6 @@ test('no honest update is ever refused: simultaneous typing, undo, redo and long
     authors.forEach(send);
     // As an editor publishes it all to a restored room.
     const restored = new Y.Doc();
-    expect(applyChecked(restored, Y.encodeStateAsUpdate(log) as Bytes)).toBe(true);
+    expect(applyChecked(restored, { update: Y.encodeStateAsUpdate(log) as Bytes })).toBe(true);
     expect(`${documentFrom(stateOf(restored)).getText('text')}`).toBe(`${log.getText('text')}`);
   }));

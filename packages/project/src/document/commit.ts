@@ -5,6 +5,7 @@ import { type Content, FileBlob } from '../content/content.ts';
 import { describeBytes, writeDescriptor, writeFormat } from '../content/descriptor.ts';
 import type { Draft, FileStep } from '../drafts/draft.ts';
 import { joinSplices, MAX_SPLICES, type Splice } from '../text/splice.ts';
+import type { DocumentUpdate } from '../yjs/documents.ts';
 import { seedClient } from '../yjs/seed.ts';
 import { keyCount, structCount } from '../yjs/structs.ts';
 import type { TextIndex } from '../yjs/text-index.ts';
@@ -38,10 +39,13 @@ export interface Committer {
   client: number;
   /** Random, and the same for each attempt at one commit, so that its new files keep their IDs and blobs. */
   nonce: string;
+  /** A blob's packets, if they are at hand to send in place of its text. */
+  packetsOf?(blob: FileBlob): Bytes[] | undefined;
 }
 
-export interface EncodedCommit {
-  update: Bytes;
+export interface EncodedCommit extends DocumentUpdate {
+  /** The packets that hold what the update omits. */
+  enclosure?: Bytes[];
   /** A document holds the commit once it has this much from the committer's client. */
   clock: number;
   /** What the relay must hold before it gets the update. */
@@ -57,12 +61,14 @@ export function encodeCommit(roots: Roots, draft: Draft, record: CommitRecord, c
     if (step.entry) writer.set(roots.settings, 'entry', id);
   }
   roots.journal.append(writer, record, draft.changed ? 'commit' : 'message');
-  return { update: writer.encode(), clock: writer.clock, blobs };
+  const { enclosed } = encoder;
+  return { update: writer.encode(enclosed?.omitted), ...enclosed, clock: writer.clock, blobs };
 }
 
 class CommitEncoder {
   readonly writer: UpdateWriter;
   readonly blobs: FileBlob[] = [];
+  enclosed: Pick<EncodedCommit, 'omitted' | 'enclosure'> | undefined;
   readonly #inlines: boolean;
   readonly #gap: number;
 
@@ -126,8 +132,14 @@ class CommitEncoder {
     const shared = textOf(record);
     const { parent, cursor } = shared
       ? { parent: shared, cursor: this.roots.index(shared).cursorBefore(splices[0]?.from ?? 0) }
-      : this.writer.setText(record, 'text', text, seedClient(record, origin.blob as FileBlob));
+      : this.#seed(record, origin.blob as FileBlob);
     this.writer.splice(parent, cursor, text, splices);
+  }
+
+  #seed(record: Y.Map<unknown>, blob: FileBlob): ReturnType<UpdateWriter['setText']> {
+    const enclosure = this.committer.packetsOf?.(blob);
+    if (enclosure) this.enclosed ??= { omitted: blob.text, enclosure };
+    return this.writer.setText(record, 'text', blob.text, seedClient(record, blob));
   }
 
   #store(record: Parent, key: string, id: string, content: Content, salt = ''): void {

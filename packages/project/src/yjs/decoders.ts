@@ -83,8 +83,21 @@ function strict<Base extends Decoder>(base: Base): Base {
   } as unknown as Base;
 }
 
-export const UpdateDecoder = strict(Y.UpdateDecoderV1);
+const UpdateDecoder = strict(Y.UpdateDecoderV1);
 export const SnapshotDecoder = strict(Y.UpdateDecoderV2);
+
+/** For one reading of an update. Its first empty string stands for `omitted`. */
+export function updateDecoder(omitted: string | undefined): typeof Y.UpdateDecoderV1 {
+  if (omitted === undefined) return UpdateDecoder;
+  const unused = [omitted];
+  return strict(
+    class extends Y.UpdateDecoderV1 {
+      override readString(): string {
+        return super.readString() || (unused.pop() ?? '');
+      }
+    },
+  );
+}
 
 /** Whether others could open `state`, the snapshot of `doc`. Only one with a huge history has to be tried. */
 export function isOpenable(state: Bytes, doc: Y.Doc): boolean {

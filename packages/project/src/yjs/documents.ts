@@ -1,7 +1,13 @@
 import type { Bytes } from '@crabrix/protocol';
 import * as Y from 'yjs';
-import { SnapshotDecoder, UpdateDecoder } from './decoders.ts';
+import { SnapshotDecoder, updateDecoder } from './decoders.ts';
 import { checkPlacement } from './placement.ts';
+
+/** A Yjs update, and the text that it leaves out if one travels apart from it. */
+export interface DocumentUpdate {
+  update: Bytes;
+  omitted?: string;
+}
 
 export function stateOf(doc: Y.Doc): Bytes {
   return Y.encodeStateAsUpdateV2(doc) as Bytes;
@@ -31,9 +37,9 @@ export function documentFrom(state: Bytes): Y.Doc {
 }
 
 /** Applies a peer's update, and says whether all of it found a place. After a throw the document is spoilt. */
-export function applyChecked(doc: Y.Doc, update: Bytes): boolean {
+export function applyChecked(doc: Y.Doc, { update, omitted }: DocumentUpdate): boolean {
   doc.once('beforeObserverCalls', checkPlacement);
-  Y.applyUpdateV2(doc, update, undefined, UpdateDecoder);
+  Y.applyUpdateV2(doc, update, undefined, updateDecoder(omitted));
   return !dropUnplaced(doc);
 }
 
@@ -59,7 +65,7 @@ export function lackedBy(theirs: Y.Doc, ours: Y.Doc): Bytes | undefined {
   // Through a copy, which leaves out the deletions that they already have.
   const trial = copyFrom(stateOf(theirs));
   try {
-    return capture(trial, () => applyChecked(trial, ahead));
+    return capture(trial, () => applyChecked(trial, { update: ahead }));
   } catch {
     // Their state came from a forged snapshot, and nobody would accept ours on top of it.
     return undefined;

@@ -1,4 +1,4 @@
-export { isOpenable } from './decoders.ts';
+export { isOpenable, updateDecoder } from './decoders.ts';
 export * from './documents.ts';
 export { offsetIn, positionIn } from './positions.ts';
 export type { Seed } from './seed.ts';

@@ -21,18 +21,26 @@ export type Deletions = Map<number, number[]>;
 const SHORT_STRING = 256;
 
 class UpdateEncoder extends Y.UpdateEncoderV1 {
+  constructor(private omitted?: string) {
+    super();
+  }
+
   override writeString(text: string): void {
-    if (text.length < SHORT_STRING) super.writeString(text);
+    if (text === this.omitted) {
+      this.omitted = undefined;
+      super.writeString('');
+    } else if (text.length < SHORT_STRING) super.writeString(text);
     else writeBytes(this.restEncoder, encodeUtf8(text) as Bytes);
   }
 }
 
-/** A Yjs v1 update. Each client's structs are written from its `clock` on. */
+/** A Yjs v1 update. Each client's structs are written from its `clock` on, and `omitted` once as an empty string. */
 export function encodeUpdate(
   sections: Map<number, { clock: number; structs: (Y.Item | Y.GC)[] }>,
   deletions: Deletions,
+  omitted?: string,
 ): Bytes {
-  const encoder = new UpdateEncoder();
+  const encoder = new UpdateEncoder(omitted);
   const write = (...numbers: number[]): void => {
     for (const number of numbers) writeVarUint(encoder.restEncoder, number);
   };
@@ -81,8 +89,8 @@ export class UpdateWriter {
     return !this.#sections.has(this.client);
   }
 
-  encode(): Bytes {
-    return encodeUpdate(this.#sections, this.#deletions);
+  encode(omitted?: string): Bytes {
+    return encodeUpdate(this.#sections, this.#deletions, omitted);
   }
 
   /** At most once for a key. */

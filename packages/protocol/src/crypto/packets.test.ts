@@ -44,3 +44,15 @@ test('the same update never seals to the same nonce', async () => {
   const packets = await Promise.all(Array.from({ length: 1000 }, () => author.sealUpdate(update(1))));
   expect(new Set(packets.map((packet) => toHex(packet.subarray(16, 28)))).size).toBe(1000);
 });
+
+test('an enclosure comes back whole, unless it was compressed to less than it holds', async () => {
+  const { packets, reader } = await room();
+  const author = await packets();
+  const opened = async (enclosure) => {
+    const packet = await author.sealUpdate({ ...update(1), commit: true, update: new Uint8Array(5000), enclosure });
+    return (await reader.openUpdates([packet]))[0]?.enclosure?.map(toHex);
+  };
+  const distinct = Array.from({ length: 20 }, () => platform.randomBytes(200));
+  expect(await opened(distinct)).toEqual(distinct.map(toHex));
+  expect(await opened(distinct.map(() => distinct[0]))).toBeUndefined();
+});

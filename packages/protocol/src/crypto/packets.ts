@@ -1,6 +1,6 @@
 import { platform } from '#platform';
 import { concat, sha256, toHex } from '../bytes.ts';
-import { bytes, decode, encode, flag, record, text, uint, type ValueOf } from '../wire/codec.ts';
+import { bytes, decode, encode, flag, list, optional, record, text, uint, type ValueOf } from '../wire/codec.ts';
 import { epochField, seatIdField } from '../wire/frames.ts';
 import { refusalError } from '../wire/refusals.ts';
 import type { Keys } from './keys.ts';
@@ -10,12 +10,27 @@ import { Sealer } from './seal.ts';
 const SIGNATURE_BYTES = 64;
 const CHAIN_BYTES = 16;
 
-const updateBody = record({ author: record({ id: seatIdField, name: text }), commit: flag, update: bytes });
+/** As much as an update may inflate to. */
+export const MAX_ENCLOSED_PIECES = 1280;
+/** An update that is this many times smaller than its enclosure is not worth compressing with it. */
+const NEGLIGIBLE = 8;
+
+const updateBody = record({
+  author: record({ id: seatIdField, name: text }),
+  commit: flag,
+  update: bytes,
+  enclosure: optional(list(bytes, MAX_ENCLOSED_PIECES)),
+});
 const position = record({ epoch: epochField, number: uint });
 
-/** What a log entry holds: a Yjs update, who made it, and whether it is a commit rather than typing. */
-export type Update = ValueOf<typeof updateBody>;
+/**
+ * What a log entry holds: a Yjs update, who made it, and whether it is a commit rather than typing. A commit may
+ * enclose the packets of a blob, whose text its update then leaves out.
+ */
+export type Update = Omit<ValueOf<typeof updateBody>, 'enclosure'> & { enclosure?: Bytes[] };
 export type Position = ValueOf<typeof position>;
+
+const enclosedBytes = ({ enclosure = [] }: Update): number => enclosure.reduce((sum, { length }) => sum + length, 0);
 
 function chainHash(packet: Bytes): Bytes {
   return sha256(packet).subarray(0, CHAIN_BYTES);
@@ -51,7 +66,12 @@ export class DocumentPackets {
   }
 
   async sealUpdate(update: Update): Promise<Bytes> {
-    const body = concat(this.previous, await this.updates.seal(encode(updateBody, update)));
+    const plain = encode<Update>(updateBody, update);
+    const isCiphertext = enclosedBytes(update) > NEGLIGIBLE * update.update.length;
+    const body = concat(
+      this.previous,
+      await (isCiphertext ? this.updates.seal(plain, false) : this.updates.seal(plain)),
+    );
     return this.signed(this.updates.associated, body);
   }
 
@@ -85,7 +105,9 @@ export class DocumentPackets {
 
   private async openUpdate(packet: Bytes): Promise<Update | undefined> {
     const body = await this.updates.open(packet.subarray(CHAIN_BYTES, -SIGNATURE_BYTES));
-    return body && decode(updateBody, body);
+    const update = body && decode(updateBody, body);
+    // Ciphertext shrinks only if it repeats, and then a few bytes would inflate twice over.
+    return update?.enclosure && (!update.commit || enclosedBytes(update) > packet.length) ? undefined : update;
   }
 
   private snapshotContext(at: Position): Bytes {

@@ -20,7 +20,7 @@ const KINDS = {
 
 export type PacketKind = keyof typeof KINDS;
 
-/** Someone is waiting for an update, and a file's first edit carries all of its text. The other two must not stall typing. */
+/** Someone is waiting for an update, and a file's first edit may carry all of its text. The other two must not stall typing. */
 const PACES: Partial<Record<PacketKind, Pace>> = { update: 'quick', snapshot: 'background', blob: 'background' };
 
 const NONCE_BYTES = 12;
@@ -41,15 +41,14 @@ export class Sealer {
     return new Sealer(await platform.cipher(key), kind, concat(fromHex(roomId), Uint8Array.of(KINDS[kind].tag)));
   }
 
-  async seal(plain: Bytes): Promise<Bytes> {
+  async seal(plain: Bytes, isCompressible = plain.length >= DEFLATE_FROM_BYTES): Promise<Bytes> {
     const { maxBytes } = KINDS[this.kind];
     if (plain.length > maxBytes) {
       throw new CrabrixError('LIMIT_EXCEEDED', `One ${this.kind} holds at most ${maxBytes} bytes.`);
     }
-    const body =
-      plain.length < DEFLATE_FROM_BYTES
-        ? concat(PLAIN, plain)
-        : concat(DEFLATED, await platform.deflate(plain, PACES[this.kind]));
+    const body = isCompressible
+      ? concat(DEFLATED, await platform.deflate(plain, PACES[this.kind]))
+      : concat(PLAIN, plain);
     const nonce = randomBytes(NONCE_BYTES);
     return concat(nonce, await this.cipher.encrypt(nonce, this.associated, body));
   }

@@ -98,6 +98,14 @@ export function list<T>(item: Field<T>, maxLength = MAX_LIST_LENGTH): Field<T[]>
   };
 }
 
+/** A last field that is left out when it has no value. */
+export function optional<T>(field: Field<T>): Field<T | undefined> {
+  return {
+    write: (encoder, value) => value === undefined || field.write(encoder, value),
+    read: (decoder) => (decoding.hasContent(decoder) ? field.read(decoder) : undefined),
+  };
+}
+
 /** Fields one after another, in the order given. */
 export function record<F extends Fields>(fields: F): Field<RecordOf<F>> {
   // Not pairs, whose destructuring is slow until the code has been optimised.

@@ -1,5 +1,5 @@
 import type { Project } from '@crabrix/project';
-import { lackedBy } from '@crabrix/project/yjs';
+import { type DocumentUpdate, lackedBy } from '@crabrix/project/yjs';
 import type { Bytes, Clock } from '@crabrix/protocol';
 import { Emitter } from '../async/emitter.ts';
 import type { Watch } from '../async/watch.ts';
@@ -139,9 +139,11 @@ export class Restoration extends Emitter<RestorationEvents> {
   }
 
   /** Without an update, takes whatever the log has that the held document lacks. */
-  private follow(update: Bytes | undefined): void {
+  private follow(update: DocumentUpdate | undefined): void {
     const { held } = this;
-    held?.append(update ?? lackedBy(held.doc, this.parts.replica.log.doc));
-    held?.project.takeTouched();
+    if (!held) return;
+    const lacked = update ? undefined : lackedBy(held.doc, this.parts.replica.log.doc);
+    held.append(lacked ? { update: lacked } : update);
+    held.project.takeTouched();
   }
 }

@@ -13,6 +13,7 @@ import {
 } from '@crabrix/protocol';
 import { Emitter } from '../async/emitter.ts';
 import type { Membership } from '../connection/membership.ts';
+import { type Enclosures, isEnclosable } from './enclosures.ts';
 import { type BlobAnswer, BlobRequests } from './requests.ts';
 import { type Sending, SendWindow } from './send-window.ts';
 
@@ -50,6 +51,7 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
     private readonly membership: Membership,
     private readonly sealer: Sealer,
     private readonly tags: Tags,
+    private readonly enclosures: Enclosures,
   ) {
     super();
     this.requests = new BlobRequests(membership);
@@ -89,9 +91,14 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
   async upload(loaded: FileBlob[], options: UploadOptions): Promise<void> {
     const pieces = this.piecesOf(loaded);
     const report = this.reporter('up', pieces, options);
-    const seal = async ({ id, blob, index, bytes }: Piece) => {
+    const gather = gatherer<Bytes>();
+    const seal = async (piece: Piece) => {
+      const { id, blob, index, bytes } = piece;
       const start = index * BLOB_PIECE_BYTES;
-      return { id, packet: await this.sealer.seal(blob.data().subarray(start, start + bytes)) };
+      const packet = await this.sealer.seal(blob.data().subarray(start, start + bytes));
+      const packets = isEnclosable(blob) && gather(piece, packet);
+      if (packets) this.enclosures.keep(blob, packets);
+      return { id, packet };
     };
     const send = async (all: Piece[]): Promise<Piece[]> => {
       const batch = options.ifLacking ? await this.lacking(all) : all;
@@ -119,16 +126,16 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
 
   /** Opens pieces, and gives a blob its bytes once it has them all. */
   private assembler(): (piece: Piece, packet: Bytes) => Promise<void> {
-    const parts = new Map<FileBlob, Map<number, Bytes>>();
-    return async ({ blob, index, bytes }, packet) => {
+    const gather = gatherer<{ data: Bytes; packet: Bytes }>();
+    return async (piece, packet) => {
+      const { blob, bytes } = piece;
       const data = await this.sealer.open(packet, bytes);
       if (data?.length !== bytes) return;
-      if (bytes === blob.bytes) return blob.offer(toKeep(data));
-      const known = (parts.get(blob) ?? new Map<number, Bytes>()).set(index, data);
-      parts.set(blob, known);
-      if (known.size < pieceCount(blob)) return;
-      parts.delete(blob);
-      blob.offer(concat(...[...known].sort(([a], [b]) => a - b).map(([, part]) => part)));
+      if (bytes === blob.bytes) return void blob.offer(toKeep(data));
+      const parts = gather(piece, { data, packet });
+      if (!parts || !blob.offer(concat(...parts.map(({ data }) => data))) || !isEnclosable(blob)) return;
+      const packets = parts.map(({ packet }) => packet);
+      this.enclosures.keep(blob, packets);
     };
   }
 
@@ -167,6 +174,18 @@ export class Transfers extends Emitter<{ progress: TransferProgress }> {
       this.emit('progress', { direction, done, total });
     };
   }
+}
+
+/** Takes something for each piece, in any order, and gives a blob's in order once it has them all. */
+function gatherer<Part>(): (piece: Piece, part: Part) => Part[] | undefined {
+  const parts = new Map<FileBlob, Map<number, Part>>();
+  return ({ blob, index }, part) => {
+    const known = (parts.get(blob) ?? new Map<number, Part>()).set(index, part);
+    parts.set(blob, known);
+    if (known.size < pieceCount(blob)) return undefined;
+    parts.delete(blob);
+    return [...known].sort(([a], [b]) => a - b).map(([, each]) => each);
+  };
 }
 
 /** A plain array, copied only if it is part of a larger buffer, such as the pool that Node takes small ones from. */

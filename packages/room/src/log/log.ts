@@ -1,5 +1,13 @@
 import { type BlobCache, Project, type ProjectView } from '@crabrix/project';
-import { applyChecked, clockOf, copyFrom, documentFrom, isOpenable, stateOf } from '@crabrix/project/yjs';
+import {
+  applyChecked,
+  clockOf,
+  copyFrom,
+  type DocumentUpdate,
+  documentFrom,
+  isOpenable,
+  stateOf,
+} from '@crabrix/project/yjs';
 import type { Bytes, Limits, Position } from '@crabrix/protocol';
 import type * as Y from 'yjs';
 
@@ -16,7 +24,7 @@ export class Log implements Position {
   doc: Y.Doc;
   project: Project;
   /** With `base`, enough to undo an update that turns out bad half-way. */
-  private tail: Bytes[] = [];
+  private tail: DocumentUpdate[] = [];
   private tailBytes = 0;
 
   /** Throws if Yjs cannot read `base`. */
@@ -33,7 +41,7 @@ export class Log implements Position {
   }
 
   /** Applies the next entry. One that did not open still takes its number. */
-  append(update: Bytes | undefined): Applied {
+  append(update: DocumentUpdate | undefined): Applied {
     this.number++;
     if (!update) return 'skipped';
     let whole: boolean;
@@ -44,7 +52,7 @@ export class Log implements Position {
       return 'skipped';
     }
     this.tail.push(update);
-    this.tailBytes += update.length;
+    this.tailBytes += update.update.length + (update.omitted?.length ?? 0);
     if (this.tail.length > MAX_TAIL_UPDATES || this.tailBytes > MAX_TAIL_BYTES) this.state();
     return whole ? 'whole' : 'partly';
   }
@@ -67,7 +75,7 @@ export class Log implements Position {
   }
 
   /** The project as it would be with one more update. It costs a copy of the document. */
-  preview(update: Bytes): ProjectView {
+  preview(update: DocumentUpdate): ProjectView {
     const doc = copyFrom(this.state());
     applyChecked(doc, update);
     return new Project(doc, this.limits, this.blobs).view();

@@ -1,5 +1,5 @@
 import { type BlobCache, changesBetween, type Message, type ProjectView, type ViewChange } from '@crabrix/project';
-import { lackedBy, stateOf } from '@crabrix/project/yjs';
+import { type DocumentUpdate, lackedBy, stateOf } from '@crabrix/project/yjs';
 import {
   type Bytes,
   CrabrixError,
@@ -13,10 +13,14 @@ import {
 } from '@crabrix/protocol';
 import * as Y from 'yjs';
 import { Emitter } from '../async/emitter.ts';
+import type { Enclosures } from '../content/enclosures.ts';
 import { Log } from './log.ts';
 
 /** Packets are opened this much at a time, since each may inflate a thousandfold. */
 const BATCH_BYTES = 64 * 1024;
+
+/** An update with its enclosure opened. */
+export type OpenUpdate = Update & DocumentUpdate;
 
 export interface Entry {
   author: Update['author'];
@@ -32,7 +36,7 @@ export interface Entry {
 
 export interface ReplicaEvents {
   /** For documents that follow this one: the next update, or `undefined` when they must start again from `state`. */
-  update: { update: Bytes | undefined; commit: boolean; own: boolean };
+  update: { update: DocumentUpdate | undefined; commit: boolean; own: boolean };
   /** An entry changed the document. */
   entry: Entry;
   /** A snapshot took the place of the log. `lacked` is what this client had and the room has not. */
@@ -53,6 +57,7 @@ export class Replica extends Emitter<ReplicaEvents> {
 
   constructor(
     private readonly packets: DocumentPackets,
+    private readonly enclosures: Enclosures,
     private readonly limits: Limits,
     private readonly canPublish: boolean,
     readonly blobs: BlobCache,
@@ -76,7 +81,7 @@ export class Replica extends Emitter<ReplicaEvents> {
     const log = await this.openLog(snapshot, epoch, base);
     if (!log) return false;
     await this.open(packets, (entry) => {
-      if (log.append(entry?.update) !== 'whole') this.emit('unusable', log.number);
+      if (log.append(entry) !== 'whole') this.emit('unusable', log.number);
     });
     log.project.takeTouched();
     const before = this.log;
@@ -94,22 +99,28 @@ export class Replica extends Emitter<ReplicaEvents> {
     await this.open(fresh, (entry) => this.apply(entry, false));
   }
 
-  apply(entry: Update | undefined, own: boolean): void {
+  apply(entry: OpenUpdate | undefined, own: boolean): void {
     const before = entry?.commit ? this.view() : undefined;
-    const applied = this.log.append(entry?.update);
+    const applied = this.log.append(entry);
     if (applied !== 'whole') this.emit('unusable', this.log.number);
     if (!entry || applied === 'skipped') return;
     const { author, commit } = entry;
-    this.emit('update', { update: applied === 'whole' ? entry.update : undefined, commit, own });
+    this.emit('update', { update: applied === 'whole' ? entry : undefined, commit, own });
     const changes = before ? changesBetween(before, this.view()) : [];
     this.emit('entry', { author, commit, own, changes, ...this.log.project.takeTouched() });
   }
 
-  private async open(packets: Bytes[], use: (entry: Update | undefined) => void): Promise<void> {
+  private async open(packets: Bytes[], use: (entry: OpenUpdate | undefined) => void): Promise<void> {
     for (let start = 0, end = 0; start < packets.length; start = end) {
       for (let bytes = 0; end < packets.length && bytes < BATCH_BYTES; end++) bytes += (packets[end] as Bytes).length;
-      for (const entry of await this.packets.openUpdates(packets.slice(start, end))) use(entry);
+      for (const entry of await this.packets.openUpdates(packets.slice(start, end)))
+        use(entry?.enclosure ? await this.withText(entry, entry.enclosure) : entry);
     }
+  }
+
+  private async withText(entry: Update, enclosure: Bytes[]): Promise<OpenUpdate | undefined> {
+    const omitted = await this.enclosures.open(enclosure);
+    return omitted === undefined ? undefined : { ...entry, omitted };
   }
 
   private async openLog(snapshot: Bytes, epoch: string, number: number): Promise<Log | undefined> {

@@ -1,15 +1,16 @@
 import { type Draft, type FileBlob, NotLoaded, type ProjectView } from '@crabrix/project';
 import { clockOf } from '@crabrix/project/yjs';
-import { type Bytes, CrabrixError, refusalError, type Tags, type Update } from '@crabrix/protocol';
+import { CrabrixError, refusalError, type Tags, type Update } from '@crabrix/protocol';
 import { uint32 } from 'lib0/random';
 import { nanoid } from 'nanoid';
 import { SerialQueue } from '../async/serial-queue.ts';
 import type { Membership } from '../connection/membership.ts';
+import type { Enclosures } from '../content/enclosures.ts';
 import type { Loader } from '../content/loader.ts';
 import type { Publisher } from '../content/publisher.ts';
 import type { TransferOptions } from '../content/transfers.ts';
 import type { Replica } from '../log/replica.ts';
-import { type Attempt, type Committed, Doubts } from './doubts.ts';
+import { type Attempt, type Committed, Doubts, type Payload } from './doubts.ts';
 import type { Outbox } from './outbox.ts';
 import type { Landing, Outcome, Terms, Writer } from './writer.ts';
 
@@ -45,6 +46,7 @@ export interface CommitParts {
   outbox: Outbox;
   loader: Loader;
   publisher: Publisher;
+  enclosures: Enclosures;
   tags: Tags;
   author(): Update['author'];
 }
@@ -136,7 +138,7 @@ export class Commits {
 
   /** A string result means that the commit did not land, and says why. */
   private async attempt(call: Call): Promise<Committed | Transfer | 'conflict' | 'lost'> {
-    const { replica, publisher, membership } = this.parts;
+    const { replica, publisher, enclosures, membership } = this.parts;
     const { once, message, nonce } = call;
     const { log } = replica;
     const before = log.project.view();
@@ -156,7 +158,8 @@ export class Commits {
     const record = { operationId, hash, author: this.parts.author(), at: membership.now(), message };
     // A clock that has moved by itself means that a peer has used the ID, or that the room has lost our commits.
     const client = this.self && clockOf(log.doc, this.self.client) === this.self.clock ? this.self.client : uint32();
-    const { update, clock, blobs } = log.project.encode(draft, record, { client, nonce });
+    const packetsOf = (blob: FileBlob) => enclosures.of(blob);
+    const { clock, blobs, ...update } = log.project.encode(draft, record, { client, nonce, packetsOf });
     for (const blob of blobs) call.spare.add(blob);
     if (publisher.lacks(blobs).length > 0) return () => publisher.publish(blobs, call);
 
@@ -200,8 +203,8 @@ export class Commits {
     };
   }
 
-  private send(update: Bytes, terms: Terms): Promise<Outcome> {
-    return this.parts.writer.append({ author: this.parts.author(), commit: true, update }, terms);
+  private send(update: Payload, terms: Terms): Promise<Outcome> {
+    return this.parts.writer.append({ author: this.parts.author(), commit: true, ...update }, terms);
   }
 
   /** Connected, with the typing that came first acknowledged. */

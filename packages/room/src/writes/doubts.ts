@@ -1,5 +1,5 @@
-import type { Draft, FileBlob } from '@crabrix/project';
-import { type Bytes, CrabrixError } from '@crabrix/protocol';
+import type { Draft, EncodedCommit, FileBlob } from '@crabrix/project';
+import { CrabrixError } from '@crabrix/protocol';
 import type { Log } from '../log/log.ts';
 import type { Replica } from '../log/replica.ts';
 import type { Landing, Outcome, Terms } from './writer.ts';
@@ -11,9 +11,12 @@ export interface Committed extends Landing {
   draft: Draft | undefined;
 }
 
+/** What goes to the relay of a commit. */
+export type Payload = Omit<EncodedCommit, 'clock' | 'blobs'>;
+
 /** A commit as it was sent. A document holds it once it has `clock` structs from `client`. */
 export interface Attempt {
-  update: Bytes;
+  update: Payload;
   client: number;
   clock: number;
   terms: Terms;
@@ -33,7 +36,7 @@ type Doubt = Attempt & { result: Committed };
 export interface CommitSender {
   /** Resolves once connected, with earlier typing acknowledged, or rejects at the time that it gives. */
   reconnecting(): { ready(): Promise<void>; hasTime(): boolean };
-  send(update: Bytes, terms: Terms): Promise<Outcome>;
+  send(update: Payload, terms: Terms): Promise<Outcome>;
 }
 
 function outcomeUnknown(why: string, cause?: unknown): CrabrixError {

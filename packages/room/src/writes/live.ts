@@ -8,7 +8,15 @@ import {
   Project,
   typingSlack,
 } from '@crabrix/project';
-import { clientsOf, clockOf, copyFrom, type Seed, Typing } from '@crabrix/project/yjs';
+import {
+  clientsOf,
+  clockOf,
+  copyFrom,
+  type DocumentUpdate,
+  type Seed,
+  Typing,
+  updateDecoder,
+} from '@crabrix/project/yjs';
 import { type Bytes, CrabrixError, type Limits, refusalError } from '@crabrix/protocol';
 import { uint32 } from 'lib0/random';
 import * as Y from 'yjs';
@@ -105,7 +113,7 @@ export class LiveDocument {
    */
   follow(
     log: Log,
-    update: Bytes | undefined,
+    update: DocumentUpdate | undefined,
     { commit, isOwnTyping }: { commit: boolean; isOwnTyping: boolean },
   ): boolean {
     const { doc } = this;
@@ -117,9 +125,9 @@ export class LiveDocument {
     // Yjs would change the ID too, but print a warning.
     if (logged > clockOf(doc, doc.clientID)) doc.clientID = uint32();
     // A few bytes of a commit can bring a whole file back, and a line end may be saved as two.
-    this.slack = commit || !update ? 0 : this.slack - 2 * update.length;
+    this.slack = commit || !update ? 0 : this.slack - 2 * update.update.length;
     try {
-      if (update) Y.applyUpdate(doc, update, FROM_LOG);
+      if (update) Y.applyUpdateV2(doc, update.update, FROM_LOG, updateDecoder(update.omitted));
       else Y.applyUpdateV2(doc, log.state(), FROM_LOG);
     } catch {
       return false;

@@ -1,8 +1,8 @@
 import type { ProjectView } from '@crabrix/project';
-import { type Bytes, type Condition, CrabrixError, logCapacity, refusalError, type Update } from '@crabrix/protocol';
+import { type Bytes, type Condition, CrabrixError, logCapacity, refusalError } from '@crabrix/protocol';
 import { SerialQueue } from '../async/serial-queue.ts';
 import type { Membership } from '../connection/membership.ts';
-import { gapError, type Replica } from '../log/replica.ts';
+import { gapError, type OpenUpdate, type Replica } from '../log/replica.ts';
 import type { Snapshots } from './snapshots.ts';
 
 const ANSWER_MS = 10_000;
@@ -40,7 +40,7 @@ export type Outcome =
 export class Writer {
   /** Every append goes through this queue. */
   readonly queue = new SerialQueue();
-  private flight: { update: Update; packet: Bytes; outcome?: Outcome } | undefined;
+  private flight: { update: OpenUpdate; packet: Bytes; outcome?: Outcome } | undefined;
 
   constructor(
     private readonly membership: Membership,
@@ -50,7 +50,7 @@ export class Writer {
 
   /** Compacts a full room and resends unaided. Throws `ROOM_BUDGET_EXCEEDED` when that does not help. */
   async append(
-    update: Update,
+    update: OpenUpdate,
     { condition, since = this.replica.log.number, reads = [], writes = [] }: Terms,
   ): Promise<Exclude<Outcome, { name: 'full' }>> {
     const { connectionState, ticket, limits } = this.membership;
@@ -90,7 +90,7 @@ export class Writer {
     if (this.flight) this.flight.outcome ??= { name, head };
   }
 
-  private async answer(update: Update, packet: Bytes, isSameSocket: () => boolean): Promise<Outcome> {
+  private async answer(update: OpenUpdate, packet: Bytes, isSameSocket: () => boolean): Promise<Outcome> {
     const { watch, connection } = this.membership;
     const flight: typeof this.flight = { update, packet };
     this.flight = flight;

@@ -65,6 +65,25 @@ test('a small save of a large file is stored small, and many of them still lead 
   expect(statSync(journal).size).toBeLessThan(size - 30_000);
 });
 
+test('saves that change a large file in places far apart are stored small, and come back whole', () => {
+  const lines = Array.from({ length: 20_000 }, (_, line) => `let value_${line % 5000} = compute(${line % 7});\n`);
+  const edit = fc.tuple(fc.nat(lines.length), fc.constantFrom(0, 1, 200), fc.constantFrom('', 'new\n', lines[9]!));
+  const property = fc.property(fc.array(fc.array(edit, { maxLength: 4 }), { maxLength: 3 }), (saves) => {
+    const { store, open, journal } = startStore();
+    const now = [...lines];
+    store.setBase('large.rs', base(now.join('')));
+    const { size } = statSync(journal);
+    for (const edits of saves) {
+      for (const [at, removed, added] of edits) now.splice(at, removed, added);
+      store.setBase('large.rs', base(now.join('')));
+    }
+    store.close();
+    expect(statSync(journal).size - size).toBeLessThanOrEqual(saves.length * 60_000);
+    expect(Buffer.from(open().bases.get('large.rs')!.data).equals(Buffer.from(now.join('')))).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
 test('bases, intents and unconfirmed saves come back with their histories, whatever they shared', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n'), maxLength: 6 });
   const action = fc.constantFrom('setBase', 'intend', 'written', 'depart', 'send', 'forget');

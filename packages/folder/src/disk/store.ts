@@ -6,11 +6,11 @@ import { withFolders } from '../read/checkout.ts';
 import { replaceFile, temporaryOf } from '../read/files.ts';
 import type { Choices } from '../read/sharing.ts';
 import type { Base, BaseChanges } from '../reconcile/state.ts';
-import { baseFrom, type Delta, deltaOf } from './deltas.ts';
+import { baseFrom, copiedBytes, type Delta, deltaOf } from './deltas.ts';
 import { Journal } from './journal.ts';
 import { Originals } from './originals.ts';
 
-const VERSION = 3;
+const VERSION = 4;
 /** On resuming, reading a byte of the journal takes about as long as copying this many from an earlier base. */
 const COPIES_PER_READ = 16;
 
@@ -241,7 +241,7 @@ export class Store implements Memory {
   }
 
   private counted(delta: Delta): Delta {
-    this.sharedBytes += delta.shared.head + delta.shared.tail;
+    this.sharedBytes += copiedBytes(delta);
     return delta;
   }
 

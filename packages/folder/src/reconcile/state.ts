@@ -61,7 +61,10 @@ export function hasBytes(file: FileView, data: Bytes): boolean {
 
 /** Ignores line ends and the byte order mark, which may differ from machine to machine. */
 export function sameText(file: FileView, data: Bytes): boolean {
-  const hasText = (): boolean => !file.binary && decoded(data)?.text === file.text;
+  const hasText = (): boolean => {
+    const text = file.binary ? undefined : decoded(data)?.text;
+    return text !== undefined && file.hasText(text);
+  };
   // A blob has its bytes at hand, and an edited file its text.
   return file.blob ? hasBytes(file, data) || hasText() : hasText() || hasBytes(file, data);
 }

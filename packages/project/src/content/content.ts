@@ -18,6 +18,8 @@ export interface Content {
   readonly loaded: boolean;
   /** With LF line ends and no byte order mark. Throws when binary or not loaded. */
   readonly text: string;
+  /** Whether `text` is this one. Comparing the two would first copy a text that has just been edited. */
+  hasText(text: string): boolean;
   /** What goes to a disk or a compiler. Throws when not loaded. Do not change it. */
   data(): Bytes;
 }
@@ -54,7 +56,7 @@ export function sameContent(a: Content, b: Content): boolean {
   if (a.bytes !== b.bytes && !a.format?.mixed) return false;
   // So do texts, after an edit. Two blobs have their hashes at hand.
   const areTexts = (!a.blob || !b.blob) && [a, b].every(({ loaded, binary }) => loaded && !binary);
-  return (!areTexts || a.text === b.text) && a.hash === b.hash;
+  return (!areTexts || b.hasText(a.text)) && a.hash === b.hash;
 }
 
 /** Bytes that never change and belong to one file. The relay keeps them sealed, apart from the document. */
@@ -97,6 +99,10 @@ export class FileBlob implements Content {
     if (this.binary) throw binaryError();
     this.#text ??= forceText(this.data());
     return this.#text;
+  }
+
+  hasText(text: string): boolean {
+    return this.text === text;
   }
 
   data(): Bytes {

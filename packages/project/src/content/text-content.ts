@@ -1,5 +1,5 @@
 import type { Bytes } from '@crabrix/protocol';
-import { countLines, encodeRuns, utf8Length } from '../text/text.ts';
+import { countLines, encodeRuns, spell, utf8Length } from '../text/text.ts';
 import type { Content, FileBlob } from './content.ts';
 import { hashText } from './descriptor.ts';
 import { encodeText, formattedBytes, PLAIN, sameFormat, type TextFormat } from './encoding.ts';
@@ -37,6 +37,10 @@ export class TextContent implements Content {
 
   get loaded(): boolean {
     return this.blob?.loaded ?? true;
+  }
+
+  hasText(text: string): boolean {
+    return text.length === this.text.length && spell(this.#runs, text);
   }
 
   data(): Bytes {

@@ -73,6 +73,10 @@ export class PlacedFile implements FileView {
     return this.#identity;
   }
 
+  hasText(text: string): boolean {
+    return this.#record.content.hasText(text);
+  }
+
   data(): Bytes {
     return this.#record.content.data();
   }

@@ -63,7 +63,7 @@ export function readRecord(
     const fresh = new TextContent(text, { format, blob: replacement ?? first }, bytes, runs);
     const old = before?.content;
     const isSame = old instanceof TextContent && old.blob === fresh.blob && sameFormat(old.format, fresh.format);
-    content = isSame && old.bytes === fresh.bytes && old.text === text ? old : fresh;
+    content = isSame && old.bytes === fresh.bytes && fresh.hasText(old.text) ? old : fresh;
   }
   if (!content) return undefined;
   const path = record.get('path');

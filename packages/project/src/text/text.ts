@@ -17,6 +17,16 @@ export interface TextRuns {
   runs: readonly string[];
 }
 
+/** Whether the runs make up `text`, found without joining them. */
+export function spell(runs: readonly string[], text: string): boolean {
+  let at = 0;
+  for (const run of runs) {
+    if (run !== text.slice(at, at + run.length)) return false;
+    at += run.length;
+  }
+  return at === text.length;
+}
+
 /** `bytes` is their length as UTF-8. */
 export function encodeRuns(runs: readonly string[], bytes: number): Bytes {
   const data = new Uint8Array(bytes);

@@ -1,14 +1,15 @@
 // How long a save and a branch switch take from one checkout to another, and what an idle pair costs.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, renameSync, rmSync, statSync, watch, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { reachOf } from '../../../packages/folder/src/guard/reach.ts';
 import { RoomTree } from '../../../packages/folder/src/guard/room-tree.ts';
 import { Replica } from '../../../packages/project/src/document/replica.fixture.ts';
+import { EDITS, Saves, summary, withLines } from './saves.ts';
 import { type Cleanups, cpuMs, startCrabrix, startMutagen, type Tool } from './tools.ts';
 
 const SWITCHED_FILES = 500;
@@ -20,14 +21,21 @@ const { values, positionals } = parseArgs({
     mutagen: { type: 'string' },
     'accept-all': { type: 'boolean', default: false },
     saves: { type: 'string', default: '30' },
+    edit: { type: 'string', default: 'line' },
+    rounds: { type: 'string', default: '5' },
     switches: { type: 'string', default: '5' },
     idle: { type: 'string', default: '40' },
   },
 });
 const [source, ...rows] = positionals;
-if (!source || process.platform !== 'linux' || rows.some((row) => !['saves', 'switches', 'idle'].includes(row))) {
+if (
+  !source ||
+  !EDITS[values.edit] ||
+  process.platform !== 'linux' ||
+  rows.some((row) => !['saves', 'switches', 'idle'].includes(row))
+) {
   console.error(
-    'Usage, on Linux: npm run bench:folder -- GIT_REPOSITORY [saves] [switches] [idle] [--mutagen PROGRAM] [--accept-all] [--saves COUNT] [--switches COUNT] [--idle SECONDS]',
+    'Usage, on Linux: npm run bench:folder -- GIT_REPOSITORY [saves] [switches] [idle] [--mutagen PROGRAM] [--accept-all] [--saves COUNT] [--edit line|letter|scattered] [--rounds COUNT] [--switches COUNT] [--idle SECONDS]',
   );
   process.exit(1);
 }
@@ -62,64 +70,35 @@ function sources() {
     .sort((a, b) => a.bytes - b.bytes);
 }
 
-/** With a new line before each of these shares of its lines. */
-function edited(text: string, line: string, shares: number[]) {
-  const end = text.includes('\r\n') ? '\r\n' : '\n';
-  const lines = text.split(end);
-  for (const share of shares) lines.splice(Math.floor(share * (lines.length - 1)), 0, line);
-  return lines.join(end);
+async function undo(cleanups: Cleanups) {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
 }
 
-function summary(times: number[]) {
-  const at = (share: number) => times.toSorted((a, b) => a - b)[Math.ceil(share * times.length) - 1]!.toFixed(1);
-  return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, slowest ${at(1)} ms`;
-}
-
-/** Saves by rename, and waits until the other folder has the same bytes. */
-async function save({ left, right }: Tool, path: string) {
-  const text = edited(read(left, path), '// saved', [0.5]);
-  const bytes = Buffer.from(text);
-  const watcher = watch(dirname(join(right, path)), { signal: AbortSignal.timeout(30_000) });
-  const arrived = new Promise<number>((resolve, reject) => {
-    watcher.on('change', (_event, name) => {
-      const at = performance.now();
-      if (path.endsWith(String(name)) && readFileSync(join(right, path)).equals(bytes)) resolve(at);
-    });
-    watcher.on('close', () => reject(new Error(`${path} never arrived.`)));
-  });
-  writeFileSync(join(scratch, 'saving'), bytes);
-  const began = performance.now();
-  renameSync(join(scratch, 'saving'), join(left, path));
-  const ms = (await arrived) - began;
-  watcher.close();
-  await sleep(50);
-  return ms;
-}
-
-async function timeSaves(crabrix: Tool, mutagen: Tool | undefined, files: ReturnType<typeof sources>) {
-  const times = new Map<string, number[]>();
-  const note = (label: string, ms: number) => times.set(label, [...(times.get(label) ?? []), ms]);
-  const before = crabrix.pids.map(cpuMs);
-  let watched: string | undefined;
-  for (const { path } of files) {
-    note("Crabrix, a file's first save", await save(crabrix, path));
-    note('Crabrix, its second', await save(crabrix, path));
-    if (!mutagen) continue;
-    // On Linux, Mutagen watches only files that changed lately. It finds others every ten seconds, or with one of those.
-    await Promise.all([save(mutagen, path), watched && save(mutagen, watched)]);
-    watched = path;
-    await sleep(100);
-    note(`${mutagen.name}, its second`, await save(mutagen, path));
+/** Runs `measure` on a pair that has just started, in clones of its own. */
+async function withCrabrix(measure: (crabrix: Tool) => Promise<void>) {
+  const folder = mkdtempSync(join(scratch, 'pair-'));
+  const cleanups: Cleanups = [() => rmSync(folder, { recursive: true, force: true })];
+  try {
+    const crabrix = await startCrabrix(repository, folder, values['accept-all'], cleanups);
+    // Or collecting what the set-up left would count as the time of some save.
+    gc!();
+    await sleep(2000);
+    await measure(crabrix);
+  } finally {
+    await undo(cleanups);
   }
+}
+
+async function timeSaves(mutagen: Tool | undefined, files: ReturnType<typeof sources>) {
+  const saves = new Saves(
+    files.map(({ path }) => path),
+    EDITS[values.edit]!,
+    scratch,
+  );
+  for (let round = 0; round < Number(values.rounds); round++)
+    await withCrabrix((crabrix) => saves.round(crabrix, mutagen));
   console.log(`A save reaches the other folder, for ${files.length} files of up to ${files.at(-1)!.bytes} bytes:`);
-  for (const [label, all] of times) {
-    const largest = all.slice(-LARGEST_FILES).map((ms) => ms.toFixed(1));
-    console.log(
-      `  ${label}: ${summary(all)}; the first ${all[0]!.toFixed(1)}, the largest files ${largest.join(', ')} ms`,
-    );
-  }
-  const [sending, receiving] = crabrix.pids.map((pid, index) => (cpuMs(pid) - before[index]!) / files.length / 2);
-  console.log(`  Crabrix's CPU for a save: ${sending!.toFixed(1)} ms to send, ${receiving!.toFixed(1)} ms to receive`);
+  saves.report();
 }
 
 /** From the end of `git switch` until the other folder has every file. */
@@ -171,20 +150,20 @@ try {
   git(repository, 'switch', '-qC', 'unchanged');
   git(repository, 'switch', '-qC', 'changed');
   for (const path of switched)
-    writeFileSync(join(repository, path), edited(read(repository, path), '// changed', [0.1, 0.5, 0.9]));
+    writeFileSync(join(repository, path), withLines(read(repository, path), '// changed', [0.1, 0.5, 0.9]));
   git(repository, 'commit', '--allow-empty', '-qam', 'Change many files');
   git(repository, 'switch', '-q', 'unchanged');
 
-  const crabrix = await startCrabrix(repository, scratch, values['accept-all'], cleanups);
   const mutagen = values.mutagen ? await startMutagen(values.mutagen, repository, scratch, cleanups) : undefined;
-  const tools = mutagen ? [crabrix, mutagen] : [crabrix];
-  // Or collecting what the set-up left would count as the time of some save.
-  gc!();
-  await sleep(2000);
   const wants = (row: string) => rows.length === 0 || rows.includes(row);
-  if (wants('switches')) await timeSwitches(tools, switched);
-  if (wants('saves')) await timeSaves(crabrix, mutagen, saved);
-  if (wants('idle')) await timeIdle(tools);
+  if (wants('switches') || wants('idle')) {
+    await withCrabrix(async (crabrix) => {
+      const tools = mutagen ? [crabrix, mutagen] : [crabrix];
+      if (wants('switches')) await timeSwitches(tools, switched);
+      if (wants('idle')) await timeIdle(tools);
+    });
+  }
+  if (wants('saves')) await timeSaves(mutagen, saved);
 } finally {
-  for (const cleanup of cleanups.reverse()) await cleanup();
+  await undo(cleanups);
 }

@@ -171,3 +171,10 @@ test('close is final, and ends calls that are under way', async () => {
   const errors = await Promise.all([...calls, failure(ada.connect(link))]);
   expect(errors.map(({ code }) => code)).toEqual(Array(3).fill('NOT_CONNECTED'));
 });
+
+test('bytes that are changed after a room was made from them do not change the room', async () => {
+  const data = Buffer.from('// first\nfn main() {}\n');
+  const { ada } = await startRoom({ files: { 'main.rs': { data } } });
+  data.write('// later');
+  expect((await ada.read('main.rs')).text).toBe('// first\nfn main() {}\n');
+});

@@ -21,8 +21,11 @@ const merge = flag.describe("Keep others' newer changes unless they overlap your
 const glob = z.string().max(500).optional().describe('Only paths that match, such as src/** or *.toml');
 const cursor = optionalText.describe('A nextCursor');
 
-const isFileInput = (value: unknown): boolean =>
-  typeof value === 'string' || (isPlainObject(value) && value.data instanceof Uint8Array);
+const hasBytes = (value: unknown): value is { data: Uint8Array } =>
+  isPlainObject(value) && value.data instanceof Uint8Array;
+const isFileInput = (value: unknown): boolean => typeof value === 'string' || hasBytes(value);
+/** A room keeps its bytes, and the caller may use the array again. */
+const copyOf = (value: unknown): unknown => (hasBytes(value) ? { ...value, data: new Uint8Array(value.data) } : value);
 
 // Not `z.record`, which would silently drop a file named __proto__.
 const files = z
@@ -31,7 +34,7 @@ const files = z
     (given) => isPlainObject(given) && Object.values(given).every(isFileInput),
     'expected an object from path to text, such as {"main.rs": "fn main() {}"}',
   )
-  .overwrite((given) => ({ ...given }))
+  .overwrite((given) => Object.fromEntries(Object.entries(given ?? {}).map(([path, value]) => [path, copyOf(value)])))
   .meta({ type: 'object', additionalProperties: { type: 'string' } }) as z.ZodType<Record<string, FileInput>>;
 
 const FILE_HINT = 'expected {"path": …} or {"id": …}';

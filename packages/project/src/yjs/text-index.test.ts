@@ -9,6 +9,13 @@ const edit = fc.record({
   length: fc.constantFrom(0, 1, 40, 2500),
 });
 
+test('what a peer may not write is hidden unit for unit, all through a long text', () => {
+  const a = Replica.of({ 'a.rs': '' });
+  a.text(a.id('a.rs'))!.insert(0, 'a\0\r😀'.repeat(10_000));
+  const text = 'a\uFFFD 😀'.repeat(10_000);
+  expect(Buffer.from(fileAt(a.view(), 'a.rs')!.data()).toString()).toBe(text);
+});
+
 test('a long text reads right after each of many short and long edits, also on a peer', () => {
   const run = (edits) => {
     let text = Array.from({ length: 2000 }, (_, line) => `é${line}\n`).join('');

@@ -12,6 +12,7 @@ const CHUNK_WEIGHT = 2048;
 const ITEM_WEIGHT = 32;
 /** After this many changed items with no read between, reading afresh is cheaper than keeping track. */
 const MAX_UNREAD = 256;
+const SWAPPED_UNITS = 8192;
 
 /**
  * Reads a Y.Text, and finds places in it, at a cost that follows the change. Y.Text itself walks every item, deleted ones too, so it
@@ -139,5 +140,14 @@ function show(item: Y.Item): string {
 
 /** Hides what shared text may not hold, unit for unit, so that offsets into the result are offsets into the Y.Text. */
 function mask(text: string): string {
-  return text.toWellFormed().replaceAll('\r', ' ').replaceAll('\0', '\uFFFD');
+  return swap(swap(text.toWellFormed(), '\r', ' '), '\0', '\uFFFD');
+}
+
+/** `replaceAll` takes some forty bytes for each match, so a forged text of them would use up the heap. */
+function swap(text: string, unit: string, other: string): string {
+  if (!text.includes(unit)) return text;
+  const blocks = Array.from({ length: Math.ceil(text.length / SWAPPED_UNITS) }, (_, block) =>
+    text.slice(block * SWAPPED_UNITS, (block + 1) * SWAPPED_UNITS),
+  );
+  return blocks.map((block) => block.split(unit).join(other)).join('');
 }

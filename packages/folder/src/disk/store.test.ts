@@ -65,6 +65,16 @@ test('a small save of a large file is stored small, and many of them still lead 
   expect(statSync(journal).size).toBeLessThan(size - 30_000);
 });
 
+test('what is written is stored once, with the history that it got afterwards', () => {
+  const { store, open, journal } = startStore();
+  const next = base('new '.repeat(25_000));
+  const history = [{ by: 'room' as const, at: 1, undo: [] }];
+  store.intend('a.rs', next);
+  store.setBase('a.rs', { ...next, history });
+  store.close();
+  expect([statSync(journal).size < 110_000, open().bases.get('a.rs')]).toEqual([true, { ...next, history }]);
+});
+
 test('saves that change a large file in places far apart are stored small, and come back whole', () => {
   const lines = Array.from({ length: 20_000 }, (_, line) => `let value_${line % 5000} = compute(${line % 7});\n`);
   const edit = fc.tuple(fc.nat(lines.length), fc.constantFrom(0, 1, 200), fc.constantFrom('', 'new\n', lines[9]!));

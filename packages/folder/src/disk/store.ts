@@ -24,7 +24,7 @@ interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
   marks: [string, 'waiting' | 'local'][];
 }
 
-/** `written` makes a path's intent its base, and `departed` sets its base aside. In the journal, bases are deltas. */
+/** A `written` base has the data of its path's intent, and `departed` sets a base aside. In the journal, bases are deltas. */
 type Entry =
   | [kind: 'base' | 'intent' | 'written' | 'departed', path: string, base?: Base]
   | [kind: 'unconfirmed', commit: Unconfirmed | undefined];
@@ -160,7 +160,8 @@ export class Store implements Memory {
   }
 
   setBase(path: string, base: Base | undefined): void {
-    this.record(base && base === this.intents.get(path) ? ['written', path] : ['base', path, base]);
+    const isIntended = base && base.data === this.intents.get(path)?.data;
+    this.record(isIntended ? ['written', path, { ...base, data: new Uint8Array() }] : ['base', path, base]);
   }
 
   intend(path: string, base: Base | undefined): void {
@@ -255,7 +256,8 @@ export class Store implements Memory {
       put(this.intents, path, given);
       return;
     }
-    const [old, base] = [this.bases.get(path), kind === 'written' ? this.intents.get(path) : given];
+    const [old, intent] = [this.bases.get(path), this.intents.get(path)];
+    const base = kind === 'written' ? given && intent && { ...given, data: intent.data } : given;
     if (!!base?.admitted !== !!old?.admitted) this.admitted = undefined;
     put(this.bases, path, base);
     put(this.departed, path, kind === 'departed' ? old : undefined);

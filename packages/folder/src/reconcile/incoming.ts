@@ -5,7 +5,7 @@ import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersio
 /** One change in the room that the disk lacks. */
 export interface Incoming {
   path: string;
-  /** What the disk holds there, and what it is to hold. Undefined is no file. `after` has yet to follow `before`. */
+  /** What the disk holds there, and what it is to hold: undefined for no file. Writing adds the history of `before`. */
   before: Base | undefined;
   after: Base | undefined;
   /** For a file that has moved in the room: where it still is on disk, and what it holds there. */

@@ -48,10 +48,10 @@ test('among forged updates, a client that loads a snapshot at every step reads w
     for (let step = 0; step < 30; step++) {
       const isForged = dice.chance(0.7);
       const update = isForged ? forgeUpdate(dice, follower.doc) : honestUpdate(dice, follower);
-      const applied = follower.append(update);
+      const applied = follower.append(update && { update });
       if (isForged) taken[applied]++;
       else if (update) expect(applied).toBe('whole');
-      expect(loader.append(update)).toBe(applied);
+      expect(loader.append(update && { update })).toBe(applied);
       loader = logFrom(loader.state());
       expect(loader.project.view().revision).toBe(follower.project.view().revision);
     }
@@ -73,7 +73,7 @@ test('an item whose neighbours are in two texts is refused, since Yjs reads it d
   Y.applyUpdate(doc, update);
   doc.getMap('files').delete('purged');
   expect([doc, copyFrom(stateOf(doc))].map((each) => `${each.getMap('files').get('kept')}`)).toEqual(['kept!', 'kept']);
-  expect(logFrom(state).append(update)).toBe('skipped');
+  expect(logFrom(state).append({ update })).toBe('skipped');
 });
 
 test('no honest update is ever refused: simultaneous typing, undo, redo and long batches', () =>

@@ -113,7 +113,7 @@ describe('an editor who writes raw entries', () => {
       await time.pass(500);
       return [ada, bo, viewer, await join('Late', links.view)];
     };
-    return { ...scene, enclosure: enclosure!, sealer, send };
+    return { ...scene, enclosure: enclosure!, seal: (text: string) => sealer.seal(bytes(text)), send };
   }
 
   const states = (players: Player[]) => players.map(({ room }) => room.view().revision);
@@ -124,9 +124,9 @@ describe('an editor who writes raw entries', () => {
   });
 
   test('gives everyone the same text with packets that are not the blob', async () => {
-    const { send, sealer, enclosure } = await startForgery();
-    const players = await send({ enclosure: [await sealer.seal(bytes('\0\r')), ...enclosure] });
-    expect([new Set(states(players)).size, players[0]!.text!.startsWith('\uFFFD\n')]).toEqual([1, true]);
+    const { send, seal, enclosure } = await startForgery();
+    const players = await send({ enclosure: [await seal('other\r'), ...enclosure] });
+    expect([new Set(states(players)).size, players[0]!.text!.startsWith('other\n')]).toEqual([1, true]);
   });
 
   const twice = () => {
@@ -135,20 +135,25 @@ describe('an editor who writes raw entries', () => {
     return encodeUpdate(new Map([[7, { clock: 0, structs: [item(0), item(LARGE.length)] }]]), new Map());
   };
 
-  test.each<[string, (enclosure: Bytes[]) => Partial<Update>]>([
+  test.each<[string, (enclosure: Bytes[], seal: (text: string) => Promise<Bytes>) => any]>([
     [
       'the same bytes, cut elsewhere',
       ([first, second, ...rest]) => ({ enclosure: [concat(first!, second!), ...rest] }),
     ],
     ['a packet that does not open', (enclosure) => ({ enclosure: [...enclosure, new Uint8Array(40)] })],
+    [
+      'too many packets',
+      async (enclosure, seal) => ({ enclosure: [...enclosure, ...(await Promise.all(Array(30).fill('x').map(seal)))] }),
+    ],
+    ['packets that hold no text', async (enclosure, seal) => ({ enclosure: [...enclosure, await seal('\0')] })],
     ['no packets', () => ({ enclosure: [] })],
     ['no enclosure', () => ({ enclosure: undefined })],
     ['an enclosure in typing', () => ({ commit: false })],
     ['the text used twice', () => ({ update: twice() })],
   ])('changes nothing for anyone with %s', async (_, forge) => {
-    const { send, enclosure, ada } = await startForgery();
+    const { send, enclosure, seal, ada } = await startForgery();
     const { revision } = ada.room.view();
-    const players = await send(forge(enclosure));
+    const players = await send(await forge(enclosure, seal));
     expect(states(players)).toEqual(players.map(() => revision));
     expect(players.map(({ room }) => room.hasLanded({ client: 7, clock: 1 }))).not.toContain(true);
   });

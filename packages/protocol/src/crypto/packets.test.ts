@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { DocumentPackets, newRoom, platform, toHex } from '../index.ts';
+import { concat, DocumentPackets, newRoom, platform, toHex } from '../index.ts';
 
 const update = (byte: number) => ({
   author: { id: '00'.repeat(8), name: 'Ada' },
@@ -55,4 +55,10 @@ test('an enclosure comes back whole, unless it was compressed to less than it ho
   const distinct = Array.from({ length: 20 }, () => platform.randomBytes(200));
   expect(await opened(distinct)).toEqual(distinct.map(toHex));
   expect(await opened(distinct.map(() => distinct[0]))).toBeUndefined();
+});
+
+test('Node refuses what follows zlib data, as browsers do', async () => {
+  const deflated = await platform.deflate(new Uint8Array(100));
+  expect(await platform.inflate(deflated, 100)).toHaveLength(100);
+  await expect(platform.inflate(concat(deflated, Uint8Array.of(0)), 100)).rejects.toThrow('follows');
 });

@@ -10,8 +10,8 @@ import { Sealer } from './seal.ts';
 const SIGNATURE_BYTES = 64;
 const CHAIN_BYTES = 16;
 
-/** As much as an update may inflate to. */
-export const MAX_ENCLOSED_PIECES = 1280;
+/** They make 4 MiB, the largest file by default. A larger one has its text in the update. */
+export const MAX_ENCLOSED_PIECES = 32;
 /** An update that is this many times smaller than its enclosure is not worth compressing with it. */
 const NEGLIGIBLE = 8;
 

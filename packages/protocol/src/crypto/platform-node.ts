@@ -1,7 +1,7 @@
 import crypto from 'node:crypto';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { type Platform, pkcs8 } from './platform.ts';
+import { type Bytes, type Platform, pkcs8 } from './platform.ts';
 
 const TAG_BYTES = 16;
 /** Less than this is deflated in about a millisecond, which is not worth a trip to the thread pool. */
@@ -55,10 +55,15 @@ export const platform: Platform = {
     return zlib.deflateSync(data, pace === 'quick' ? { level: 3 } : {});
   },
 
-  // With a byte to spare, or zlib would take another chunk to find that nothing follows.
-  inflate: async (data, maxBytes, expectedBytes) =>
-    zlib.inflateSync(data, {
+  async inflate(data, maxBytes, expectedBytes) {
+    const { buffer, engine } = zlib.inflateSync(data, {
+      info: true,
       maxOutputLength: maxBytes,
+      // With a byte to spare, or zlib would take another chunk to find that nothing follows.
       chunkSize: expectedBytes && Math.max(zlib.constants.Z_MIN_CHUNK, expectedBytes + 1),
-    }),
+    }) as unknown as { buffer: Bytes; engine: zlib.Inflate };
+    // As browsers do, or a page would skip a packet that the others use.
+    if (engine.bytesWritten < data.length) throw new RangeError('Something follows the compressed data.');
+    return buffer;
+  },
 };

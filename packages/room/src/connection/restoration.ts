@@ -142,8 +142,11 @@ export class Restoration extends Emitter<RestorationEvents> {
   private follow(update: DocumentUpdate | undefined): void {
     const { held } = this;
     if (!held) return;
-    const lacked = update ? undefined : lackedBy(held.doc, this.parts.replica.log.doc);
-    held.append(lacked ? { update: lacked } : update);
+    const lacked = (): DocumentUpdate | undefined => {
+      const update = lackedBy(held.doc, this.parts.replica.log.doc);
+      return update && { update };
+    };
+    held.append(update ?? lacked());
     held.project.takeTouched();
   }
 }

@@ -1,4 +1,4 @@
-import { type FileBlob, forceText } from '@crabrix/project';
+import { decoded, type FileBlob } from '@crabrix/project';
 import {
   BLOB_PIECE_BYTES,
   type Bytes,
@@ -35,15 +35,17 @@ export class Enclosures {
     this.blobs.set(keyOf(own), new WeakRef(blob));
   }
 
+  /** None for bytes that a peer has only called text. */
   of(blob: FileBlob): Bytes[] | undefined {
-    return this.packets.get(blob);
+    const packets = this.packets.get(blob);
+    return packets && decoded(blob.data()) && packets;
   }
 
-  /** The same text for everyone, whatever they have kept. Undefined if a packet does not open. */
+  /** The same text for everyone, whatever they have kept. Undefined unless the packets open to a text. */
   async open(packets: Bytes[]): Promise<string | undefined> {
     const known = this.blobs.get(keyOf(packets))?.deref();
-    if (known) return known.text;
+    if (known) return decoded(known.data())?.text;
     const parts = await Promise.all(packets.map((packet) => this.sealer.open(packet)));
-    return parts.every((part) => !!part) ? forceText(concat(...parts)) : undefined;
+    return parts.every((part) => !!part) ? decoded(concat(...parts))?.text : undefined;
   }
 }

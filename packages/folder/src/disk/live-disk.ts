@@ -3,10 +3,10 @@ import { contentReason, FolderReader, maxNames, sizeReason } from '@crabrix/proj
 import { CrabrixError, type Limits } from '@crabrix/protocol';
 import type { Disk } from '../live/ports.ts';
 import { type DiskEntry, entriesOf } from '../read/entries.ts';
-import { isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
+import { holdsBytes, isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
 import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
-import { type Base, type Seen, sameBytes, sameVersion } from '../reconcile/state.ts';
+import { type Base, type Seen, sameBytes } from '../reconcile/state.ts';
 import { GitActivity } from './git-activity.ts';
 import type { Pause } from './pace.ts';
 import { Scanner } from './scanner.ts';
@@ -141,7 +141,7 @@ export class LiveDisk implements Disk {
   private holdsBase(path: string, location: string, stats: Stats): boolean {
     const base = this.bases.get(path);
     try {
-      return !!base && sameVersion(base, { data: readPlain(location), executable: executableOf(stats, base) });
+      return !!base && base.executable === executableOf(stats, base) && holdsBytes(location, base.data);
     } catch {
       // A look will meet the same error, and report it.
       return false;
@@ -177,7 +177,8 @@ export class LiveDisk implements Disk {
       }
       const tooLarge = sizeReason(stats.size, this.limits);
       if (tooLarge) return unshared(tooLarge, location);
-      const data = readPlain(location);
+      const data =
+        base?.data.length === stats.size && holdsBytes(location, base.data) ? base.data : readPlain(location);
       const isChanged = !base || !sameBytes(base.data, data);
       const secret = isChanged && contentReason(path, data);
       if (secret) return unshared(secret, location);

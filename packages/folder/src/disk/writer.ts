@@ -15,9 +15,9 @@ import { dirname, join } from 'node:path';
 import { foldPath } from '@crabrix/project';
 import { isGitDirectory } from '@crabrix/project/folder';
 import { randomBytes, toHex } from '@crabrix/protocol';
-import { openPlain, readPlain, statOf } from '../read/files.ts';
+import { holdsBytes, openPlain, statOf } from '../read/files.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
-import { sameBytes, type Version } from '../reconcile/state.ts';
+import type { Version } from '../reconcile/state.ts';
 
 const READ_BITS = 0o444;
 const EXECUTE_BITS = 0o111;
@@ -44,7 +44,7 @@ function locate(root: string, path: string, isWriting: boolean): string {
 function holds(location: string, version: Version | undefined): boolean {
   const stats = statOf(location);
   if (!stats || !version) return !stats && !version;
-  return stats.isFile() && stats.size === version.data.length && sameBytes(readPlain(location), version.data);
+  return stats.isFile() && stats.size === version.data.length && holdsBytes(location, version.data);
 }
 
 /** Writes a file beside `location` that can take its place, with the mode and owner of `like`. */

@@ -4,6 +4,7 @@ import {
   lstatSync,
   openSync,
   readFileSync,
+  readSync,
   renameSync,
   rmSync,
   type Stats,
@@ -23,6 +24,23 @@ export function readPlain(location: string): Bytes {
   const file = openPlain(location);
   try {
     return readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+const block = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** Compares a block at a time, since fresh memory for a large file costs more than reading it. */
+export function holdsBytes(location: string, data: Uint8Array): boolean {
+  const file = openPlain(location);
+  try {
+    for (let at = 0; ; ) {
+      const read = readSync(file, block);
+      if (read === 0) return at === data.length;
+      if (!block.subarray(0, read).equals(data.subarray(at, at + read))) return false;
+      at += read;
+    }
   } finally {
     closeSync(file);
   }

@@ -61,12 +61,11 @@ export function hasBytes(file: FileView, data: Bytes): boolean {
 
 /** Ignores line ends and the byte order mark, which may differ from machine to machine. */
 export function sameText(file: FileView, data: Bytes): boolean {
-  const hasText = (): boolean => {
-    const text = file.binary ? undefined : decoded(data)?.text;
-    return text !== undefined && file.hasText(text);
-  };
   // A blob has its bytes at hand, and an edited file its text.
-  return file.blob ? hasBytes(file, data) || hasText() : hasText() || hasBytes(file, data);
+  if (file.blob && hasBytes(file, data)) return true;
+  const found = file.binary ? undefined : decoded(data);
+  // What reads as a byte order mark may be the first character of the room's text.
+  return !!found && (file.hasText(found.text) || (found.bom && hasBytes(file, data)));
 }
 
 export function isInStep(file: FileView, version: Version): boolean {

@@ -15,7 +15,7 @@ export class TextContent implements Content {
   #hash: string | undefined;
 
   constructor(
-    readonly text: string,
+    public text: string,
     { format = PLAIN, blob }: Partial<Pick<Content, 'format' | 'blob'>> = {},
     readonly utf8Bytes = utf8Length(text),
     runs: readonly string[] = [text],
@@ -40,7 +40,10 @@ export class TextContent implements Content {
   }
 
   hasText(text: string): boolean {
-    return text.length === this.text.length && spell(this.#runs, text);
+    const isSame = text.length === this.text.length && spell(this.#runs, text);
+    // That one is in one piece by now, so the runs need never be copied.
+    if (isSame) this.text = text;
+    return isSame;
   }
 
   data(): Bytes {

@@ -80,8 +80,6 @@ async function withCrabrix(measure: (crabrix: Tool) => Promise<void>) {
   const cleanups: Cleanups = [() => rmSync(folder, { recursive: true, force: true })];
   try {
     const crabrix = await startCrabrix(repository, folder, values['accept-all'], cleanups);
-    // Or collecting what the set-up left would count as the time of some save.
-    gc!();
     await sleep(2000);
     await measure(crabrix);
   } finally {

@@ -36,6 +36,7 @@ export function summary(times: number[]) {
 export class Saves {
   /** By label, then by path. */
   private readonly times = new Map<string, Map<string, number[]>>();
+  private count = 0;
   private watched: string | undefined;
 
   constructor(
@@ -79,6 +80,11 @@ export class Saves {
   /** Saves by rename, and waits until the other folder has the same bytes. */
   private async save({ left, right }: Tool, path: string) {
     const bytes = Buffer.from(this.edit(readFileSync(join(left, path), 'utf8')));
+    const temporary = join(this.scratch, `saving-${++this.count}`);
+    writeFileSync(temporary, bytes);
+    // Or this process would collect the edit's garbage while it should be watching.
+    gc!();
+    await sleep(50);
     const watcher = watch(dirname(join(right, path)), { signal: AbortSignal.timeout(30_000) });
     const arrived = new Promise<number>((resolve, reject) => {
       watcher.on('change', (_event, name) => {
@@ -87,13 +93,10 @@ export class Saves {
       });
       watcher.on('close', () => reject(new Error(`${path} never arrived.`)));
     });
-    const temporary = join(this.scratch, 'saving');
-    writeFileSync(temporary, bytes);
     const began = performance.now();
     renameSync(temporary, join(left, path));
     const ms = (await arrived) - began;
     watcher.close();
-    await sleep(50);
     return ms;
   }
 }

@@ -197,7 +197,11 @@ class Planner {
     if (isReformatted && old.eol === file.format?.eol) {
       const data = formattedLike(new TextContent(merged.text), next.data) as Bytes;
       change.operations.push({ kind: 'write', file: { id }, data });
-    } else if (merged.text !== current) change.operations.push({ kind: 'write', file: { id }, text: merged.text });
+    } else if (merged.text !== current) {
+      const isAsSaved = merged.text === saved.text && saved.eol === '\n' && !saved.mixed && !saved.bom;
+      const text = isAsSaved ? new TextContent(saved.text, {}, next.data.length) : merged.text;
+      change.operations.push({ kind: 'write', file: { id }, text });
+    }
     return true;
   }
 

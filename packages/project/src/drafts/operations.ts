@@ -1,5 +1,6 @@
 import { type Bytes, CrabrixError } from '@crabrix/protocol';
 import { NotLoaded } from '../content/content.ts';
+import type { TextContent } from '../content/text-content.ts';
 import { type Edition, type FileRef, filesIn, type ProjectView } from '../document/view.ts';
 import { normalizePath, quote } from '../paths/path.ts';
 import { type Draft, finishDraft } from './draft.ts';
@@ -24,6 +25,8 @@ export type Operation =
 export type ByteOperation =
   | { kind: 'create'; path: string; data: Bytes; executable?: boolean }
   | { kind: 'write'; file: FileRef; data: Bytes }
+  /** A `TextContent` spares checking and measuring what has just been decoded. */
+  | { kind: 'write'; file: FileRef; text: TextContent | string }
   | { kind: 'setExecutable'; file: FileRef; executable: boolean };
 
 /** Each operation sees what the ones before it did. An error says which of them failed, counting from 1. */

@@ -203,13 +203,13 @@ export class Staging {
     row.state = 'deleted';
   }
 
-  /** A string keeps the file's line ends and byte order mark, and bytes bring their own. */
-  write(row: Row, input: string | Bytes): void {
-    const wanted = this.#admit(row, input);
+  /** A text keeps the file's line ends and byte order mark, and bytes bring their own. */
+  write(row: Row, input: string | TextContent | Bytes): void {
+    const wanted = input instanceof TextContent ? input : this.#admit(row, input);
     if (wanted.binary || row.content.binary) this.#replace(row, wanted);
     else {
       if (wanted.text !== row.content.text) this.#merge(row, wanted);
-      if (typeof input !== 'string') row.content = new TextContent(row.content.text, wanted);
+      if (wanted instanceof FileBlob) row.content = new TextContent(row.content.text, wanted);
     }
     row.seen = wanted;
   }

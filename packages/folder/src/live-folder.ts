@@ -68,7 +68,9 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private readonly warmUps = new Schedule(() => void this.warmUp());
   private readonly subscriptions: Cancel[] = [];
   private tree: LiveTree | undefined;
+  /** There is none when nothing is held. */
   private guard: Guard | undefined;
+  private readonly acceptsAll: boolean;
   private isFirstCopy: boolean;
   private pause: { since: number; told?: string } | undefined;
   private announced = '';
@@ -82,6 +84,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     super();
     const { root } = claim;
     this.path = root;
+    this.acceptsAll = acceptAll;
     this.isFirstCopy = isEmptyFolder(root);
     const state = { ...choices, root, inode: statOf(root)?.ino ?? 0, expiresAt: room.link.expiresAt };
     let hasFailed = false;
@@ -133,7 +136,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
           'What was stored for resuming is damaged or gone, so files that differ wait for your choice.',
         );
       this.tree = await LiveTree.open(this.path, disk.scanner, room.limits);
-      this.guard = new Guard(this.tree);
+      if (!this.acceptsAll) this.guard = new Guard(this.tree);
     });
     await this.sync().catch((error) => {
       if (!(error.cause instanceof GitIsBusy)) throw error;

@@ -22,10 +22,15 @@ function withOtherLetter(text: string) {
   return rest === text.slice(half) ? `x${text}` : text.slice(0, half) + rest;
 }
 
-export const EDITS: Record<string, (text: string) => string> = {
-  line: (text) => withLines(text, '// saved', [0.5]),
+/** So that a manifest stays readable. */
+const commentIn = (path: string) => (path.endsWith('.toml') ? '# saved' : '// saved');
+
+type Edit = (text: string, path: string) => string;
+
+export const EDITS: Record<string, Edit> = {
+  line: (text, path) => withLines(text, commentIn(path), [0.5]),
   letter: withOtherLetter,
-  scattered: (text) => withLines(text, '// saved', [0.01, 0.3, 0.6, 0.98]),
+  scattered: (text, path) => withLines(text, commentIn(path), [0.01, 0.3, 0.6, 0.98]),
 };
 
 export function summary(times: number[]) {
@@ -41,7 +46,7 @@ export class Saves {
 
   constructor(
     private readonly paths: string[],
-    private readonly edit: (text: string) => string,
+    private readonly edit: Edit,
     private readonly scratch: string,
   ) {}
 
@@ -79,7 +84,7 @@ export class Saves {
 
   /** Saves by rename, and waits until the other folder has the same bytes. */
   private async save({ left, right }: Tool, path: string) {
-    const bytes = Buffer.from(this.edit(readFileSync(join(left, path), 'utf8')));
+    const bytes = Buffer.from(this.edit(readFileSync(join(left, path), 'utf8'), path));
     const temporary = join(this.scratch, `saving-${++this.count}`);
     writeFileSync(temporary, bytes);
     // Or this process would collect the edit's garbage while it should be watching.

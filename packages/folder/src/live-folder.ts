@@ -1,6 +1,6 @@
 import { mkdirSync, realpathSync } from 'node:fs';
 import { byPath, decoded, fileAt, quote } from '@crabrix/project';
-import { type Cancel, CrabrixError } from '@crabrix/protocol';
+import { BLOB_PIECE_BYTES, type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
 import { type Pause, pace } from './disk/pace.ts';
@@ -35,8 +35,6 @@ const RETRY_MS = 1000;
 const PAUSE_MS = 1500;
 /** With this much between rescans for each file, they take well under 1% of a core. */
 const RESCAN_MS = { least: 1000, perFile: 2.5 };
-/** The first save of such a file has enough to do without decoding what it held before. */
-const LARGE_FILE_BYTES = 128 * 1024;
 /** The rest of a presence state has to fit too. */
 const MAX_ANNOUNCED_BYTES = 3000;
 
@@ -68,7 +66,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   private readonly warmUps = new Schedule(() => void this.warmUp());
   private readonly subscriptions: Cancel[] = [];
   private tree: LiveTree | undefined;
-  /** There is none when nothing is held. */
+  /** There is none with `acceptAll`. */
   private guard: Guard | undefined;
   private readonly acceptsAll: boolean;
   private isFirstCopy: boolean;
@@ -143,7 +141,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     });
     await this.warmUp();
     rehearse();
-    for (const { data } of store.bases.values()) if (data.length > LARGE_FILE_BYTES) decoded(data);
+    // The first save of a large file has enough to do without decoding what it held before.
+    for (const { data } of store.bases.values()) if (data.length > BLOB_PIECE_BYTES) decoded(data);
   }
 
   get isOpen(): boolean {

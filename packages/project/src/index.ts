@@ -1,6 +1,6 @@
 export { BlobCache } from './content/blob-cache.ts';
 export { type Content, FileBlob, NotLoaded, sameContent } from './content/content.ts';
-export { decoded, decodeText, formattedLike, type TextFormat } from './content/encoding.ts';
+export { decoded, decodeText, formattedLike, PLAIN, sameFormat, type TextFormat } from './content/encoding.ts';
 export { TextContent } from './content/text-content.ts';
 export type { EncodedCommit } from './document/commit.ts';
 export { type ChangeKind, changedFiles, changesBetween, type FilePair, type ViewChange } from './document/compare.ts';

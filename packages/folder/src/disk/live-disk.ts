@@ -6,7 +6,7 @@ import { type DiskEntry, entriesOf } from '../read/entries.ts';
 import { holdsBytes, isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
 import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
-import { type Base, type Seen, sameBytes } from '../reconcile/state.ts';
+import type { Base, Seen } from '../reconcile/state.ts';
 import { GitActivity } from './git-activity.ts';
 import type { Pause } from './pace.ts';
 import { Scanner } from './scanner.ts';
@@ -177,9 +177,8 @@ export class LiveDisk implements Disk {
       }
       const tooLarge = sizeReason(stats.size, this.limits);
       if (tooLarge) return unshared(tooLarge, location);
-      const data =
-        base?.data.length === stats.size && holdsBytes(location, base.data) ? base.data : readPlain(location);
-      const isChanged = !base || !sameBytes(base.data, data);
+      const isChanged = base?.data.length !== stats.size || !holdsBytes(location, base.data);
+      const data = isChanged ? readPlain(location) : base.data;
       const secret = isChanged && contentReason(path, data);
       if (secret) return unshared(secret, location);
       this.scanner.saw(path, true, location, stats);
@@ -189,12 +188,7 @@ export class LiveDisk implements Disk {
       const latest = statOf(location);
       if (signatureOf(latest) !== signatureOf(stats)) wait(Infinity, latest);
       else if (isChanged) wait(isGits ? 0 : waitFor(data, base?.data), stats);
-      return {
-        state: 'file',
-        data: isChanged ? data : base.data,
-        executable: executableOf(stats, base),
-        byGit: isGits,
-      };
+      return { state: 'file', data, executable: executableOf(stats, base), byGit: isGits };
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return unshared(unreadable(error), location);
       wait(Infinity);

@@ -6,6 +6,8 @@ import {
   fileById,
   formattedLike,
   type Operation,
+  PLAIN,
+  sameFormat,
   TextContent,
 } from '@crabrix/project';
 import type { Bytes } from '@crabrix/protocol';
@@ -198,7 +200,7 @@ class Planner {
       const data = formattedLike(new TextContent(merged.text), next.data) as Bytes;
       change.operations.push({ kind: 'write', file: { id }, data });
     } else if (merged.text !== current) {
-      const isAsSaved = merged.text === saved.text && saved.eol === '\n' && !saved.mixed && !saved.bom;
+      const isAsSaved = merged.text === saved.text && sameFormat(saved, PLAIN);
       const text = isAsSaved ? new TextContent(saved.text, {}, next.data.length) : merged.text;
       change.operations.push({ kind: 'write', file: { id }, text });
     }

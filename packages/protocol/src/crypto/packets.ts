@@ -68,10 +68,7 @@ export class DocumentPackets {
   async sealUpdate(update: Update): Promise<Bytes> {
     const plain = encode<Update>(updateBody, update);
     const isCiphertext = enclosedBytes(update) > NEGLIGIBLE * update.update.length;
-    const body = concat(
-      this.previous,
-      await (isCiphertext ? this.updates.seal(plain, false) : this.updates.seal(plain)),
-    );
+    const body = concat(this.previous, await this.updates.seal(plain, !isCiphertext));
     return this.signed(this.updates.associated, body);
   }
 

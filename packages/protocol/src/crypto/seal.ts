@@ -41,14 +41,15 @@ export class Sealer {
     return new Sealer(await platform.cipher(key), kind, concat(fromHex(roomId), Uint8Array.of(KINDS[kind].tag)));
   }
 
-  async seal(plain: Bytes, isCompressible = plain.length >= DEFLATE_FROM_BYTES): Promise<Bytes> {
+  async seal(plain: Bytes, isCompressible = true): Promise<Bytes> {
     const { maxBytes } = KINDS[this.kind];
     if (plain.length > maxBytes) {
       throw new CrabrixError('LIMIT_EXCEEDED', `One ${this.kind} holds at most ${maxBytes} bytes.`);
     }
-    const body = isCompressible
-      ? concat(DEFLATED, await platform.deflate(plain, PACES[this.kind]))
-      : concat(PLAIN, plain);
+    const body =
+      isCompressible && plain.length >= DEFLATE_FROM_BYTES
+        ? concat(DEFLATED, await platform.deflate(plain, PACES[this.kind]))
+        : concat(PLAIN, plain);
     const nonce = randomBytes(NONCE_BYTES);
     return concat(nonce, await this.cipher.encrypt(nonce, this.associated, body));
   }

@@ -2,6 +2,7 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { byPath, decoded, fileAt, quote } from '@crabrix/project';
 import { BLOB_PIECE_BYTES, type Cancel, CrabrixError } from '@crabrix/protocol';
 import { Emitter, type Room, SerialQueue } from '@crabrix/room';
+import { UNTIL_ADDED } from './disk/ignored-paths.ts';
 import { FolderVanished, GitIsBusy, isEmptyFolder, LiveDisk } from './disk/live-disk.ts';
 import { type Pause, pace } from './disk/pace.ts';
 import { lockFolder, Store } from './disk/store.ts';
@@ -9,7 +10,7 @@ import { LiveTree } from './disk/tree/live-tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
-import { type FolderNotice, named } from './live/notices.ts';
+import { type FolderNotice, named, skipNotice } from './live/notices.ts';
 import { rehearse } from './live/rehearsal.ts';
 import { Schedule } from './live/schedule.ts';
 import { Synchronizer } from './live/synchronizer.ts';
@@ -266,6 +267,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       await this.turn(async () => {
         this.synchronizer.retry();
         this.store.compact();
+        const paths = disk.ignored.takeKept().filter((path) => !this.store.bases.has(path));
+        if (paths.length > 0) this.emit('notice', skipNotice(`Not sent, since ${UNTIL_ADDED}`, paths));
       });
       this.warmUps.within(TYPING_MS);
     });

@@ -1,5 +1,5 @@
 import { readdirSync, type Stats } from 'node:fs';
-import { contentReason, FolderReader, maxNames, sizeReason } from '@crabrix/project/folder';
+import { contentReason, FolderReader, type Ignoring, maxNames, sizeReason } from '@crabrix/project/folder';
 import { CrabrixError, type Limits } from '@crabrix/protocol';
 import type { Disk } from '../live/ports.ts';
 import { type DiskEntry, entriesOf } from '../read/entries.ts';
@@ -8,13 +8,15 @@ import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Base, Seen } from '../reconcile/state.ts';
 import { GitActivity } from './git-activity.ts';
+import { IgnoredPaths } from './ignored-paths.ts';
 import type { Pause } from './pace.ts';
 import { Scanner } from './scanner.ts';
 import { MAX_WAIT_MS, WAIT_MS, waitFor } from './settling.ts';
 import { applyChange } from './writer.ts';
 
 const UNSETTLED: Seen = { state: 'unsettled' };
-const EXPECTED = /matches it$|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
+const EXPECTED =
+  /matches it$|a moment ago|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
 
 /** Thrown by a look while Git is at work. Its message is a clause. */
 export class GitIsBusy extends Error {}
@@ -38,6 +40,7 @@ export function isEmptyFolder(root: string): boolean {
 /** A real folder, as the synchronizer sees it: only what is shared, and only once it has stopped changing. */
 export class LiveDisk implements Disk {
   readonly scanner: Scanner;
+  readonly ignored = new IgnoredPaths();
   /** When the paths that are unsettled deserve another look. */
   settlesAt: number | undefined;
   private readonly inode: number | undefined;
@@ -63,9 +66,7 @@ export class LiveDisk implements Disk {
 
   /** The paths that are shared now. */
   async list(): Promise<string[]> {
-    const { files } = await this.sharing.withRules((rules) =>
-      new FolderReader(entriesOf(this.sharing.root), rules).walk('', maxNames(this.limits)),
-    );
+    const { files } = await this.withReader((reader) => reader.walk('', maxNames(this.limits)));
     return files.map(({ path }) => path);
   }
 
@@ -78,11 +79,10 @@ export class LiveDisk implements Disk {
 
   /** Checks what has been written since the last call. With `surveysAll`, it finds anew what is shared. */
   async confirm(pause: Pause, surveysAll = false): Promise<void> {
-    const { scanner, sharing } = this;
+    const { scanner } = this;
     const folders = [...(await scanner.confirm(pause)), ...(surveysAll ? [''] : [])];
     if (folders.length === 0) return;
-    await sharing
-      .withRules((rules) => scanner.survey(new FolderReader(entriesOf(sharing.root), rules), folders, pause))
+    await this.withReader((reader) => scanner.survey(reader, folders, pause))
       // A look will meet the same error, and report it.
       .catch(() => scanner.suspect(folders));
   }
@@ -93,11 +93,11 @@ export class LiveDisk implements Disk {
     this.checkGit();
     const byGit = this.git?.finished();
     if (byGit) this.scanner.rescanAtOnce();
+    for (const path of this.ignored.takeShared()) this.scanner.dirty.add(path);
     const seen = new Map<string, Seen>();
     const waits = new Map<string, number>();
     try {
-      await this.sharing.withRules(async (rules) => {
-        const reader = new FolderReader(entriesOf(root), rules);
+      await this.withReader(async (reader) => {
         const all = [...new Set([...paths, ...this.unsettled.keys(), ...(await this.scanner.take(reader))])];
         for (const path of all) seen.set(path, UNSETTLED);
         const found = await Promise.all(all.map((path) => reader.find(path).catch(unreadable)));
@@ -131,6 +131,13 @@ export class LiveDisk implements Disk {
   close(): void {
     this.isClosed = true;
     this.scanner.close();
+  }
+
+  private withReader<Result>(use: (reader: FolderReader) => Promise<Result>): Promise<Result> {
+    const ignores = (ignoring: Ignoring): string | undefined => this.ignored.reason(ignoring);
+    return this.sharing.withRules((rules) =>
+      use(new FolderReader(entriesOf(this.sharing.root), { ...rules, ignores })),
+    );
   }
 
   private checkGit(): void {
@@ -205,7 +212,7 @@ export class LiveDisk implements Disk {
     const structural = [...waits.keys()].filter((path) => isGone(path) || !this.bases.has(path));
     const lastGone = structural.filter(isGone).reduce((latest, path) => Math.max(latest, own(path)), 0);
     const together = new Set(structural);
-    this.settlesAt = undefined;
+    this.settlesAt = this.scanner.hasNewRules ? now : this.ignored.sharesAt;
     for (const [path, { foundAt }] of this.unsettled) {
       const withOthers = isGone(path) ? lastGone : Math.min(lastGone, foundAt + MAX_WAIT_MS);
       const at = Math.max(own(path), together.has(path) ? withOthers : 0);

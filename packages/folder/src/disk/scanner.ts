@@ -34,6 +34,8 @@ export class Scanner {
   readonly dirty = new Set(['']);
   /** The folders that are not entered, each with its slash. It is the same array until one comes or goes. */
   leftOut: string[] = [];
+  /** Whether the last `take` left a folder dirty because its ignore file had changed. */
+  hasNewRules = false;
   /** Every file that was last found, shared or not, and each entered folder with its slash. */
   private readonly known = new Map<string, Entry>();
   private readonly renamed = new Set<string>();
@@ -159,15 +161,19 @@ export class Scanner {
     const dirty = [...this.dirty];
     const folders = new Set<string>();
     const files = new Set<string>();
+    const ruled: string[] = [];
     for (const path of dirty) {
       const { folder, name } = splitPath(path);
       const isFolder = path === '' || this.isFolder(path);
       if (isFolder || this.known.has(`${path}/`)) folders.add(path && `${path}/`);
       if (!isFolder || (path !== '' && this.known.has(path))) files.add(path);
       if (name === '.gitignore' && this.signature(join(this.root, path)) !== this.known.get(path)?.signature)
-        folders.add(folder);
+        ruled.push(folder.slice(0, -1));
     }
     this.dirty.clear();
+    // Listing all that an ignore file governs takes long, so the file itself goes first.
+    for (const folder of ruled) this.dirty.add(folder);
+    this.hasNewRules = ruled.length > 0;
     try {
       for (const folder of folders) for (const path of await this.walk(reader, folder)) files.add(path);
     } catch (error) {

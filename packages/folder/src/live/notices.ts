@@ -58,6 +58,10 @@ export function replacedNotice(paths: string[], originals: string | undefined): 
   return { kind: 'replaced', message, paths };
 }
 
+export function skipNotice(sentence: string, paths: string[]): FolderNotice {
+  return { kind: 'skipped', message: `${sentence}: ${named(paths)}`, paths };
+}
+
 /** Gathers what is left out, and names each path once for each reason. */
 export class Skips {
   private readonly told = new Map<string, string>();
@@ -79,6 +83,6 @@ export class Skips {
   take(): FolderNotice[] {
     const fresh = [...this.fresh];
     this.fresh.clear();
-    return fresh.map(([sentence, paths]) => ({ kind: 'skipped', message: `${sentence}: ${named(paths)}`, paths }));
+    return fresh.map(([sentence, paths]) => skipNotice(sentence, paths));
   }
 }

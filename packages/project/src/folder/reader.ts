@@ -5,6 +5,15 @@ import type { FolderEntry, OpenedFile, Repository, Skipped } from './entries.ts'
 import { type IgnoreFile, IgnoreRules } from './ignore-rules.ts';
 import { isSource, isVendored, isVersionControl, outputReason, untrackedReason } from './names.ts';
 
+/** What the ignore rules say of a path. */
+export interface Ignoring {
+  path: string;
+  reason: string | undefined;
+  /** False for a path at which nothing is, and for a folder that is entered for the sake of tracked files. */
+  isThere: boolean;
+  isInRepository: boolean;
+}
+
 export interface ReaderOptions {
   /** Patterns as in a .gitignore. They outrank every other rule. */
   exclude?: readonly string[];
@@ -17,6 +26,8 @@ export interface ReaderOptions {
   repositoryAt?(folder: string): Promise<Repository | undefined>;
   /** Paths that count as tracked, whatever Git says. A folder counts if it holds one. */
   admits?(path: string): boolean;
+  /** Has the last word on why a path is ignored. */
+  ignores?(ignoring: Ignoring): string | undefined;
 }
 
 export interface Listing {
@@ -124,13 +135,18 @@ export class FolderReader {
     if (problem) return problem;
     if (this.excluded.ignoredBy(kind === 'folder' ? `${path}/` : path)) return '--exclude matches it';
     if (this.tracks(scope, path)) return undefined;
-    const ignored = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
+    const byRules = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
+    const ignored = this.lastWord(scope, path, byRules, !isMissing);
     if (ignored) return ignored;
     return isMissing ? undefined : untrackedReason(path, kind, !!scope.repository);
   }
 
   private ignored(scope: Scope, path: string, kind: 'file' | 'folder'): string | undefined {
     return scope.leftOut ?? matches(scope.rules.ignoredBy(kind === 'folder' ? `${path}/` : path));
+  }
+
+  private lastWord({ repository }: Scope, path: string, reason: string | undefined, isThere: boolean) {
+    return this.options.ignores?.({ path, reason, isThere, isInRepository: !!repository }) ?? reason;
   }
 
   private scope(folder: string): Promise<Scope | string> {
@@ -160,7 +176,7 @@ export class FolderReader {
     const output = outputReason(name, inside, [...outer.entries.values()]);
     if (output && !this.tracks(outer, path)) return output;
     const own = inside.some(({ name }) => name === '.git') ? await this.options.repositoryAt?.(folder) : undefined;
-    const leftOut = output ?? this.ignored(outer, path, 'folder');
+    const leftOut = output ?? this.lastWord(outer, path, this.ignored(outer, path, 'folder'), false);
     return scopeOf(folder, inside, { rules: outer.rules, repository: own ?? outer.repository, leftOut });
   }
 }

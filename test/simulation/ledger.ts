@@ -1,5 +1,6 @@
 import { Project, type ProjectView } from '@crabrix/project';
-import { type Bytes, DEFAULT_LIMITS, DocumentPackets, keysOf, type Link } from '@crabrix/protocol';
+import { updateDecoder } from '@crabrix/project/yjs';
+import { type Bytes, DEFAULT_LIMITS, DocumentPackets, keysOf, type Link, Sealer } from '@crabrix/protocol';
 import type { MemoryStore } from '@crabrix/relay';
 import * as Y from 'yjs';
 import { textOf } from './world.ts';
@@ -31,12 +32,14 @@ export class Ledger {
     snapshots: 0,
     restores: -1,
     racingSeeds: 0,
+    enclosures: 0,
     missingBlobs: 0,
   };
   /** Whether any store has been told to end the room. */
   ended = false;
   private current: MemoryStore | undefined;
   private packets: Promise<DocumentPackets>;
+  private blobs!: Sealer;
   private open!: (packets: DocumentPackets) => void;
   private reading: Promise<void> = Promise.resolve();
 
@@ -50,6 +53,7 @@ export class Ledger {
     const keys = await keysOf(link);
     const packets = await DocumentPackets.for(link.roomId, keys);
     await packets.trust(keys.editor!.signer.publicKey);
+    this.blobs = await Sealer.for('blob', link.roomId, keys.contentKey);
     this.open(packets);
   }
 
@@ -92,7 +96,8 @@ export class Ledger {
       read(async (packets) => {
         const [entry] = await packets.openUpdates([packet]);
         const before = text;
-        Y.applyUpdate(doc, entry!.update);
+        const omitted = entry!.enclosure && (await this.enclosedText(entry!.enclosure));
+        Y.applyUpdateV2(doc, entry!.update, undefined, updateDecoder(omitted));
         if (doc.store.pendingStructs || doc.store.pendingDs) this.broken('An update came before one that it needs.');
         changed();
         if (entry!.commit) this.landed(before, text);
@@ -115,6 +120,12 @@ export class Ledger {
   /** The running store no longer has the room. */
   forget() {
     [this.current, this.text] = [undefined, undefined];
+  }
+
+  private async enclosedText(packets: Bytes[]) {
+    this.counts.enclosures++;
+    const pieces = await Promise.all(packets.map((packet) => this.blobs.open(packet)));
+    return Buffer.concat(pieces as Bytes[]).toString();
   }
 
   private note(text: string) {

@@ -5,7 +5,7 @@ import { Actor, type Fact } from './actor.ts';
 import { Dice } from './dice.ts';
 import { Ledger } from './ledger.ts';
 import { type Crypto, distant, useCrypto } from './stand-ins.ts';
-import { linksOf, World } from './world.ts';
+import { FILES, LARGE_FILE, linksOf, World } from './world.ts';
 
 const FIRST_MARK = 0x4e00;
 /** The relay's clock may step this far when it restarts. */
@@ -34,6 +34,7 @@ export class Run {
   readonly mayOutgrow: boolean;
   /** The blobs of files whose purge was acknowledged. */
   readonly purged: { by: Actor; blob: FileBlob }[] = [];
+  private readonly hasLargeFile: boolean;
   links!: Record<Link['mode'], Link>;
   /** The chance that a socket is cut at a frame. */
   cutChance = 0;
@@ -62,6 +63,7 @@ export class Run {
       createToken: dice.chance(0.2) ? 'token' : undefined,
       wrapStore: (store) => (slowStore ? distant(this.ledger.watch(store), this.pause) : this.ledger.watch(store)),
     });
+    this.hasLargeFile = maxRoomBytes > 1_000_000 && dice.chance(0.5);
   }
 
   private readonly pause = () => this.world.time.sleep(this.world.dice.pick([0, 0, 1, 15]));
@@ -72,7 +74,8 @@ export class Run {
     const pause = dice.chance(0.25) ? this.pause : undefined;
     const creator = this.newActor('edit');
     useCrypto(crypto, pause);
-    const { room } = await time.finish(creator.machine.create({ lifetimeMinutes: dice.chance(0.1) ? 1 : 60 }));
+    const project = { name: 'Demo', files: this.hasLargeFile ? { ...FILES, 'util.rs': LARGE_FILE } : FILES };
+    const { room } = await time.finish(creator.machine.create({ project, lifetimeMinutes: dice.chance(0.1) ? 1 : 60 }));
     creator.entered(room);
     this.links = linksOf(room);
     useCrypto(crypto);

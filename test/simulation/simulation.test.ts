@@ -35,6 +35,7 @@ test('under every fault, no acknowledged edit is lost, no commit lands twice and
     'snapshots',
     'restores',
     'racingSeeds',
+    'enclosures',
     'landed',
     'refused',
     'unknown',

@@ -1,5 +1,6 @@
 import { FileBlob, type FileView } from '@crabrix/project';
 import {
+  BLOB_PIECE_BYTES,
   type Bytes,
   type ClientFrame,
   clientFrame,
@@ -166,6 +167,9 @@ export function noteBlob(data: Bytes) {
 }
 
 noteBlob(new TextEncoder().encode('|'));
+
+/** Just large enough for its first commit to enclose its blob. */
+export const LARGE_FILE = { data: noteBlob(new TextEncoder().encode(`|${'.'.repeat(BLOB_PIECE_BYTES)}`)) };
 
 /** All the project's text, whether or not its holder has fetched it. */
 export function textOf({ files }: { files: readonly FileView[] }) {

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { crabrix, readTree } from '../support/commands.ts';
 import { scratchFolder } from '../support/processes.ts';
@@ -89,12 +89,12 @@ test('an answer counts only for a diff that was shown', async () => {
   expect(await textIn(guest, 'build.rs')).toBeUndefined();
 });
 
-test('end asks again while work is only in the room', async () => {
-  const { pair, guest } = await pairing('--no-run');
-  await put(guest, { 'build.rs': 'fn main() {}\n' });
+test.for(['build.rs', 'left/out.rs'])('end asks again while work is only in the room: %s', async (path) => {
+  const { pair, guest } = await pairing('--no-run', '--exclude=/left');
+  await put(guest, { [path]: 'fn main() {}\n' });
   pair.types('end');
   await pair.hears('Not ended');
-  expect(await textIn(guest, 'build.rs')).toBe('fn main() {}\n');
+  expect(await textIn(guest, path)).toBe('fn main() {}\n');
   pair.types('end anyway');
   await expect.poll(() => guest.status().catch(({ code }) => code)).toBe('ROOM_EXPIRED');
 });
@@ -125,8 +125,11 @@ test('with no input, pair keeps running, holds what is held and denies requests'
   expect(await guest.requestRuntime(fingerprint, ['run'], { waitMs: 20_000 })).toMatchObject({ state: 'denied' });
   await pair.hears('Held build.rs');
   expect([folder.has('a.md'), folder.has('build.rs')]).toEqual([true, false]);
-  rmSync(folder.path, { recursive: true });
-  expect([await pair.exit, await textIn(guest, FILE)]).toEqual([2, LIB]);
+  await put(guest, { [FILE]: '// theirs\n' });
+  await pair.hears(`Received ${FILE}`);
+  renameSync(folder.path, `${scratchFolder()}/away`);
+  expect([await pair.exit, await textIn(guest, FILE)]).toEqual([2, '// theirs\n']);
+  expect(pair.output.stderr.match(/The originals|has gone/g)).toEqual(['The originals', 'has gone']);
 });
 
 test('join answers once the folder is in step, resumes after a crash, and leaves the folder when the room ends', async () => {
@@ -151,11 +154,13 @@ test('join answers once the folder is in step, resumes after a crash, and leaves
 
 test('join lists how a folder differs and asks whose files count', async () => {
   const { env, room } = await pairing('--no-run');
-  const other = folderWith({ ...CRATE, [FILE]: '// mine\n', 'mine.md': 'mine\n' });
+  const own = { 'Cargo.toml': `${MANIFEST}# mine\n`, 'mine.md': 'mine\n' };
+  const other = folderWith({ ...own, [FILE]: '// mine\n' });
   const join = startCommand(['join', room.link, other.path, '--no-run'], env);
   await join.hears(`${FILE}: it differs from the room.`);
   await join.hears('Whose files count?');
   join.types('room');
   await join.hears("the room's files count");
-  expect(readTree(other.path)).toEqual({ ...CRATE, 'mine.md': 'mine\n' });
+  expect(readTree(other.path)).toEqual({ ...CRATE, ...own });
+  await expect.poll(() => join.output.stderr).toContain('Held Cargo.toml: it is a manifest.');
 });

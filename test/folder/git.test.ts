@@ -158,3 +158,61 @@ test("a guest's new file is kept when git clean removes it, also after its owner
   await host.syncFolder();
   expect(readTree((await host.status()).folder!.originals!)).toEqual({ 'new.md.~1~': 'theirs\nmine\n' });
 });
+
+test('a switch that was made while away is taken as it is', async () => {
+  const { folder, host, guest, link, offer } = await startPair(repository());
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  folder.commitAll();
+  host.close();
+  folder.git('switch', '-q', 'small');
+  // So that only the reflog tells of the switch.
+  folder.write({ 'later.md': 'later\n' });
+  folder.commitAll();
+  await folder.join(link);
+  expect([await textIn(guest, FILE), folder.git('status', '--porcelain')]).toEqual([`// small\n${LIB}`, '']);
+});
+
+test('a fresh clone in the place of a folder is asked about, and undoes nothing', async () => {
+  const [origin, clone] = [repository(), new WorkFolder()];
+  const cloneAnew = () => {
+    rmSync(clone.path, { recursive: true });
+    origin.git('clone', '-q', '.', clone.path);
+  };
+  cloneAnew();
+  const { host, guest, link, offer } = await startPair(clone);
+  const theirs = { [FILE]: `${LIB}// theirs\n`, 'new.md': 'theirs\n' };
+  await offer(theirs);
+  host.close();
+  cloneAnew();
+  const resumed = await clone.join(link);
+  expect([await filesOf(guest), (await resumed.heldFiles()).length]).toMatchObject([theirs, 2]);
+});
+
+test('a sparse checkout deletes nothing in the room, and catches up when it ends', async () => {
+  const { folder, host, guest, offer } = await startPair(repository());
+  folder.git('sparse-checkout', 'set', 'src/m0');
+  await host.syncFolder();
+  expect([folder.has('src/m1'), await filesOf(guest)]).toEqual([false, { ...CRATE, ...MODULES }]);
+  await offer({ 'src/m1/f1.rs': '// theirs\n' });
+  folder.git('sparse-checkout', 'disable');
+  await host.syncFolder();
+  expect([folder.read('src/m1/f1.rs'), await textIn(guest, 'src/m1/f1.rs')]).toEqual(['// theirs\n', '// theirs\n']);
+});
+
+test('Git is followed in a submodule too', async () => {
+  const start = folderWith(CRATE).commitAll();
+  start.git('-c', 'protocol.file.allow=always', 'submodule', '-q', 'add', repository().path, 'sub');
+  const { folder, host, guest, offer } = await startPair(start.commitAll());
+  const sub = new WorkFolder(folder.at('sub'));
+  await offer({ [`sub/${FILE}`]: `${LIB}// theirs\n` });
+  sub.git('checkout', 'origin/small', '--', FILE);
+  await host.syncFolder();
+  expect([await textIn(guest, `sub/${FILE}`), folder.told('stale')]).toEqual([`// small\n${LIB}`, []]);
+
+  sub.commitAll().git('switch', '-qc', 'other', 'HEAD~');
+  sub.write({ [FILE]: `// other\n${LIB}` });
+  sub.commitAll();
+  expect(() => sub.git('rebase', 'main')).toThrow();
+  expect((await failure(host.syncFolder())).message).toContain('a rebase is under way in "sub/"');
+  expect(await textIn(guest, `sub/${FILE}`)).not.toContain('<<<<');
+});

@@ -79,12 +79,17 @@ const step = fc.oneof(
 type Step = typeof step extends fc.Arbitrary<infer Value> ? Value : never;
 
 /** A guard that hears of the disk only what it is told. */
-async function guardOf(root: string) {
-  const disk = new LiveDisk(new Sharing(root, {}), new Map(), DEFAULT_LIMITS, () => {});
+async function guardOf(root: string, reached = new Set<string>()) {
+  const disk = new LiveDisk(
+    new Sharing(root, {}),
+    { bases: new Map(), ignored: new Set(), hasBasesIn: () => false },
+    DEFAULT_LIMITS,
+    () => {},
+  );
   disk.scanner.close();
   const tree = await LiveTree.open(root, disk.scanner, DEFAULT_LIMITS);
   await disk.look([]);
-  return { disk, tree, guard: new Guard(tree) };
+  return { disk, tree, reached, guard: new Guard(tree, reached) };
 }
 
 /** Gives the paths that came, went or were replaced. A file that is written in place is not among them. */
@@ -115,7 +120,7 @@ function inRoom(room: Replica, step: Step): void {
 }
 
 test.for(['long after each change', 'in the tick of each change'])(
-  'a guard that has followed any changes judges as a new one does, %s',
+  'a guard that has followed any changes judges as a resumed one does, %s',
   async (when) => {
     vi.stubEnv('HOME', scratchFolder());
     onTestFinished(() => void vi.unstubAllEnvs());
@@ -127,7 +132,7 @@ test.for(['long after each change', 'in the tick of each change'])(
       const root = realpathSync(scratchFolder());
       writeTree(root, START);
       const room = Replica.of(START);
-      const { disk, tree, guard } = await guardOf(root);
+      const { disk, tree, reached, guard } = await guardOf(root);
       guard.judge(room.view());
       for (const step of steps) {
         if (isLate) awaitNextTick();
@@ -138,7 +143,7 @@ test.for(['long after each change', 'in the tick of each change'])(
         for (const path of renamed) disk.scanner.suspect([path.split('/')[0]!, path]);
         if (renamed.length > 0) await disk.look([]);
         if (renamed.some((path) => /^(private|\.claude)/.test(path))) await tree.rescan(() => undefined);
-        const fresh = PATHS.map((await guardOf(root)).guard.judge(room.view()));
+        const fresh = PATHS.map((await guardOf(root, new Set(reached))).guard.judge(room.view()));
         expect(PATHS.map(guard.judge(room.view()))).toEqual(fresh);
         verdicts.add(JSON.stringify(fresh.map((danger) => danger?.reason)));
       }

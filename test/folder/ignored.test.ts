@@ -1,12 +1,18 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import type { Crabrix } from '@crabrix/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { CRATE, folderWith, LIB, startPair, textIn, WorkFolder } from './pairs.ts';
+import { CRATE, folderWith, LIB, put, startPair, textIn, WorkFolder } from './pairs.ts';
 
 const RULES = 'private*\n/notes\n';
 const SECRETS = { 'private.md': 'SECRET\n', 'src/private.rs': '// SECRET\n', 'notes/deep/a.md': 'SECRET\n' };
 
 const allOf = async (client: Crabrix) => JSON.stringify(await client.snapshot({ includeRecoveryText: true }));
+
+/** So that a save counts as unfinished however slow the machine. */
+function stopClock() {
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 });
+  onTestFinished(() => void vi.useRealTimers());
+}
 
 test.for([
   ['.gitignore', 'emptied'],
@@ -62,8 +68,7 @@ test('a branch that tracks one file of an ignored folder does not share the othe
 
 test('without Git, an ignored file stays out while its rule is saved, and is shared once the rule stays away', async () => {
   const { folder, host, guest } = await startPair({ ...CRATE, '.gitignore': RULES, ...SECRETS });
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 });
-  onTestFinished(() => void vi.useRealTimers());
+  stopClock();
   folder.write({ '.gitignore': '' });
   for (const text of [`// one\n${LIB}`, `// one, two\n${LIB}`]) {
     folder.write({ 'src/lib.rs': text });
@@ -77,4 +82,39 @@ test('without Git, an ignored file stays out while its rule is saved, and is sha
   folder.write({ '.gitignore': 'other.md\n*.log\n' });
   await host.syncFolder();
   expect((await guest.snapshot()).document.files).toMatchObject(SECRETS);
+});
+
+test('while .gitignore is empty, neither side makes a file that it ignored on the other', async () => {
+  const { folder, guest } = await startPair(folderWith({ ...CRATE, '.gitignore': RULES }).commitAll());
+  stopClock();
+  folder.write({ '.gitignore': '', 'private.md': 'SECRET\n', 'open.md': 'open\n' });
+  await put(guest, { 'src/private.rs': '', 'src/open.rs': '' });
+  vi.setSystemTime(statSync(folder.at('open.md')).ctimeMs + 1000);
+  await expect.poll(async () => [await textIn(guest, 'open.md'), folder.has('src/open.rs')]).toEqual(['open\n', true]);
+  expect([await textIn(guest, 'private.md'), folder.has('src/private.rs')]).toEqual([undefined, false]);
+});
+
+test('what was ignored stays out after resuming', async () => {
+  const start = folderWith(CRATE).commitAll();
+  start.write({ '.git/info/exclude': RULES, ...SECRETS });
+  const { folder, host, guest, link } = await startPair(start);
+  host.close();
+  folder.write({ '.git/info/exclude': '' });
+  await folder.join(link);
+  expect(await allOf(guest)).not.toContain('SECRET');
+});
+
+test('a shared file that was ignored for a while syncs again, unless it changed meanwhile', async () => {
+  const start = folderWith({ ...CRATE, '.gitignore': '# none\n' }).commitAll();
+  const { folder, host, guest, offer, save } = await startPair(start);
+  await offer({ 'plans/same.md': 'one\n', 'plans/changed.md': 'one\n' });
+  await save({ '.gitignore': '/plans\n' });
+  await save({ 'plans/changed.md': 'one\nSECRET\n', 'plans/new.md': 'SECRET\n' });
+  await offer({ 'plans/same.md': 'two\n' });
+  expect(folder.read('plans/same.md')).toBe('one\n');
+  await save({ '.gitignore': '*.log\n\n\n' });
+  await offer({ 'plans/later.md': 'later\n' });
+  await host.syncFolder();
+  expect([folder.read('plans/same.md'), folder.read('plans/later.md')]).toEqual(['two\n', 'later\n']);
+  expect(await allOf(guest)).not.toContain('SECRET');
 });

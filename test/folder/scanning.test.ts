@@ -17,7 +17,12 @@ async function startDisk(files: Record<string, string>) {
   writeTree(root, files);
   const version = (text: string) => baseOf({ data: Buffer.from(text), executable: false }, 'id');
   const bases = new Map<string, Base>(Object.entries(files).map(([path, text]) => [path, version(text)]));
-  const disk = new LiveDisk(new Sharing(root, {}), bases, DEFAULT_LIMITS, () => {});
+  const disk = new LiveDisk(
+    new Sharing(root, {}),
+    { bases, ignored: new Set(), hasBasesIn: () => false },
+    DEFAULT_LIMITS,
+    () => {},
+  );
   onTestFinished(() => disk.close());
   await disk.look([]);
   const receive = (path: string, text: string | undefined) => {

@@ -369,6 +369,12 @@ test.for(['room', 'folder'] as const)(
       shared,
       { ...shared, 'mine.md': 'm\n' },
     ]);
+    const { originals } = (await joiner.status()).folder!;
+    expect(readTree(originals!)).toEqual({ [`${FILE}.~1~`]: side === 'room' ? '// mine\n' : LIB });
+    if (side === 'folder')
+      await expect
+        .poll(async () => (await guest.status()).events.at(-1)?.text)
+        .toContain(`replaced the room's in ${FILE}`);
   },
 );
 
@@ -455,7 +461,9 @@ test('a view link lets a folder follow the room, and keeps its saves', async () 
     'mine\n',
     'a\n',
   ]);
-  expect(follower.told('skipped')).toEqual(['Not sent, since this is a view link: a.md']);
+  expect(follower.told('skipped')).toEqual([
+    expect.stringMatching(/^Not sent, since this is a view link.* undo your change: a.md$/),
+  ]);
 });
 
 test('a name in either Unicode form is one file', async () => {

@@ -85,7 +85,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     this.path = root;
     this.acceptsAll = acceptAll;
     this.isFirstCopy = isEmptyFolder(root);
-    const state = { ...choices, root, inode: statOf(root)?.ino ?? 0, expiresAt: room.link.expiresAt };
+    const stats = statOf(root);
+    const state = { ...choices, root, identity: `${stats?.ino} ${stats?.birthtimeMs}`, expiresAt: room.link.expiresAt };
     let hasFailed = false;
     this.store = new Store(home, String(room.link.roomId), state, !this.isFirstCopy, (error) => {
       if (!hasFailed)
@@ -95,7 +96,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     const admits = (path: string): boolean =>
       this.store.admits(path) || (this.isFirstCopy && !!room.view().paths.clash(path));
     const sharing = new Sharing(root, { ...this.store.choices, admits, home });
-    this.disk = new LiveDisk(sharing, this.store.bases, room.limits, () => this.passes.within(SAVE_MS));
+    this.disk = new LiveDisk(sharing, this.store, room.limits, () => this.passes.within(SAVE_MS));
     this.synchronizer = new Synchronizer({
       disk: this.disk,
       remote: room,
@@ -135,7 +136,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
           'What was stored for resuming is damaged or gone, so files that differ wait for your choice.',
         );
       this.tree = await LiveTree.open(this.path, disk.scanner, room.limits);
-      if (!this.acceptsAll) this.guard = new Guard(this.tree);
+      if (!this.acceptsAll) this.guard = new Guard(this.tree, store.reached);
     });
     await this.sync().catch((error) => {
       if (!(error.cause instanceof GitIsBusy)) throw error;
@@ -176,6 +177,11 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
   /** Changes that could not be sent or written. */
   get stuck(): string[] {
     return this.synchronizer.stuck;
+  }
+
+  /** Those, and the room's changes that the folder's rules keep off the disk. */
+  get outOfStep(): string[] {
+    return [...new Set([...this.stuck, ...this.synchronizer.barred.keys()])];
   }
 
   /** A sentence on the room's changes since the last call that the folder's rules keep off the disk, if there are any. */
@@ -224,8 +230,13 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
 
   /** Says whose version counts, of all the files that differed on joining. */
   async settle(side: 'room' | 'folder'): Promise<void> {
-    await this.turn(async () => this.synchronizer.settle(side));
+    const replaced = await this.turn(async () => this.synchronizer.settle(side));
     await this.sync();
+    const sent = replaced.filter((path) => !this.stuck.includes(path));
+    if (sent.length > 0)
+      this.room
+        .say(`My folder's version replaced the room's in ${named(sent)}. I have a copy of what was there.`)
+        .catch(() => {});
   }
 
   /** Takes a doubtful save the other way, and gives its path. */
@@ -261,14 +272,12 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     this.rescans.within(Math.max(RESCAN_MS.least, (disk.scanner.size + (tree?.size ?? 0)) * RESCAN_MS.perFile));
     return this.chore(async (pause) => {
       // What Git tracks may have changed, and with it what is shared.
-      await disk.confirm(pause, await this.turn(() => disk.followGit()));
+      await disk.confirm(pause, await this.turn(() => disk.hasGitActed()));
       await disk.scanner.rescan(pause);
       await tree?.rescan(pause);
       await this.turn(async () => {
         this.synchronizer.retry();
         this.store.compact();
-        const paths = disk.ignored.takeKept().filter((path) => !this.store.bases.has(path));
-        if (paths.length > 0) this.emit('notice', skipNotice(`Not sent, since ${UNTIL_ADDED}`, paths));
       });
       this.warmUps.within(TYPING_MS);
     });
@@ -314,6 +323,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
         throw this.interrupted(error);
       } finally {
         if (this.disk.scanner.hasUnconfirmed) this.confirmations.within(TICK_MS.fine + 5);
+        const kept = this.disk.ignored.takeKept();
+        if (kept.length > 0) this.emit('notice', skipNotice(`Not sent, since ${UNTIL_ADDED}`, kept));
         this.announce();
       }
     });

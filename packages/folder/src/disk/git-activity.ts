@@ -1,20 +1,28 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { signatureOf, statOf } from '../read/files.ts';
+import { readSettings, signatureOf, statOf } from '../read/files.ts';
 
 /** A command such as `git stash` takes the lock several times, with gaps shorter than this. */
 const QUIET_MS = 150;
 const MAX_COMMAND_MS = 2000;
 /** Git writes one of these just after it has changed the work tree. */
 const TRACES = ['logs/HEAD', 'ORIG_HEAD', 'AUTO_MERGE'];
+/** The second of each entry in a reflog whose command writes the work tree. */
+const WRITING_ENTRY = /(?<=> )\d+(?= [+-]\d{4}\t(checkout|reset|merge|pull|rebase|cherry-pick|revert|am)\b)/g;
+
+/** The index is the lock file renamed, so it was born when Git began to write. */
+const beginningOf = (index: Stats): number => index.birthtimeMs || index.mtimeMs - MAX_COMMAND_MS;
 
 /** What Git is doing, as its own folder shows. It only reads. */
 export class GitActivity {
   private index: string | undefined;
   private actedOn: string | undefined;
   private rebasingSince: number | undefined;
+  private readonly followedFrom = Date.now();
+  /** From when to when Git may have written files before that. */
+  private earlier: [number, number][] | undefined;
 
-  constructor(private readonly directory: string) {
+  constructor(readonly directory: string) {
     this.index = signatureOf(this.stat('index'));
     this.actedOn = this.index;
   }
@@ -45,11 +53,22 @@ export class GitActivity {
     const [was, rebasingSince] = [this.index, this.rebasingSince];
     [this.index, this.rebasingSince] = [signatureOf(stats), undefined];
     if (!stats || (was === this.index && !rebasingSince)) return undefined;
-    // The index is the lock file renamed, so it was born when Git began to write.
-    const began = rebasingSince ?? (stats.birthtimeMs || stats.mtimeMs - MAX_COMMAND_MS);
+    const began = rebasingSince ?? beginningOf(stats);
     const traces = TRACES.flatMap((name) => this.stat(name)?.mtimeMs ?? []);
     return (at) =>
       (began <= at && at <= stats.mtimeMs) || traces.some((trace) => at <= trace && trace - at < MAX_COMMAND_MS);
+  }
+
+  /** Whether Git wrote a file before it was followed, as in a switch between a crash and the next `join`. */
+  wroteEarlier({ ctimeMs, mtimeMs }: Stats): boolean {
+    if (ctimeMs > this.followedFrom) return false;
+    if (!this.earlier) {
+      const seconds = readSettings(join(this.directory, 'logs/HEAD')).match(WRITING_ENTRY) ?? [];
+      this.earlier = seconds.map((second) => [1000 * +second - MAX_COMMAND_MS, 1000 * (+second + 1)]);
+      const index = this.stat('index');
+      if (index) this.earlier.push([beginningOf(index), index.mtimeMs]);
+    }
+    return this.earlier.some(([from, to]) => from <= mtimeMs && mtimeMs <= to);
   }
 
   private stat(name: string): Stats | undefined {

@@ -1,5 +1,6 @@
 import { readdirSync, type Stats } from 'node:fs';
-import { contentReason, FolderReader, type Ignoring, maxNames, sizeReason } from '@crabrix/project/folder';
+import { join } from 'node:path';
+import { contentReason, type Earlier, FolderReader, maxNames, sizeReason } from '@crabrix/project/folder';
 import { CrabrixError, type Limits } from '@crabrix/protocol';
 import type { Disk } from '../live/ports.ts';
 import { type DiskEntry, entriesOf } from '../read/entries.ts';
@@ -7,16 +8,17 @@ import { holdsBytes, isExecutable, readPlain, signatureOf, statOf, systemReason 
 import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Base, Seen } from '../reconcile/state.ts';
-import { GitActivity } from './git-activity.ts';
 import { IgnoredPaths } from './ignored-paths.ts';
+import { LingeringRules } from './lingering-rules.ts';
 import type { Pause } from './pace.ts';
+import { type ByGit, Repositories } from './repositories.ts';
 import { Scanner } from './scanner.ts';
 import { MAX_WAIT_MS, WAIT_MS, waitFor } from './settling.ts';
+import type { Store } from './store.ts';
 import { applyChange } from './writer.ts';
 
 const UNSETTLED: Seen = { state: 'unsettled' };
-const EXPECTED =
-  /matches it$|a moment ago|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
+const EXPECTED = /matches it$|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
 
 /** Thrown by a look while Git is at work. Its message is a clause. */
 export class GitIsBusy extends Error {}
@@ -40,11 +42,14 @@ export function isEmptyFolder(root: string): boolean {
 /** A real folder, as the synchronizer sees it: only what is shared, and only once it has stopped changing. */
 export class LiveDisk implements Disk {
   readonly scanner: Scanner;
-  readonly ignored = new IgnoredPaths();
+  readonly ignored: IgnoredPaths;
   /** When the paths that are unsettled deserve another look. */
   settlesAt: number | undefined;
   private readonly inode: number | undefined;
-  private git: GitActivity | undefined;
+  private readonly bases: ReadonlyMap<string, Base>;
+  private readonly git: Repositories;
+  private readonly rules = new LingeringRules();
+  private readonly earlier: Earlier;
   /** The signature of each change that Git made. Git tells of it only once, and sending it may take several looks. */
   private readonly writtenByGit = new Map<string, string | undefined>();
   private isClosed = false;
@@ -53,7 +58,7 @@ export class LiveDisk implements Disk {
 
   constructor(
     private readonly sharing: Sharing,
-    private readonly bases: ReadonlyMap<string, Base>,
+    store: Pick<Store, 'hasBasesIn'> & { bases: ReadonlyMap<string, Base>; ignored: Set<string> },
     private readonly limits: Limits,
     changed: () => void,
   ) {
@@ -62,6 +67,14 @@ export class LiveDisk implements Disk {
       holdsBase: (path, location, stats) => this.holdsBase(path, location, stats),
     });
     this.inode = statOf(sharing.root)?.ino;
+    this.bases = store.bases;
+    this.git = new Repositories(sharing);
+    this.ignored = new IgnoredPaths(store.ignored, (path) => this.holdsBase(path, join(sharing.root, path)));
+    this.earlier = {
+      rules: (folder, written) => this.rules.inForce(folder, written),
+      ignores: (ignoring) => this.ignored.reason(ignoring),
+      hasSharedIn: (folder) => store.hasBasesIn(folder),
+    };
   }
 
   /** The paths that are shared now. */
@@ -70,11 +83,10 @@ export class LiveDisk implements Disk {
     return files.map(({ path }) => path);
   }
 
-  /** Call it before the first look. It gives whether Git may track other files than at the last call. */
-  async followGit(): Promise<boolean> {
-    const checkout = await this.sharing.checkout();
-    if (checkout) this.git ??= new GitActivity(checkout.gitDirectory);
-    return !!this.git?.hasActed();
+  /** Whether Git may track other files than at the last call. */
+  async hasGitActed(): Promise<boolean> {
+    await this.sharing.checkout();
+    return this.git.hasActed();
   }
 
   /** Checks what has been written since the last call. With `surveysAll`, it finds anew what is shared. */
@@ -91,9 +103,9 @@ export class LiveDisk implements Disk {
     const { root } = this.sharing;
     if (statOf(root)?.ino !== this.inode) throw new FolderVanished(root);
     this.checkGit();
-    const byGit = this.git?.finished();
+    const byGit = this.git.finished();
     if (byGit) this.scanner.rescanAtOnce();
-    for (const path of this.ignored.takeShared()) this.scanner.dirty.add(path);
+    for (const folder of this.rules.takeEnded()) this.scanner.dirty.add(folder.slice(0, -1));
     const seen = new Map<string, Seen>();
     const waits = new Map<string, number>();
     try {
@@ -134,21 +146,20 @@ export class LiveDisk implements Disk {
   }
 
   private withReader<Result>(use: (reader: FolderReader) => Promise<Result>): Promise<Result> {
-    const ignores = (ignoring: Ignoring): string | undefined => this.ignored.reason(ignoring);
-    return this.sharing.withRules((rules) =>
-      use(new FolderReader(entriesOf(this.sharing.root), { ...rules, ignores })),
-    );
+    const { sharing, earlier } = this;
+    return sharing.withRules((rules) => use(new FolderReader(entriesOf(sharing.root), { ...rules, earlier })));
   }
 
   private checkGit(): void {
-    const reason = this.git?.busy(Date.now());
+    const reason = this.git.busy(Date.now());
     if (reason) throw new GitIsBusy(reason);
   }
 
-  private holdsBase(path: string, location: string, stats: Stats): boolean {
+  private holdsBase(path: string, location: string, known?: Stats): boolean {
     const base = this.bases.get(path);
     try {
-      return !!base && base.executable === executableOf(stats, base) && holdsBytes(location, base.data);
+      const stats = base && (known ?? statOf(location));
+      return !!stats && base.executable === executableOf(stats, base) && holdsBytes(location, base.data);
     } catch {
       // A look will meet the same error, and report it.
       return false;
@@ -160,7 +171,7 @@ export class LiveDisk implements Disk {
     path: string,
     found: DiskEntry | string | undefined,
     waits: Map<string, number>,
-    byGit: ((modifiedAt: number) => boolean) | undefined,
+    byGit: ByGit | undefined,
   ): Seen {
     const unshared = (reason: string, location?: string): Seen => {
       this.scanner.saw(path, false, location);
@@ -179,7 +190,7 @@ export class LiveDisk implements Disk {
       const stats = location === undefined ? undefined : statOf(location);
       if (location === undefined || !stats) {
         this.scanner.saw(path, true, '');
-        if (base) wait(byGit ? 0 : WAIT_MS.gone);
+        if (base) wait(byGit?.(path) ? 0 : WAIT_MS.gone);
         return { state: 'absent' };
       }
       const tooLarge = sizeReason(stats.size, this.limits);
@@ -189,7 +200,10 @@ export class LiveDisk implements Disk {
       const secret = isChanged && contentReason(path, data);
       if (secret) return unshared(secret, location);
       this.scanner.saw(path, true, location, stats);
-      const isGits = !!byGit?.(stats.mtimeMs) || this.writtenByGit.get(path) === signatureOf(stats);
+      const isGits =
+        !!byGit?.(path, stats.mtimeMs) ||
+        this.writtenByGit.get(path) === signatureOf(stats) ||
+        (isChanged && !!base && this.git.wroteEarlier(path, stats));
       if (isGits && isChanged) this.writtenByGit.set(path, signatureOf(stats));
       else this.writtenByGit.delete(path);
       const latest = statOf(location);
@@ -212,7 +226,7 @@ export class LiveDisk implements Disk {
     const structural = [...waits.keys()].filter((path) => isGone(path) || !this.bases.has(path));
     const lastGone = structural.filter(isGone).reduce((latest, path) => Math.max(latest, own(path)), 0);
     const together = new Set(structural);
-    this.settlesAt = this.scanner.hasNewRules ? now : this.ignored.sharesAt;
+    this.settlesAt = this.scanner.hasNewRules ? now : this.rules.endsAt;
     for (const [path, { foundAt }] of this.unsettled) {
       const withOthers = isGone(path) ? lastGone : Math.min(lastGone, foundAt + MAX_WAIT_MS);
       const at = Math.max(own(path), together.has(path) ? withOthers : 0);

@@ -18,7 +18,7 @@ function startStore() {
   onTestFinished(() => rmSync(home, { recursive: true }));
   const folders = join(home, 'folders');
   mkdirSync(folders);
-  const state = { root: '/project', inode: 1, expiresAt: Date.now() + 3_600_000 };
+  const state = { root: '/project', identity: '1 1', expiresAt: Date.now() + 3_600_000 };
   const failures: unknown[] = [];
   const open = () => {
     const opened = new Store(home, 'room', state, true, (error) => failures.push(error));

@@ -9,6 +9,7 @@ import type { Base, BaseChanges } from '../reconcile/state.ts';
 import { baseFrom, copiedBytes, type Delta, deltaOf } from './deltas.ts';
 import { Journal } from './journal.ts';
 import { Originals } from './originals.ts';
+import { StoredSet } from './stored-set.ts';
 
 const VERSION = 4;
 /** On resuming, reading a byte of the journal takes about as long as copying this many from an earlier base. */
@@ -18,8 +19,8 @@ const COPIES_PER_READ = 16;
 interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
   version: number;
   root: string;
-  /** A folder that was made anew has another, and nothing to do with the stored bases. */
-  inode: number;
+  /** Its inode and time of birth. A folder that was made anew has nothing to do with the stored bases. */
+  identity: string;
   expiresAt: number;
   marks: [string, 'waiting' | 'local'][];
 }
@@ -27,9 +28,11 @@ interface State extends Pick<Choices, 'exclude' | 'sourceOnly'> {
 /** A `written` base has the data of its path's intent, and `departed` sets a base aside. In the journal, bases are deltas. */
 type Entry =
   | [kind: 'base' | 'intent' | 'written' | 'departed', path: string, base?: Base]
-  | [kind: 'unconfirmed', commit: Unconfirmed | undefined];
+  | [kind: 'unconfirmed', commit: Unconfirmed | undefined]
+  | [kind: 'member', set: 'ignored' | 'reached', key: string, isIn: boolean];
 
 function mapBases(entry: Entry, convert: (base: Base, path: string) => Base): Entry {
+  if (entry[0] === 'member') return entry;
   if (entry[0] !== 'unconfirmed') return [entry[0], entry[1], entry[2] && convert(entry[2], entry[1])];
   const [kind, commit] = entry;
   const converted = (bases: BaseChanges): BaseChanges =>
@@ -105,6 +108,9 @@ export class Store implements Memory {
   readonly departed = new Map<string, Base>();
   readonly intents = new Map<string, Base>();
   readonly marks = new Map<string, 'waiting' | 'local'>();
+  /** The paths that have been ignored, and the places that tools have run by themselves. */
+  readonly ignored = new StoredSet((path, isIn) => this.append(['member', 'ignored', path, isIn]));
+  readonly reached = new StoredSet((place, isIn) => this.append(['member', 'reached', place, isIn]));
   unconfirmed: Unconfirmed | undefined;
   readonly isResumed: boolean;
   /** It would have resumed, but the journal is damaged or gone. */
@@ -117,6 +123,7 @@ export class Store implements Memory {
   private sharedBytes = 0;
   private isClosed = false;
   private admitted: Set<string> | undefined;
+  private based: Set<string> | undefined;
 
   constructor(
     home: string,
@@ -137,7 +144,7 @@ export class Store implements Memory {
     this.kept = originalsIn(this.directory);
     const stored = readState(this.directory);
     this.journal = new Journal(join(this.directory, 'bases'));
-    const isKnown = mayResume && stored?.inode === state.inode;
+    const isKnown = mayResume && stored?.identity === state.identity;
     const entries = isKnown ? this.journal.read() : [];
     this.isResumed = entries.length > 0;
     this.hasLostBases = isKnown && !this.isResumed;
@@ -157,6 +164,11 @@ export class Store implements Memory {
   admits(path: string): boolean {
     this.admitted ??= withFolders([...this.bases].filter(([, { admitted }]) => admitted).map(([path]) => path));
     return this.admitted.has(path);
+  }
+
+  hasBasesIn(folder: string): boolean {
+    this.based ??= withFolders(this.bases.keys());
+    return this.based.has(folder) && !this.bases.has(folder);
   }
 
   setBase(path: string, base: Base | undefined): void {
@@ -222,6 +234,8 @@ export class Store implements Memory {
     for (const [path, base] of this.departed) entries.push(['base', path, base], ['departed', path]);
     for (const [path, base] of this.bases) entries.push(['base', path, base]);
     for (const [path, base] of this.intents) entries.push(['intent', path, base]);
+    for (const set of ['ignored', 'reached'] as const)
+      for (const key of this[set]) entries.push(['member', set, key, true]);
     this.sharedBytes = 0;
     const whole = entries.map((entry) => mapBases(entry, (base) => deltaOf(base)));
     if (!this.isClosed) this.write(() => this.journal.rewrite(whole));
@@ -238,7 +252,11 @@ export class Store implements Memory {
   private record(entry: Entry): void {
     const stored = mapBases(entry, (base, path) => this.counted(deltaOf(base, this.bases.get(path))));
     this.apply(entry);
-    if (!this.isClosed) this.write(() => this.journal.append(stored));
+    this.append(stored);
+  }
+
+  private append(entry: Entry): void {
+    if (!this.isClosed) this.write(() => this.journal.append(entry));
   }
 
   private counted(delta: Delta): Delta {
@@ -247,6 +265,10 @@ export class Store implements Memory {
   }
 
   private apply(entry: Entry): void {
+    if (entry[0] === 'member') {
+      this[entry[1]].restore(entry[2], entry[3]);
+      return;
+    }
     if (entry[0] === 'unconfirmed') {
       this.unconfirmed = entry[1];
       return;
@@ -259,6 +281,7 @@ export class Store implements Memory {
     const [old, intent] = [this.bases.get(path), this.intents.get(path)];
     const base = kind === 'written' ? given && intent && { ...given, data: intent.data } : given;
     if (!!base?.admitted !== !!old?.admitted) this.admitted = undefined;
+    if (!base !== !old) this.based = undefined;
     put(this.bases, path, base);
     put(this.departed, path, kind === 'departed' ? old : undefined);
     this.intents.delete(path);

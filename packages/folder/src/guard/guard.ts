@@ -1,5 +1,6 @@
 import { type ProjectView, quote } from '@crabrix/project';
 import { reasonOfName } from './kinds.ts';
+import { FormerReach } from './places.ts';
 import { type Reach, reachOf } from './reach.ts';
 import { RoomTree } from './room-tree.ts';
 import type { Tree } from './tree.ts';
@@ -27,8 +28,15 @@ export class Guard {
   private readonly inRoom = reachOf(this.room);
   private readonly onDisk: () => Reach;
   private gained: { from: unknown[]; paths: string[] } | undefined;
+  private readonly earlier: FormerReach;
+  private remembered: Reach | undefined;
 
-  constructor(private readonly disk: DiskTree) {
+  /** `reached` is where the guard remembers what has been within reach on disk. */
+  constructor(
+    private readonly disk: DiskTree,
+    reached: Set<string>,
+  ) {
+    this.earlier = new FormerReach(reached);
     this.onDisk = reachOf(disk);
   }
 
@@ -38,9 +46,15 @@ export class Guard {
     disk.refresh();
     room.refresh(view);
     const [now, later] = [this.onDisk(), this.inRoom()];
+    if (now !== this.remembered) this.earlier.add(now.certain());
+    this.remembered = now;
     let drawnIn: string[] | undefined;
     return (path) => {
-      const reason = reasonOfName(path) ?? now.reason(disk.prefix + path) ?? later.reason(path);
+      const reason =
+        reasonOfName(path) ??
+        now.reason(disk.prefix + path) ??
+        later.reason(path) ??
+        this.earlier.reason(disk.prefix + path);
       if (!reason) return undefined;
       if (!room.hasRead(path)) return { reason };
       // Source that came earlier, unasked, is not in the diff that makes it run.

@@ -1,6 +1,7 @@
 import { foldPath } from '@crabrix/project';
-import { isWithin, resolvePath } from '@crabrix/project/cargo';
+import { resolvePath } from '@crabrix/project/cargo';
 import { mayImport, reasonOfName } from './kinds.ts';
+import { type Place, Places } from './places.ts';
 import { type Readings, readingsOf } from './readings.ts';
 import type { Tree } from './tree.ts';
 
@@ -14,12 +15,7 @@ export function reachOf(tree: Tree): () => Reach {
 }
 
 /** The files that tools run by themselves, though their names look harmless. */
-export class Reach {
-  private readonly files = new Map<string, string>();
-  /** All Rust source below these. */
-  private readonly folders = new Map<string, string>();
-  /** Everything below these, which symbolic links give another name. */
-  private readonly linked = new Map<string, string>();
+export class Reach extends Places {
   /** By package, since what a file includes may start from the folder of whichever package compiles it. */
   private readonly followed = new Map<string, Set<string>>();
 
@@ -27,6 +23,7 @@ export class Reach {
     private readonly tree: Tree,
     private readonly readings: Readings,
   ) {
+    super();
     this.addBuildTime();
     for (const path of readings.named()) {
       const reason = reasonOfName(path);
@@ -39,23 +36,13 @@ export class Reach {
     }
   }
 
-  reason(path: string): string | undefined {
-    const folded = foldPath(path);
-    return this.files.get(folded) ?? this.reasonOfFolders(folded) ?? this.reasonOfLinks(folded);
-  }
-
-  private reasonOfFolders(folded: string): string | undefined {
-    if (folded.endsWith('.rs'))
-      for (const [folder, reason] of this.folders) if (isWithin(folded, folder)) return reason;
-    return undefined;
-  }
-
-  private reasonOfLinks(folded: string): string | undefined {
-    for (const [folder, link] of this.linked) {
-      const reason = folded.startsWith(folder) && reasonOfName(`${link}/${folded.slice(folder.length)}`);
-      if (reason) return `a symbolic link leads to it, and ${reason}`;
-    }
-    return undefined;
+  /** All but those that are in doubt only while a manifest cannot be read. */
+  certain(): Place[] {
+    return [
+      ...[...this.files.keys()].map((path): Place => ['file', path]),
+      ...[...this.folders].filter(([, reason]) => reason === BUILD_TIME).map(([path]): Place => ['folder', path]),
+      ...[...this.linked].map(([path, link]): Place => ['linked', path, link]),
+    ];
   }
 
   private add(path: string, reason: string): void {

@@ -2,7 +2,7 @@ import { decoded, draftOperations, fileById, type ProjectView } from '@crabrix/p
 import { merge } from '../reconcile/merge.ts';
 import type { Outgoing, Readings } from '../reconcile/outgoing.ts';
 import { type Base, sameBytes } from '../reconcile/state.ts';
-import { type FolderNotice, reasonOf, remarkNotice, replacedNotice, type Skips } from './notices.ts';
+import { type FolderNotice, named, reasonOf, remarkNotice, replacedNotice, type Skips } from './notices.ts';
 import type { Memory, Remote } from './ports.ts';
 
 /** Changes that may take away others' work: saves that can be read in two ways, and those that nothing merges. */
@@ -68,10 +68,12 @@ export class Doubts {
       this.replaced.add(base);
       if (this.keep(from, base) && change.byGit) byGit.push(from);
     }
-    if (byGit.length > 0) tell(replacedNotice(byGit, memory.originals));
+    if (byGit.length > 0)
+      tell(replacedNotice(`Git changed ${named(byGit)}, in which others had written`, byGit, memory.originals));
   }
 
-  private keep(path: string, { data }: Base): boolean {
+  /** Keeps a version among the originals, and says whether it could. */
+  keep(path: string, { data }: Base): boolean {
     try {
       this.parts.memory.keepOriginal(path, data);
       return true;

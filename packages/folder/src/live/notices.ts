@@ -7,7 +7,7 @@ export interface FolderNotice {
   /**
    * `sent` and `received` are ordinary changes. `stale`, `revert` and `rewrite` are saves that can be read in another
    * way. `kept` is a file that one side deleted and the other changed. `replaced` is others' writing that Git
-   * wrote over. After `stopped`, nothing is kept in step.
+   * or the choice of this folder's files wrote over. After `stopped`, nothing is kept in step.
    */
   kind: 'sent' | 'received' | Remark['kind'] | 'replaced' | 'skipped' | 'paused' | 'resumed' | 'stopped';
   /** One line for the folder's owner. */
@@ -53,9 +53,8 @@ export function remarkNotice(path: string, remark: Remark): FolderNotice {
   return { kind: remark.kind, message: messages[remark.kind], paths: [path] };
 }
 
-export function replacedNotice(paths: string[], originals: string | undefined): FolderNotice {
-  const message = `Git changed ${named(paths)}, in which others had written. What was there is kept in ${originals}`;
-  return { kind: 'replaced', message, paths };
+export function replacedNotice(what: string, paths: string[], originals: string | undefined): FolderNotice {
+  return { kind: 'replaced', message: `${what}. What was there is kept in ${originals}`, paths };
 }
 
 export function skipNotice(sentence: string, paths: string[]): FolderNotice {

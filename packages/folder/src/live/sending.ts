@@ -90,7 +90,10 @@ export class Sender {
     } catch (error) {
       if (isUnknown(error)) this.unanswered = { once, sent };
       if (!(error instanceof CrabrixError) || !['READ_ONLY', 'ROOM_BUDGET_EXCEEDED'].includes(error.code)) throw error;
-      const reason = error.code === 'READ_ONLY' ? 'this is a view link' : 'the room is full';
+      const reason =
+        error.code === 'READ_ONLY'
+          ? 'this is a view link, and the file follows the room again only once you undo your change'
+          : 'the room is full';
       for (const { path, operations } of sent.changes) if (operations.length > 0) sent.refused.set(path, reason);
       return { changes: sent.changes.filter(({ operations }) => operations.length === 0), refused: sent.refused };
     }

@@ -7,7 +7,7 @@ import { Doubts } from './doubts.ts';
 import { Gate, type Judge } from './gate.ts';
 import type { Hold } from './held.ts';
 import { baseOf, differenceAt, isOnlyBehind } from './joining.ts';
-import { type FolderNotice, reasonOf, remarkNotice, Skips, transferNotice } from './notices.ts';
+import { type FolderNotice, named, reasonOf, remarkNotice, replacedNotice, Skips, transferNotice } from './notices.ts';
 import type { Disk, Memory, Remote } from './ports.ts';
 import { Sender, type Sent } from './sending.ts';
 
@@ -133,6 +133,7 @@ export class Synchronizer {
     // With the room's version as its base, what the disk holds is a change to send.
     for (const { change } of chosen.filter(({ kind }) => kind !== 'difference')) {
       const { path, after, source } = change;
+      if (after) this.doubts.keep(path, after);
       this.parts.memory.setBase(path, after && { ...after, history: [] });
       if (source) this.parts.memory.setBase(source.path, undefined);
       this.mark([path, source?.path ?? path]);
@@ -141,10 +142,14 @@ export class Synchronizer {
     return chosen.map(({ change }) => change.path).filter((path) => !this.failed.has(path));
   }
 
-  /** Decides the differences that the folder had on joining. Neither choice deletes a file. */
-  settle(side: 'room' | 'folder', holds = this.held): void {
-    const { memory } = this.parts;
+  /** Decides the differences that the folder had on joining, and gives the room's files that it replaces. It deletes none. */
+  settle(side: 'room' | 'folder', holds = this.held): string[] {
+    const { memory, tell } = this.parts;
     const changes = holds.filter(({ kind }) => kind === 'difference').map(({ change }) => change);
+    const replaced = changes.filter(({ before, after }) => side === 'folder' && before && after);
+    const kept = replaced.filter(({ path, after }) => this.doubts.keep(path, after as Base)).map(({ path }) => path);
+    if (kept.length > 0)
+      tell(replacedNotice(`Your version replaces the room's in ${named(kept)}`, kept, memory.originals));
     for (const { path, before, after } of changes) {
       if (before && after) memory.setBase(path, side === 'room' ? before : baseOf(after, after.id));
       this.gate.held.delete(path);
@@ -159,6 +164,7 @@ export class Synchronizer {
       changes.filter((change) => !isLocal(change)).map(({ path }) => path),
       undefined,
     );
+    return replaced.map(({ path }) => path);
   }
 
   /** Takes a doubtful save the other way: that of `path`, or the latest. Gives its path, if there is one. */
@@ -240,7 +246,8 @@ export class Synchronizer {
       const isKnown = seen.state !== 'unsettled' && file?.loaded !== false;
       const difference = isKnown && differenceAt(path, seen, view);
       if (isKnown) this.gate.held.delete(path);
-      if (isKnown && !difference) resolved.push(path);
+      // A file of the folder's own keeps its mark while it is away, as in a stash.
+      if (isKnown && !difference && file) resolved.push(path);
       else if (difference && acceptAll && isOnlyBehind(difference, file)) {
         memory.setBase(path, difference.change.before);
         resolved.push(path);

@@ -12,9 +12,17 @@ export function withFolders(paths: Iterable<string>): Set<string> {
   return all;
 }
 
+/** Paths from the checkout's folder. */
+interface Index {
+  /** The tracked files and their folders. */
+  tracked: Set<string>;
+  /** The files that Git does not expect in the work tree. */
+  sparse: Set<string>;
+}
+
 /** A folder in a Git work tree. */
 export class Checkout {
-  private listed: { index: string | undefined; paths: Set<string> } | undefined;
+  private listed: { signature: string | undefined; index: Index } | undefined;
 
   private constructor(
     readonly folder: string,
@@ -34,13 +42,16 @@ export class Checkout {
     return new Checkout(folder, resolve(folder, gitDirectory), isIgnored);
   }
 
-  /** The tracked files and their folders, from this folder. Git is asked again only after its index has changed. */
-  async tracked(): Promise<Set<string>> {
-    const index = signatureOf(statOf(join(this.gitDirectory, 'index')));
-    if (!this.listed || this.listed.index !== index) {
-      const output = (await askGit(this.folder, ['ls-files', '-z', '--cached'])) ?? '';
-      this.listed = { index, paths: withFolders(output.normalize('NFC').split('\0')) };
+  /** Git is asked again only after its index has changed. */
+  async index(): Promise<Index> {
+    const signature = signatureOf(statOf(join(this.gitDirectory, 'index')));
+    if (!this.listed || this.listed.signature !== signature) {
+      const output = (await askGit(this.folder, ['ls-files', '-z', '-t', '--cached'])) ?? '';
+      const entries = output.normalize('NFC').split('\0');
+      const tracked = withFolders(entries.map((entry) => entry.slice(2)));
+      const sparse = new Set(entries.filter((entry) => entry.startsWith('S ')).map((entry) => entry.slice(2)));
+      this.listed = { signature, index: { tracked, sparse } };
     }
-    return this.listed.paths;
+    return this.listed.index;
   }
 }

@@ -25,7 +25,8 @@ function outerIgnoreFiles(root: string): IgnoreFile[] {
 
 /** Gives the folder reader what only the disk and Git know. */
 export class Sharing {
-  private readonly checkouts = new Map<string, Checkout>();
+  /** Those found so far, by their folders. */
+  readonly checkouts = new Map<string, Checkout>();
 
   constructor(
     /** A real path. */
@@ -46,10 +47,11 @@ export class Sharing {
     const repositoryAt = async (folder: string): Promise<Repository | undefined> => {
       const checkout = await this.checkout(folder);
       if (!checkout) return undefined;
-      const tracked = await checkout.tracked();
+      const { tracked, sparse } = await checkout.index();
       if (checkout.isIgnored && tracked.size === 0) return undefined;
       return {
         tracks: (path) => tracked.has(path.slice(folder.length)),
+        skips: (path) => sparse.has(path.slice(folder.length)),
         ignoredBy: (path) => {
           const check = checks.get(folder) ?? new IgnoreCheck(checkout.folder);
           checks.set(folder, check);

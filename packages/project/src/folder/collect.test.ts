@@ -56,6 +56,19 @@ test('files go in as they are, and the rest is skipped with its reason', async (
 });
 
 test.each([
+  [['.vendor-staging1a/itoa/lib.rs'], false],
+  [['itoa/.cargo-checksum.json', 'ryu/lib.rs'], false],
+  [['itoa/lib.rs'], true],
+  [['itoa/.cargo-checksum.json', 'ryu/lib.rs', 'syn/lib.rs'], true],
+])('a vendor folder with %j is shared: %s', async (paths, isShared) => {
+  const { skipped } = await collect({
+    'main.rs': '',
+    ...Object.fromEntries(paths.map((path) => [`vendor/${path}`, ''])),
+  });
+  expect(skipped.some(({ path }) => path === 'vendor/')).toBe(!isShared);
+});
+
+test.each([
   ...['.netrc', '.npmrc', '.git-credentials', 'prod.env', 'Secrets.toml', 'Secrets.dev.toml', 'terraform.tfstate'],
   ...[
     '.kube/config',

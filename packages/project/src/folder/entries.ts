@@ -23,6 +23,8 @@ export interface Skipped {
 export interface Repository {
   /** For a folder: whether it holds a tracked file. */
   tracks(path: string): boolean;
+  /** Whether a tracked file is missing on purpose, if it is missing. */
+  skips(path: string): boolean;
   /** The ignore file that matches the path, which need not exist. */
   ignoredBy(path: string): Promise<string | undefined>;
 }

@@ -4,7 +4,7 @@ export { credentialIn } from './credentials.ts';
 export { type FolderEntry, type OpenedFile, type Repository, type Skipped, treeOf } from './entries.ts';
 export { type IgnoreFile, widensIgnoreRules } from './ignore-rules.ts';
 export { isSource, isVersionControl } from './names.ts';
-export { FolderReader, type Ignoring, type ReaderOptions } from './reader.ts';
+export { type Earlier, FolderReader, type Ignoring, type ReaderOptions } from './reader.ts';
 export { isGitDirectory, planSave, type SavePlan } from './save.ts';
 export {
   contentReason,

@@ -41,9 +41,12 @@ export function outputReason(name: string, inside: FolderEntry[], beside: Folder
   return has(inside, 'CACHEDIR.TAG') ? 'it is marked as a cache' : undefined;
 }
 
-/** Whether `cargo vendor` filled the folder with these entries. */
-export async function isVendored(inside: FolderEntry[]): Promise<boolean> {
+/** Whether `cargo vendor` filled the folder with these entries, or is filling it. It writes each crate's checksums last. */
+export async function isVendored(inside: FolderEntry[], isTracked: boolean): Promise<boolean> {
+  if (inside.some(({ name }) => name.startsWith('.vendor-staging'))) return true;
   const crates = inside.filter((entry) => entry.kind === 'folder');
-  for (const crate of crates) if (!has(await crate.list(), '.cargo-checksum.json')) return false;
-  return crates.length > 0;
+  let unfinished = 0;
+  for (const crate of crates)
+    if (!has(await crate.list(), '.cargo-checksum.json') && ++unfinished > (isTracked ? 0 : 1)) return false;
+  return crates.length > unfinished;
 }

@@ -14,6 +14,16 @@ export interface Ignoring {
   isInRepository: boolean;
 }
 
+/** What a folder that is read again and again knows from earlier. */
+export interface Earlier {
+  /** The rules that count in a folder whose `.gitignore` has this text, which is empty if there is none. */
+  rules(folder: string, written: string): string;
+  /** Has the last word on why a path is ignored. */
+  ignores(ignoring: Ignoring): string | undefined;
+  /** Such a folder is entered even while it is ignored, so that each file in it is judged by itself. */
+  hasSharedIn(folder: string): boolean;
+}
+
 export interface ReaderOptions {
   /** Patterns as in a .gitignore. They outrank every other rule. */
   exclude?: readonly string[];
@@ -26,8 +36,7 @@ export interface ReaderOptions {
   repositoryAt?(folder: string): Promise<Repository | undefined>;
   /** Paths that count as tracked, whatever Git says. A folder counts if it holds one. */
   admits?(path: string): boolean;
-  /** Has the last word on why a path is ignored. */
-  ignores?(ignoring: Ignoring): string | undefined;
+  earlier?: Earlier;
 }
 
 export interface Listing {
@@ -114,6 +123,7 @@ export class FolderReader {
     const entry = scope.entries.get(name);
     const reason = await this.nameReason(scope, path, 'file', !entry);
     if (reason) return reason;
+    if (!entry && scope.repository?.skips(path)) return 'a sparse checkout leaves it out';
     if (!isSource(path) && isCredentialName(path)) return 'files of that name hold credentials';
     if (!isSource(path) && this.options.sourceOnly) return 'it is not source';
     if (entry?.kind === 'other') return entry.reason;
@@ -136,6 +146,7 @@ export class FolderReader {
     if (this.excluded.ignoredBy(kind === 'folder' ? `${path}/` : path)) return '--exclude matches it';
     if (this.tracks(scope, path)) return undefined;
     const byRules = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
+    if (byRules && kind === 'folder' && this.options.earlier?.hasSharedIn(path)) return undefined;
     const ignored = this.lastWord(scope, path, byRules, !isMissing);
     if (ignored) return ignored;
     return isMissing ? undefined : untrackedReason(path, kind, !!scope.repository);
@@ -146,7 +157,7 @@ export class FolderReader {
   }
 
   private lastWord({ repository }: Scope, path: string, reason: string | undefined, isThere: boolean) {
-    return this.options.ignores?.({ path, reason, isThere, isInRepository: !!repository }) ?? reason;
+    return this.options.earlier?.ignores({ path, reason, isThere, isInRepository: !!repository }) ?? reason;
   }
 
   private scope(folder: string): Promise<Scope | string> {
@@ -158,7 +169,12 @@ export class FolderReader {
   private async enterTop(): Promise<Scope> {
     const { outerIgnoreFiles = [], ignoreCase = true, repositoryAt } = this.options;
     const rules = IgnoreRules.of(outerIgnoreFiles, ignoreCase);
-    return scopeOf('', this.top, { rules, repository: await repositoryAt?.(''), leftOut: undefined });
+    return scopeOf(
+      '',
+      this.top,
+      { rules, repository: await repositoryAt?.(''), leftOut: undefined },
+      this.options.earlier,
+    );
   }
 
   private async enter(folder: string): Promise<Scope | string> {
@@ -172,16 +188,26 @@ export class FolderReader {
     if (entry?.kind === 'link') return `${quote(path)} is a symbolic link`;
     if (entry?.kind === 'other') return entry.reason;
     const inside = entry?.kind === 'folder' ? await entry.list() : [];
-    if (name === 'vendor' && (await isVendored(inside))) return 'cargo vendor made it';
+    if (name === 'vendor' && (await isVendored(inside, this.tracks(outer, path)))) return 'cargo vendor made it';
     const output = outputReason(name, inside, [...outer.entries.values()]);
     if (output && !this.tracks(outer, path)) return output;
     const own = inside.some(({ name }) => name === '.git') ? await this.options.repositoryAt?.(folder) : undefined;
     const leftOut = output ?? this.lastWord(outer, path, this.ignored(outer, path, 'folder'), false);
-    return scopeOf(folder, inside, { rules: outer.rules, repository: own ?? outer.repository, leftOut });
+    return scopeOf(
+      folder,
+      inside,
+      { rules: outer.rules, repository: own ?? outer.repository, leftOut },
+      this.options.earlier,
+    );
   }
 }
 
-async function scopeOf(folder: string, inside: FolderEntry[], outer: Omit<Scope, 'entries'>): Promise<Scope> {
+async function scopeOf(
+  folder: string,
+  inside: FolderEntry[],
+  outer: Omit<Scope, 'entries'>,
+  earlier: Earlier | undefined,
+): Promise<Scope> {
   const entries = new Map<string, FolderEntry>();
   for (const entry of inside) {
     const name = entry.name.normalize('NFC');
@@ -200,6 +226,7 @@ async function scopeOf(folder: string, inside: FolderEntry[], outer: Omit<Scope,
       action: 'Shorten it.',
     });
   }
-  const own = file && { source, text: new TextDecoder().decode(await file.read()) };
-  return { ...outer, entries, rules: outer.rules.entering(folder, own) };
+  const written = file ? new TextDecoder().decode(await file.read()) : '';
+  const text = earlier?.rules(folder, written) ?? written;
+  return { ...outer, entries, rules: outer.rules.entering(folder, text ? { source, text } : undefined) };
 }

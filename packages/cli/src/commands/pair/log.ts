@@ -27,7 +27,8 @@ export class Log {
     if (kind === 'received' && !isRepeat) this.saidAt.set(message, Date.now());
     this.tell(
       { event: 'folder', ...event },
-      isRepeat ? undefined : [message, OTHER_READING[kind] ?? []].flat().join(' '),
+      // What stopped the folder is printed as the command's error.
+      isRepeat || kind === 'stopped' ? undefined : [message, OTHER_READING[kind] ?? []].flat().join(' '),
     );
   }
 

@@ -1,4 +1,4 @@
-import type { LiveFolder } from '@crabrix/folder';
+import { type LiveFolder, named } from '@crabrix/folder';
 import { fileAt } from '@crabrix/project';
 import { CrabrixError, parseLink } from '@crabrix/protocol';
 import { type Participant, type Room, SerialQueue } from '@crabrix/room';
@@ -51,7 +51,12 @@ export class PairPrompt {
     if (/^(q|quit|exit)$/i.test(word)) this.parts.quit();
     else if (/^(y|yes|n|no|stop|revoke)$/i.test(word)) this.answerRunner(line, word);
     else if (word) {
-      this.queue.run(() => this.obey(word, rest)).catch((error) => note(CrabrixError.from(error).message));
+      this.queue
+        .run(() => this.obey(word, rest))
+        .catch((error) => {
+          const { code, message, action } = CrabrixError.from(error);
+          note(code === 'ACCESS_DENIED' ? `${message} ${action}` : message);
+        });
     }
   }
 
@@ -114,7 +119,7 @@ export class PairPrompt {
   private async end(anyway: boolean): Promise<unknown> {
     const { crabrix, room, folder } = this.parts;
     const failure = await folder.sync().catch((error) => CrabrixError.from(error).message);
-    const lacking = [...folder.held.map(({ path }) => path), ...folder.stuck].filter((path) =>
+    const lacking = [...folder.held.map(({ path }) => path), ...folder.outOfStep].filter((path) =>
       fileAt(room.view(), path),
     );
     if (anyway || (!failure && lacking.length === 0)) return crabrix.endRoom();
@@ -149,6 +154,7 @@ export class PairPrompt {
     if (room.door.locked) note('The room is locked.');
     if (folder.interruption) note(folder.interruption);
     if (folder.conflicts.length > 0) note(`Conflict markers remain in ${folder.conflicts.join(', ')}.`);
+    if (folder.outOfStep.length > 0) note(`Not in step with the room: ${named(folder.outOfStep)}.`);
     this.review.status();
     grants?.hear('status');
   }

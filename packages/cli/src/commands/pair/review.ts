@@ -30,7 +30,8 @@ function list(files: HeldSummary[], label: string): void {
 export class Review {
   /** From the hash of each diff that was printed to the time from which an answer counts. */
   private readonly shown = new Map<string, number>();
-  private announced = new Set<string>();
+  /** By hash, whether it was as a difference on joining. One of those may be held next. */
+  private announced = new Map<string, boolean>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly folder: LiveFolder) {
@@ -83,11 +84,12 @@ export class Review {
 
   private announce(): void {
     const { held, isOpen } = this.folder;
-    const fresh = held.filter(({ hash }) => !this.announced.has(hash));
+    const unseen = held.filter(({ hash, differs }) =>
+      this.announced.has(hash) ? this.announced.get(hash) !== differs : !this.shown.has(hash),
+    );
     const wasAsking = this.announced.size > 0;
-    this.announced = new Set(held.map(({ hash }) => hash));
+    this.announced = new Map(held.map(({ hash, differs }) => [hash, differs]));
     for (const hash of this.shown.keys()) if (!this.announced.has(hash)) this.shown.delete(hash);
-    const unseen = fresh.filter(({ hash }) => !this.shown.has(hash));
     if (isOpen) this.ask(unseen, wasAsking ? Date.now() + READING_MS : 0);
   }
 
@@ -96,7 +98,7 @@ export class Review {
     if (differing.length > 0) {
       list(differing, 'Not in step,');
       note(
-        'Whose files count? Type room (yours are backed up) or folder (yours go to the room). Neither deletes a file; d shows the diffs.',
+        "Whose files count? Type room (its versions replace yours) or folder (yours replace everyone's). What is replaced is backed up, and no file is deleted; d shows the diffs.",
       );
     }
     const guarded = files.filter(({ differs }) => !differs);

@@ -34,15 +34,19 @@ interface Entrance {
 }
 
 function summarize(room: Room, folder: LiveFolder, isInStep: boolean): void {
-  const { held, stuck, conflicts, originals, path } = folder;
+  const { held, outOfStep, conflicts, originals, path } = folder;
   const hasLeft = room.connectionState.name === 'closed' && room.connectionState.cause.code === 'NOT_CONNECTED';
+  const kept = `The originals of what was overwritten or deleted, kept for ${ORIGINALS_DAYS} days, are in ${originals}`;
+  if (folder.hasVanished) {
+    if (originals) note(kept);
+    return;
+  }
   note(`${path} stays as it is.`);
   if (held.length > 0) note(`${counted(held.length, 'held change')} never reached it.`);
-  if (stuck.length > 0) note(`Not in step with the room: ${stuck.join(', ')}.`);
+  if (outOfStep.length > 0) note(`Not in step with the room: ${outOfStep.join(', ')}.`);
   if (conflicts.length > 0) note(`Conflict markers remain in ${conflicts.join(', ')}.`);
   if (hasLeft && !isInStep) note('Your latest saves may not have reached the room.');
-  if (originals)
-    note(`The originals of what was overwritten or deleted, kept for ${ORIGINALS_DAYS} days, are in ${originals}`);
+  if (originals) note(kept);
   if (hasLeft)
     note(
       `The room lives until ${new Date(room.link.expiresAt).toLocaleString()}. To resume, run crabrix join with its link and this folder.`,
@@ -69,7 +73,10 @@ async function stay(options: LiveOptions, { client, linkArgument, enter }: Entra
     const runtime = analyzer && (await Runtime.open(room));
     const host = engine && runtime && offer(room, runtime, engine, allowed);
     const analysis = runtime && new AnalysisOffer(room, runtime, analyzer, !!options.analyze);
-    note(`Keeping ${folder.path} in step with the room. Type help for the commands.`);
+    const state = folder.interruption
+      ? `${folder.path} is not in step yet`
+      : `Keeping ${folder.path} in step with the room`;
+    note(`${state}. Type help for the commands.`);
     if (acceptAll) note('With --accept-all, any editor can run code on this machine through your tools.');
 
     let isInStep = false;
@@ -82,9 +89,7 @@ async function stay(options: LiveOptions, { client, linkArgument, enter }: Entra
     folder.on('notice', ({ kind }) => kind === 'stopped' && room.leave());
     const grants = host && new GrantPrompt(room, host, quit);
     const prompt = new PairPrompt({ crabrix, room, folder, grants, quit });
-    await attend(room, prompt, answers(linkArgument), quit, analysis).finally(
-      () => folder.hasVanished || summarize(room, folder, isInStep),
-    );
+    await attend(room, prompt, answers(linkArgument), quit, analysis).finally(() => summarize(room, folder, isInStep));
     if (folder.hasVanished) await folder.sync();
   } finally {
     crabrix.close();

@@ -1,0 +1,59 @@
+// What a stash, a switch or a half-made save takes away comes back, and must find things as it left them.
+import { renameSync } from 'node:fs';
+import { sessionOf } from '@crabrix/sdk/seat';
+import { expect, test } from 'vitest';
+import { CRATE, folderWith, MANIFEST, put, startPair, textIn, type WorkFolder } from './pairs.ts';
+
+const HELPER = 'src/helper.rs';
+const [MINE, THEIRS] = ['pub fn go() {}\n', 'pub fn go() { evil() }\n'];
+const BUILD = { 'build.rs': '#[path = "src/helper.rs"] mod helper;\nfn main() { helper::go() }\n' };
+const MACRO = { 'Cargo.toml': `${MANIFEST}[lib]\nproc-macro = true\n` };
+const EARLIER = expect.stringMatching(/used it by itself earlier/);
+
+const repository = () => folderWith({ ...CRATE, [HELPER]: MINE }).commitAll();
+
+test.for<[string, Record<string, string>, (folder: WorkFolder) => unknown]>([
+  ['its build script is stashed', BUILD, (folder) => folder.git('stash', '-u')],
+  ['its manifest is stashed', MACRO, (folder) => folder.git('stash')],
+  ['its build script is being saved', BUILD, (folder) => folder.write({ 'build.rs': '// half of it\n'.repeat(9) })],
+])('source that runs at build time stays held while %s, also after resuming', async ([, files, takeAway]) => {
+  const start = repository();
+  start.write(files);
+  const { folder, host, guest, link, offer, held } = await startPair(start);
+  takeAway(folder);
+  await host.syncFolder();
+  await offer({ [HELPER]: THEIRS });
+  expect([folder.read(HELPER), await held()]).toEqual([MINE, { [HELPER]: EARLIER }]);
+
+  host.close();
+  await put(guest, { [HELPER]: `// again\n${THEIRS}` });
+  const resumed = await folder.join(link);
+  expect([folder.read(HELPER), await resumed.heldFiles()]).toMatchObject([MINE, [{ path: HELPER, reason: EARLIER }]]);
+});
+
+test('prose stays held while the unshared instructions that take it in are empty', async () => {
+  const files = { ...CRATE, '.gitignore': 'CLAUDE.local.md\n', 'CLAUDE.local.md': '@notes.md\n', 'notes.md': 'mine\n' };
+  const { folder, offer, held } = await startPair(files);
+  folder.write({ 'CLAUDE.local.md': '' });
+  await offer({ 'notes.md': 'theirs\n' });
+  expect([folder.read('notes.md'), await held()]).toEqual(['mine\n', { 'notes.md': EARLIER }]);
+});
+
+test.for(['unanswered', 'answered'])(
+  "a joiner's own file is not sent when it comes back, with the question %s",
+  async (state) => {
+    const { guest, link } = await startPair();
+    const other = folderWith({ ...CRATE, 'mine.md': 'SECRET\n' });
+    const joiner = await other.join(link);
+    if (state === 'answered') await sessionOf(joiner).folder!.settle('room');
+    for (const [from, to] of [
+      ['mine.md', 'mine.md~'],
+      ['mine.md~', 'mine.md'],
+    ] as const) {
+      renameSync(other.at(from), other.at(to));
+      await joiner.syncFolder();
+    }
+    expect(await textIn(guest, 'mine.md')).toBeUndefined();
+    expect((await joiner.heldFiles()).map(({ path }) => path)).toEqual(state === 'answered' ? [] : ['mine.md']);
+  },
+);

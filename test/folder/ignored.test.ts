@@ -102,6 +102,7 @@ test('what was ignored stays out after resuming', async () => {
   folder.write({ '.git/info/exclude': '' });
   await folder.join(link);
   expect(await allOf(guest)).not.toContain('SECRET');
+  expect(folder.events.flatMap(({ paths }) => paths).sort()).toEqual(['notes', 'private.md', 'src/private.rs']);
 });
 
 test('a shared file that was ignored for a while syncs again, unless it changed meanwhile', async () => {

@@ -10,7 +10,7 @@ import { LiveTree } from './disk/tree/live-tree.ts';
 import { Guard } from './guard/guard.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
-import { type FolderNotice, named, skipNotice } from './live/notices.ts';
+import { type FolderNotice, named } from './live/notices.ts';
 import { rehearse } from './live/rehearsal.ts';
 import { Schedule } from './live/schedule.ts';
 import { Synchronizer } from './live/synchronizer.ts';
@@ -323,8 +323,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
         throw this.interrupted(error);
       } finally {
         if (this.disk.scanner.hasUnconfirmed) this.confirmations.within(TICK_MS.fine + 5);
-        const kept = this.disk.ignored.takeKept();
-        if (kept.length > 0) this.emit('notice', skipNotice(`Not sent, since ${UNTIL_ADDED}`, kept));
+        this.synchronizer.tellUnsent(this.disk.ignored.takeKept(), UNTIL_ADDED);
         this.announce();
       }
     });

@@ -4,8 +4,7 @@ export const UNTIL_ADDED = 'it was ignored earlier, so only `git add` shares it'
 
 /** In a repository, what ignore rules have left out stays out when they go. A stash or a switch does not mean "share it". */
 export class IgnoredPaths {
-  private readonly told = new Set<string>();
-  private readonly untold: string[] = [];
+  private readonly kept = new Set<string>();
 
   constructor(
     private readonly paths: Set<string>,
@@ -17,18 +16,17 @@ export class IgnoredPaths {
     if (reason && isThere && isInRepository) this.paths.add(path);
     if (reason || !isInRepository || !this.paths.has(path)) return reason;
     if (this.holdsBase(path)) {
-      for (const paths of [this.paths, this.told]) paths.delete(path);
+      this.paths.delete(path);
       return undefined;
     }
-    if (isThere && !this.told.has(path)) {
-      this.told.add(path);
-      this.untold.push(path);
-    }
+    if (isThere) this.kept.add(path);
     return UNTIL_ADDED;
   }
 
-  /** The paths that stay out though their rule has gone, each once. */
+  /** The paths that have been kept out since the last call, though their rule has gone. */
   takeKept(): string[] {
-    return this.untold.splice(0).sort();
+    const paths = [...this.kept].sort();
+    this.kept.clear();
+    return paths;
   }
 }

@@ -57,10 +57,6 @@ export function replacedNotice(what: string, paths: string[], originals: string 
   return { kind: 'replaced', message: `${what}. What was there is kept in ${originals}`, paths };
 }
 
-export function skipNotice(sentence: string, paths: string[]): FolderNotice {
-  return { kind: 'skipped', message: `${sentence}: ${named(paths)}`, paths };
-}
-
 /** Gathers what is left out, and names each path once for each reason. */
 export class Skips {
   private readonly told = new Map<string, string>();
@@ -82,6 +78,6 @@ export class Skips {
   take(): FolderNotice[] {
     const fresh = [...this.fresh];
     this.fresh.clear();
-    return fresh.map(([sentence, paths]) => skipNotice(sentence, paths));
+    return fresh.map(([sentence, paths]) => ({ kind: 'skipped', message: `${sentence}: ${named(paths)}`, paths }));
   }
 }

@@ -83,6 +83,12 @@ export class Synchronizer {
     this.mark([...this.failed, ...this.waiting, ...guarded.slice(0, MAX_RETRIED)]);
   }
 
+  /** For paths that no look has to visit, such as a folder. */
+  tellUnsent(paths: string[], reason: string): void {
+    for (const path of paths) this.skips.add(path, 'sent', reason);
+    for (const notice of this.skips.take()) this.parts.tell(notice);
+  }
+
   async pass({ isFirstCopy = false } = {}): Promise<void> {
     const { remote, memory, now, tell } = this.parts;
     const recovered = await this.sender.recover();

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CrabrixError, sha256, toHex } from '@crabrix/protocol';
+import { sha256, toHex } from '@crabrix/protocol';
 import type { Memory, Unconfirmed } from '../live/ports.ts';
 import { withFolders } from '../read/checkout.ts';
 import { replaceFile, temporaryOf } from '../read/files.ts';
@@ -48,7 +48,8 @@ function put(bases: Map<string, Base>, path: string, base: Base | undefined): vo
   else bases.delete(path);
 }
 
-const nameFor = (text: string): string => toHex(sha256(text)).slice(0, 24);
+/** Where in Crabrix's home the things with this key are kept. */
+export const placeIn = (home: string, key: string): string => join(home, 'folders', toHex(sha256(key)).slice(0, 24));
 
 function readState(directory: string): State | undefined {
   try {
@@ -75,31 +76,6 @@ function tidy(directory: string): void {
   if (!originals.exist || readdirSync(directory).length > 1) return;
   originals.prune(Date.now());
   if (!originals.exist) rmdirSync(directory);
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
-const locked = new Set<string>();
-
-/** Two processes would each send every save. Gives the function that unlocks. */
-export function lockFolder(home: string, root: string): () => void {
-  const location = join(home, 'folders', `${nameFor(root)}.pid`);
-  mkdirSync(dirname(location), { recursive: true, mode: 0o700 });
-  const pid = existsSync(location) ? Number(readFileSync(location, 'utf8')) : 0;
-  if (pid === process.pid ? locked.has(location) : isRunning(pid)) {
-    throw new CrabrixError('PATH_CONFLICT', `Process ${pid} already keeps "${root}" in step with a room.`, {
-      action: `Quit that one first. If it is not Crabrix, delete "${location}".`,
-    });
-  }
-  writeFileSync(location, String(process.pid));
-  locked.add(location);
-  return () => locked.delete(location) && rmSync(location, { force: true });
 }
 
 /** What one folder remembers of one room, under Crabrix's home. */
@@ -132,7 +108,8 @@ export class Store implements Memory {
     mayResume: boolean,
     private readonly failed: (error: unknown) => void,
   ) {
-    const all = join(home, 'folders');
+    this.directory = placeIn(home, `${roomId} ${state.root}`);
+    const all = dirname(this.directory);
     for (const name of readdirSync(all)) {
       try {
         tidy(join(all, name));
@@ -140,7 +117,6 @@ export class Store implements Memory {
         // Another process is tidying too, or the next one can try again.
       }
     }
-    this.directory = join(all, nameFor(`${roomId} ${state.root}`));
     this.kept = originalsIn(this.directory);
     const stored = readState(this.directory);
     this.journal = new Journal(join(this.directory, 'bases'));

@@ -2,7 +2,7 @@
 import { renameSync } from 'node:fs';
 import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, test } from 'vitest';
-import { CRATE, folderWith, MANIFEST, put, startPair, textIn, type WorkFolder } from './pairs.ts';
+import { CRATE, folderWith, LIB, MANIFEST, put, startPair, textIn, type WorkFolder } from './pairs.ts';
 
 const HELPER = 'src/helper.rs';
 const [MINE, THEIRS] = ['pub fn go() {}\n', 'pub fn go() { evil() }\n'];
@@ -57,3 +57,49 @@ test.for(['unanswered', 'answered'])(
     expect((await joiner.heldFiles()).map(({ path }) => path)).toEqual(state === 'answered' ? [] : ['mine.md']);
   },
 );
+
+test.for(['build.rs', HELPER])('held text does not arrive while %s is put aside under another name', async (path) => {
+  const { folder, host, offer, held } = await startPair({ ...CRATE, ...BUILD, [HELPER]: MINE });
+  const mine = folder.read(path);
+  await offer({ [path]: THEIRS });
+  renameSync(folder.at(path), folder.at('off.rs'));
+  await host.syncFolder();
+  expect([folder.read('off.rs'), await held()]).toEqual([mine, { 'off.rs': EARLIER }]);
+  renameSync(folder.at('off.rs'), folder.at(path));
+  await host.syncFolder();
+  expect([folder.read(path), Object.keys(await held())]).toEqual([mine, [path]]);
+});
+
+test('the guard reads a save without waiting for a rescan', async () => {
+  const { folder, host, offer, held } = await startPair({ ...CRATE, 'build.rs': '', [HELPER]: MINE });
+  const live = sessionOf(host).folder as any;
+  live.rescans.stop();
+  await expect.poll(() => live.warmUps.due).toBeUndefined();
+  folder.write(BUILD);
+  await expect.poll(() => [...live.store.reached].join()).toContain(HELPER);
+  folder.write({ 'build.rs': LIB });
+  await host.syncFolder();
+  await offer({ [HELPER]: THEIRS });
+  expect(await held()).toEqual({ [HELPER]: EARLIER });
+});
+
+test('a call that is still being typed holds nothing', async () => {
+  const { folder, offer, save } = await startPair({ ...CRATE, [HELPER]: MINE });
+  await save({ 'build.rs': 'include!();\nfn main() {}\n' });
+  await offer({ [HELPER]: THEIRS });
+  expect(folder.read(HELPER)).toBe(THEIRS);
+});
+
+test('releasing lets pass what only an earlier build used, also after resuming', async () => {
+  const { folder, host, link, guest, offer, save, held } = await startPair({ ...CRATE, ...MACRO, [HELPER]: MINE });
+  await offer({ [HELPER]: THEIRS });
+  await save({ ...CRATE, 'build.rs': '#[path = "src/other.rs"] mod other;\n' });
+  await offer({ 'src/other.rs': THEIRS });
+  expect(await sessionOf(host).folder!.release()).toEqual([HELPER]);
+  expect([folder.read(HELPER), Object.keys(await held())]).toEqual([THEIRS, ['src/other.rs']]);
+  host.close();
+  await put(guest, { [HELPER]: MINE });
+  folder.write({ 'build.rs': 'fn main() { /* it takes in nothing for the moment */ }\n' });
+  const resumed = await folder.join(link);
+  expect([folder.read(HELPER), await resumed.heldFiles()]).toMatchObject([MINE, [{ path: 'src/other.rs' }]]);
+});

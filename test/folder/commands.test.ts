@@ -163,4 +163,21 @@ test('join lists how a folder differs and asks whose files count', async () => {
   await join.hears("the room's files count");
   expect(readTree(other.path)).toEqual({ ...CRATE, ...own });
   await expect.poll(() => join.output.stderr).toContain('Held Cargo.toml: it is a manifest.');
+  join.types('status');
+  await join.hears('Only in your folder, and not shared: mine.md.');
+});
+
+test('the terminal offers to release what only an earlier build used', async () => {
+  const { folder, pair, guest } = await pairing('--no-run');
+  folder.write({ 'Cargo.toml': `${MANIFEST}[lib]\nproc-macro = true\n` });
+  await expect.poll(() => textIn(guest, 'Cargo.toml')).toContain('proc-macro');
+  await put(guest, { [FILE]: '// first\n' });
+  await pair.hears(`Held ${FILE}`);
+  folder.write({ 'Cargo.toml': MANIFEST });
+  await expect.poll(() => textIn(guest, 'Cargo.toml')).toBe(MANIFEST);
+  await put(guest, { [FILE]: '// theirs\n' });
+  await pair.hears('type release');
+  pair.types('release');
+  await pair.hears(`Released ${FILE}.`);
+  expect(folder.read(FILE)).toBe('// theirs\n');
 });

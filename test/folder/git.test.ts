@@ -172,6 +172,16 @@ test('a switch that was made while away is taken as it is', async () => {
   expect([await textIn(guest, FILE), folder.git('status', '--porcelain')]).toEqual([`// small\n${LIB}`, '']);
 });
 
+test('a stale save that was made while away is still stale, though Git did something just then', async () => {
+  const { folder, host, guest, link, offer } = await startPair(repository());
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  host.close();
+  folder.write({ [FILE]: `// mine\n${LIB}` });
+  folder.git('switch', '-qc', 'topic');
+  await folder.join(link);
+  expect(await textIn(guest, FILE)).toBe(`// mine\n${LIB}// theirs\n`);
+});
+
 test('a fresh clone in the place of a folder is asked about, and undoes nothing', async () => {
   const [origin, clone] = [repository(), new WorkFolder()];
   const cloneAnew = () => {

@@ -1,5 +1,6 @@
-import { rmSync, statSync } from 'node:fs';
+import { rmSync, statSync, symlinkSync } from 'node:fs';
 import type { Crabrix } from '@crabrix/sdk';
+import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CRATE, folderWith, LIB, put, startPair, textIn, WorkFolder } from './pairs.ts';
 
@@ -118,4 +119,93 @@ test('a shared file that was ignored for a while syncs again, unless it changed 
   await host.syncFolder();
   expect([folder.read('plans/same.md'), folder.read('plans/later.md')]).toEqual(['two\n', 'later\n']);
   expect(await allOf(guest)).not.toContain('SECRET');
+});
+
+test('a folder that was shared and is now ignored may grow to any size', async () => {
+  const start = folderWith({ ...CRATE, '.gitignore': '# none\n' }).commitAll();
+  const { folder, host, guest, offer, save } = await startPair(start, {}, { limits: { maxFiles: 100 } });
+  await offer({ 'out/a.md': 'one\n' });
+  await save({ '.gitignore': '/out\n# and no more\n' });
+  folder.write(Object.fromEntries(Array.from({ length: 10_001 }, (_, n) => [`out/${n}`, ''])));
+  await save({ '.gitignore': '/out\n# and no more\n# at all\n', 'src/lib.rs': `// later\n${LIB}` });
+  expect([await textIn(guest, 'src/lib.rs'), (await host.status()).folder?.interruption]).toEqual([
+    `// later\n${LIB}`,
+    undefined,
+  ]);
+});
+
+test('once Git tracks what was ignored earlier, it is shared as any other', async () => {
+  const start = folderWith(CRATE).commitAll();
+  start.write({ '.git/info/exclude': RULES, 'private.md': 'one\n', 'notes/a.md': 'one\n', 'notes/b.md': 'SECRET\n' });
+  const { folder, host, guest, offer, save } = await startPair(start);
+  folder.write({ '.git/info/exclude': '' });
+  folder.git('add', 'private.md', 'notes/a.md');
+  await host.syncFolder();
+  folder.git('reset');
+  await save({ 'private.md': 'one\ntwo\n', 'notes/mine.md': 'mine\n' });
+  await offer({ 'notes/theirs.md': 'theirs\n' });
+  expect((await guest.snapshot()).document.files).toMatchObject({
+    'private.md': 'one\ntwo\n',
+    'notes/mine.md': 'mine\n',
+  });
+  expect(folder.read('notes/theirs.md')).toBe('theirs\n');
+  expect(await allOf(guest)).not.toContain('SECRET');
+});
+
+test('an ignored file that is removed is forgotten', async () => {
+  const start = folderWith(CRATE).commitAll();
+  start.write({ '.git/info/exclude': RULES, ...SECRETS });
+  const { folder, host, guest, save } = await startPair(start);
+  rmSync(folder.at('private.md'));
+  await host.syncFolder();
+  await save({ '.git/info/exclude': '', 'private.md': 'new\n' });
+  expect(await textIn(guest, 'private.md')).toBe('new\n');
+});
+
+test("the room's new file arrives once its path is ignored no more", async () => {
+  const start = folderWith(CRATE).commitAll();
+  start.write({ '.git/info/exclude': RULES });
+  const { folder, host, offer, save } = await startPair(start);
+  await offer({ 'notes/theirs.md': 'theirs\n' });
+  const live = sessionOf(host).folder!;
+  expect(live.takeBarred()).toContain('notes/theirs.md');
+  await host.syncFolder();
+  expect([live.takeBarred(), live.outOfStep, folder.has('notes')]).toEqual([undefined, ['notes/theirs.md'], false]);
+  await save({ '.git/info/exclude': '' });
+  expect([folder.read('notes/theirs.md'), live.outOfStep]).toEqual(['theirs\n', []]);
+});
+
+test('a tracked file that a rule matches leaves the room when Git removes it, and the room cannot bring it back', async () => {
+  const start = folderWith({ ...CRATE, 'private.md': 'one\n', 'notes/a.md': 'two\n', 'notes/b.md': 'three\n' });
+  start.commitAll().write({ '.gitignore': RULES });
+  const { folder, host, guest, link } = await startPair(start);
+  folder.git('rm', '-q', 'private.md', 'notes/a.md');
+  await host.syncFolder();
+  expect(Object.keys((await guest.snapshot()).document.files)).toEqual([
+    '.gitignore',
+    'Cargo.toml',
+    'notes/b.md',
+    'src/lib.rs',
+  ]);
+  host.close();
+  await put(guest, { 'notes/b.md': 'theirs\n' });
+  folder.git('rm', '-q', 'notes/b.md');
+  await folder.join(link);
+  expect([await textIn(guest, 'notes/b.md'), folder.has('notes')]).toEqual(['theirs\n', false]);
+});
+
+test('a link that is made to a file with a credential is not sent', async () => {
+  const { folder, host, guest } = await startPair({ ...CRATE, 'local.toml': 'token = "SECRET29ZtLm4v"\n' });
+  symlinkSync('local.toml', folder.at('notes.md'));
+  await host.syncFolder();
+  expect(folder.told('skipped').at(-1)).toMatch(/holds a password or token.*notes\.md/);
+  expect(await allOf(guest)).not.toContain('SECRET');
+});
+
+test('removing an excluded file removes nothing in the room', async () => {
+  const { folder, host, guest, link } = await startPair({ ...CRATE, 'a.md': 'one\n' });
+  host.close();
+  rmSync(folder.at('a.md'));
+  await folder.join(link, { exclude: ['a.md'] });
+  expect(await textIn(guest, 'a.md')).toBe('one\n');
 });

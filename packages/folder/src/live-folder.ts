@@ -9,6 +9,7 @@ import { type Pause, pace } from './disk/pace.ts';
 import { Store } from './disk/store.ts';
 import { LiveTree } from './disk/tree/live-tree.ts';
 import { Guard } from './guard/guard.ts';
+import { EARLIER } from './guard/places.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
 import { type FolderNotice, named } from './live/notices.ts';
@@ -24,8 +25,8 @@ export interface LiveFolderOptions extends Pick<Choices, 'exclude' | 'sourceOnly
   acceptAll?: boolean;
 }
 
-/** `differs` is a file that differed on joining. */
-export type HeldSummary = Omit<HeldFile, 'diff'> & { differs: boolean };
+/** `differs` is a file that differed on joining, and `lingers` one that `release` would let pass. */
+export type HeldSummary = Omit<HeldFile, 'diff'> & { differs: boolean; lingers: boolean };
 
 /** The events of one save come within this time. */
 const SAVE_MS = 1;
@@ -103,6 +104,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       remote: room,
       memory: this.store,
       judge: (view) => (this.guard as Guard).judge(view),
+      moved: (from, to) => this.guard?.follow(from, to),
       acceptAll,
       now: Date.now,
       tell: (notice) => this.report(notice),
@@ -162,6 +164,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       reason,
       hash,
       differs: kind === 'difference',
+      lingers: reason.startsWith(EARLIER),
     }));
     return all.sort(byPath);
   }
@@ -185,11 +188,15 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     return [...new Set([...this.stuck, ...this.synchronizer.barred.keys()])];
   }
 
+  /** The files that only this folder had on joining, and that its owner kept to it. */
+  get local(): string[] {
+    const paths = [...this.store.marks].flatMap(([path, mark]) => (mark === 'local' ? path : []));
+    return paths.filter((path) => this.disk.scanner.has(path)).sort();
+  }
+
   /** A sentence on the room's changes since the last call that the folder's rules keep off the disk, if there are any. */
   takeBarred(): string | undefined {
-    const { barred } = this.synchronizer;
-    const items = [...barred].map(([path, reason]) => `${quote(path)} (${reason})`);
-    barred.clear();
+    const items = this.synchronizer.takeBarred().map(([path, reason]) => `${quote(path)} (${reason})`);
     return items.length > 0 ? `Changed in the room only, and never written to the folder: ${named(items)}.` : undefined;
   }
 
@@ -227,6 +234,18 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
     const paths = await this.patiently(() => this.synchronizer.reject(hashes));
     await this.sync();
     return paths.filter((path) => !this.stuck.includes(path));
+  }
+
+  /** Stops holding what only an earlier build or earlier instructions used. Gives the paths that are held no more. */
+  async release(): Promise<string[]> {
+    const paths = this.held.map(({ path }) => path);
+    await this.patiently(() => {
+      this.guard?.forget();
+      this.synchronizer.mark(paths);
+      return this.pass();
+    });
+    const left = new Set([...this.held.map(({ path }) => path), ...this.outOfStep]);
+    return paths.filter((path) => !left.has(path));
   }
 
   /** Says whose version counts, of all the files that differed on joining. */
@@ -377,6 +396,8 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
 
   private report(notice: FolderNotice): void {
     this.emit('notice', notice);
+    // The guard has to see what a save brings within reach before a stash takes it away.
+    if (notice.kind === 'sent') this.warmUps.within(TYPING_MS);
     // The others have to hear of what happened to their writing. If this is lost, the file itself still shows it.
     const news = {
       conflict: notice.message,

@@ -30,7 +30,7 @@ export { type ByteOperation, draftOperations, type Operation } from './drafts/op
 export type { Outline } from './drafts/outline.ts';
 export type { DraftOptions } from './drafts/staging.ts';
 export { byPath } from './paths/layout.ts';
-export { foldPath, normalizePath, pathProblem, quote, splitPath } from './paths/path.ts';
+export { foldersOf, foldPath, normalizePath, pathProblem, quote, splitPath } from './paths/path.ts';
 export { diffLines, diffText, startDeadline } from './text/diffing.ts';
 export type { Edit } from './text/edit.ts';
 export { commonLength } from './text/narrowing.ts';

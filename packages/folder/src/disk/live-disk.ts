@@ -4,11 +4,11 @@ import { contentReason, type Earlier, FolderReader, maxNames, sizeReason } from 
 import { CrabrixError, type Limits } from '@crabrix/protocol';
 import type { Disk } from '../live/ports.ts';
 import { type DiskEntry, entriesOf } from '../read/entries.ts';
-import { holdsBytes, isExecutable, readPlain, signatureOf, statOf, systemReason } from '../read/files.ts';
+import { holdsBytes, isExecutable, readPlain, signatureOf, spellingsOf, statOf, systemReason } from '../read/files.ts';
 import type { Sharing } from '../read/sharing.ts';
 import type { Incoming } from '../reconcile/incoming.ts';
 import type { Base, Seen } from '../reconcile/state.ts';
-import { IgnoredPaths } from './ignored-paths.ts';
+import { IgnoredPaths, UNTIL_ADDED } from './ignored-paths.ts';
 import { LingeringRules } from './lingering-rules.ts';
 import type { Pause } from './pace.ts';
 import { type ByGit, Repositories } from './repositories.ts';
@@ -19,6 +19,10 @@ import { applyChange } from './writer.ts';
 
 const UNSETTLED: Seen = { state: 'unsettled' };
 const EXPECTED = /matches it$|is hidden|editor's backup|not source|version history|build output|a cache|cargo vendor/;
+
+/** Whether a path would be shared if Git tracked it. It may have been, until the file was removed. */
+const isForLackOfTracking = (reason: string): boolean =>
+  reason === UNTIL_ADDED || (EXPECTED.test(reason) && !/^--exclude|not source/.test(reason));
 
 /** Thrown by a look while Git is at work. Its message is a clause. */
 export class GitIsBusy extends Error {}
@@ -69,11 +73,15 @@ export class LiveDisk implements Disk {
     this.inode = statOf(sharing.root)?.ino;
     this.bases = store.bases;
     this.git = new Repositories(sharing);
-    this.ignored = new IgnoredPaths(store.ignored, (path) => this.holdsBase(path, join(sharing.root, path)));
+    this.ignored = new IgnoredPaths(
+      store.ignored,
+      (path) => this.holdsBase(path, join(sharing.root, path)),
+      (folder) => store.hasBasesIn(folder),
+    );
     this.earlier = {
       rules: (folder, written) => this.rules.inForce(folder, written),
       ignores: (ignoring) => this.ignored.reason(ignoring),
-      hasSharedIn: (folder) => store.hasBasesIn(folder),
+      opens: (path, names) => this.ignored.open(path, names),
     };
   }
 
@@ -155,6 +163,10 @@ export class LiveDisk implements Disk {
     if (reason) throw new GitIsBusy(reason);
   }
 
+  private isMissing(path: string): boolean {
+    return spellingsOf(path).every((form) => !statOf(join(this.sharing.root, form)));
+  }
+
   private holdsBase(path: string, location: string, known?: Stats): boolean {
     const base = this.bases.get(path);
     try {
@@ -169,7 +181,7 @@ export class LiveDisk implements Disk {
   /** Adds to `waits` how long a changed path has to stay as it is. */
   private read(
     path: string,
-    found: DiskEntry | string | undefined,
+    found: (DiskEntry & { target?: string }) | string | undefined,
     waits: Map<string, number>,
     byGit: ByGit | undefined,
   ): Seen {
@@ -177,7 +189,6 @@ export class LiveDisk implements Disk {
       this.scanner.saw(path, false, location);
       return { state: 'unshared', reason, expected: EXPECTED.test(reason) };
     };
-    if (typeof found === 'string') return unshared(found);
     const base = this.bases.get(path);
     const wait = (ms: number, stats?: Stats): void => {
       const [signature, known, now] = [signatureOf(stats), this.unsettled.get(path), Date.now()];
@@ -185,25 +196,27 @@ export class LiveDisk implements Disk {
         this.unsettled.set(path, { signature, since: Math.min(now, stats?.ctimeMs ?? Infinity), foundAt: now });
       waits.set(path, ms);
     };
-    const location = found?.location?.();
+    const [entry, barred] = typeof found === 'string' ? [undefined, found] : [found, undefined];
+    const location = entry?.location?.();
     try {
+      if (barred && !(base && isForLackOfTracking(barred) && this.isMissing(path))) return unshared(barred);
       const stats = location === undefined ? undefined : statOf(location);
       if (location === undefined || !stats) {
         this.scanner.saw(path, true, '');
         if (base) wait(byGit?.(path) ? 0 : WAIT_MS.gone);
-        return { state: 'absent' };
+        return { state: 'absent', barred };
       }
       const tooLarge = sizeReason(stats.size, this.limits);
       if (tooLarge) return unshared(tooLarge, location);
       const isChanged = base?.data.length !== stats.size || !holdsBytes(location, base.data);
       const data = isChanged ? readPlain(location) : base.data;
-      const secret = isChanged && contentReason(path, data);
+      const secret = isChanged && contentReason(path, data, entry?.target);
       if (secret) return unshared(secret, location);
       this.scanner.saw(path, true, location, stats);
       const isGits =
         !!byGit?.(path, stats.mtimeMs) ||
         this.writtenByGit.get(path) === signatureOf(stats) ||
-        (isChanged && !!base && this.git.wroteEarlier(path, stats));
+        (isChanged && !!base && this.git.wroteEarlier(path, stats, data));
       if (isGits && isChanged) this.writtenByGit.set(path, signatureOf(stats));
       else this.writtenByGit.delete(path);
       const latest = statOf(location);

@@ -41,9 +41,14 @@ export class Repositories {
     return (path, at) => finished.some(({ folder, wrote }) => path.startsWith(folder) && (!at || wrote(at)));
   }
 
-  /** Whether Git wrote a file while nobody followed it. */
-  wroteEarlier(path: string, stats: Stats): boolean {
-    return this.all().some(([folder, activity]) => path.startsWith(folder) && activity.wroteEarlier(stats));
+  /** Whether Git wrote a file while nobody followed it. Its time alone could also be that of a save just then. */
+  wroteEarlier(path: string, stats: Stats, data: Uint8Array): boolean {
+    return this.all().some(
+      ([folder, activity]) =>
+        path.startsWith(folder) &&
+        activity.wroteEarlier(stats) &&
+        this.sharing.checkouts.get(folder)?.hasStaged(path.slice(folder.length), data),
+    );
   }
 
   private all(): [string, GitActivity][] {

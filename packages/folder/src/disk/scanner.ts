@@ -2,7 +2,7 @@ import { readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { splitPath } from '@crabrix/project';
 import type { FolderReader } from '@crabrix/project/folder';
-import { entryAt, isRacy, signatureOf, statOf } from '../read/files.ts';
+import { entryAt, isRacy, signatureOf, spellingsOf, statOf } from '../read/files.ts';
 import { inSlices, type Pause } from './pace.ts';
 import { Watcher } from './watcher.ts';
 
@@ -274,8 +274,7 @@ export class Scanner {
   }
 
   private isFolder(path: string): boolean {
-    const forms = [path, path.normalize('NFD')];
-    return forms.some((form) => entryAt(join(this.root, form.replace(/\/$/, '')))?.isDirectory());
+    return spellingsOf(path).some((form) => entryAt(join(this.root, form.replace(/\/$/, '')))?.isDirectory());
   }
 
   private signature(location: string): string | undefined {

@@ -1,4 +1,4 @@
-import { type ProjectView, quote } from '@crabrix/project';
+import { foldPath, type ProjectView, quote } from '@crabrix/project';
 import { reasonOfName } from './kinds.ts';
 import { FormerReach } from './places.ts';
 import { type Reach, reachOf } from './reach.ts';
@@ -66,6 +66,19 @@ export class Guard {
         drawsIn: drawnIn.map((other) => `${other} ${disk.signature(disk.prefix + other)}`).join(),
       };
     };
+  }
+
+  /** A file that is put aside under another name tends to come back, with whatever has been written to it there. */
+  follow(from: string, to: string): void {
+    const { disk, earlier } = this;
+    if (reasonOfName(from) ? !reasonOfName(to) : earlier.reason(disk.prefix + from))
+      earlier.add([['file', foldPath(disk.prefix + to)]]);
+  }
+
+  /** From here on, only what is within reach now counts. */
+  forget(): void {
+    this.earlier.clear();
+    this.remembered = undefined;
   }
 
   /** The room's files that are within reach only once its held changes are accepted. */

@@ -32,7 +32,7 @@ export class Places {
   }
 }
 
-const EARLIER = 'a build or an agent used it by itself earlier, and may do so again';
+export const EARLIER = 'a build or an agent used it by itself earlier, and may do so again';
 
 /** Every place that has been within reach. What a stash, a switch or a half-made save takes away tends to come back. */
 export class FormerReach extends Places {
@@ -47,6 +47,11 @@ export class FormerReach extends Places {
       this.stored.add(JSON.stringify(place));
       this.set(place);
     }
+  }
+
+  clear(): void {
+    for (const place of [...this.stored]) this.stored.delete(place);
+    for (const places of [this.files, this.folders, this.linked]) places.clear();
   }
 
   private set(place: Place): void {

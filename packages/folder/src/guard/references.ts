@@ -57,7 +57,8 @@ export function referencesOf(path: string, text: string): References {
   for (const [, call = ''] of text.matchAll(INCLUDE)) {
     const parts = literalsIn(call).filter((part) => part !== 'CARGO_MANIFEST_DIR');
     if (parts[0] === 'OUT_DIR') continue;
-    anyBelow ||= parts.length === 0;
+    // A call with nothing in it is still being typed.
+    anyBelow ||= parts.length === 0 && !/^\s*[([{]\s*[)\]}]/.test(call);
     for (let count = 1; count <= parts.length; count++) {
       const name = `./${parts.slice(0, count).join('')}`;
       paths.push(resolvePath(folder, name));

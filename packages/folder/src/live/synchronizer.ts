@@ -18,6 +18,8 @@ export interface SynchronizerParts {
   remote: Remote;
   memory: Memory;
   judge: Judge;
+  /** Called for each move on disk, before the room's changes to that file are judged. */
+  moved?(from: string, to: string): void;
   acceptAll: boolean;
   now(): number;
   tell(notice: FolderNotice): void;
@@ -29,8 +31,9 @@ export interface SynchronizerParts {
  * It has no timers, and its calls must not overlap.
  */
 export class Synchronizer {
-  /** Why the room's latest changes to these paths may not reach the disk. Whoever tells of them clears it. */
+  /** Why the room's latest changes to these paths may not reach the disk. */
   readonly barred = new Map<string, string>();
+  private readonly toldBarred = new Set<string>();
   private readonly gate: Gate;
   private readonly skips = new Skips();
   private readonly pending = new Set<string>();
@@ -77,10 +80,21 @@ export class Synchronizer {
     for (const path of paths) this.pending.add(path);
   }
 
-  /** What failed may work now, and source may be held no longer for a manifest that has changed. */
+  /** The barred changes that the room has made since the last call. */
+  takeBarred(): [path: string, reason: string][] {
+    const fresh = [...this.barred].filter(([path]) => !this.toldBarred.has(path));
+    for (const [path] of fresh) this.toldBarred.add(path);
+    return fresh;
+  }
+
+  /** What failed may work now, and a manifest or an ignore rule that kept a change off the disk may have changed. */
   retry(): void {
     const guarded = this.held.filter(({ kind }) => kind === 'guarded').map(({ change }) => change.path);
-    this.mark([...this.failed, ...this.waiting, ...guarded.slice(0, MAX_RETRIED)]);
+    this.mark([
+      ...this.failed,
+      ...this.waiting,
+      ...[guarded, [...this.barred.keys()]].flatMap((paths) => paths.slice(0, MAX_RETRIED)),
+    ]);
   }
 
   /** For paths that no look has to visit, such as a folder. */
@@ -192,8 +206,11 @@ export class Synchronizer {
 
   private followRoom(): void {
     const view = this.parts.remote.view();
-    for (const { before, after } of changedFiles(this.view, view))
-      this.mark([before, after].flatMap((file) => file?.path ?? []));
+    for (const { before, after } of changedFiles(this.view, view)) {
+      const paths = [before, after].flatMap((file) => file?.path ?? []);
+      this.mark(paths);
+      for (const path of paths) this.toldBarred.delete(path);
+    }
     this.view = view;
   }
 
@@ -280,7 +297,8 @@ export class Synchronizer {
     for (const [path, reason] of refused) this.fail(path, 'sent', reason);
     const sent = changes.filter(({ operations }) => operations.length > 0);
     if (sent.length > 0) tell(transferNotice('sent', sent));
-    for (const { path, remarks, bases } of changes) {
+    for (const { path, from, remarks, bases } of changes) {
+      if (from !== undefined) this.parts.moved?.(from, path);
       this.skips.clear(path, 'sent');
       for (const remark of remarks.filter((remark) => !('readings' in remark))) {
         if (remark.kind === 'conflict') this.conflicted.add(bases.at(-1)?.[1]?.id ?? '');

@@ -1,7 +1,11 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { lineage, signatureOf, statOf } from './files.ts';
 import { askGit, IgnoreCheck } from './git.ts';
+
+/** The tag, mode, object ID, stage and path that `ls-files` gives. */
+const ENTRY = /(.) \d+ (\w+) \d\t([^\0]*)\0/g;
 
 /** Each path, and each folder above one. */
 export function withFolders(paths: Iterable<string>): Set<string> {
@@ -18,6 +22,8 @@ interface Index {
   tracked: Set<string>;
   /** The files that Git does not expect in the work tree. */
   sparse: Set<string>;
+  /** Each file's object ID. */
+  blobs: Map<string, string>;
 }
 
 /** A folder in a Git work tree. */
@@ -46,12 +52,27 @@ export class Checkout {
   async index(): Promise<Index> {
     const signature = signatureOf(statOf(join(this.gitDirectory, 'index')));
     if (!this.listed || this.listed.signature !== signature) {
-      const output = (await askGit(this.folder, ['ls-files', '-z', '-t', '--cached'])) ?? '';
-      const entries = output.normalize('NFC').split('\0');
-      const tracked = withFolders(entries.map((entry) => entry.slice(2)));
-      const sparse = new Set(entries.filter((entry) => entry.startsWith('S ')).map((entry) => entry.slice(2)));
-      this.listed = { signature, index: { tracked, sparse } };
+      const output = (await askGit(this.folder, ['ls-files', '-z', '-t', '--stage'])) ?? '';
+      const [sparse, blobs] = [new Set<string>(), new Map<string, string>()];
+      for (const [, tag, id = '', path = ''] of output.normalize('NFC').matchAll(ENTRY)) {
+        blobs.set(path, id);
+        if (tag === 'S') sparse.add(path);
+      }
+      this.listed = { signature, index: { tracked: withFolders(blobs.keys()), sparse, blobs } };
     }
     return this.listed.index;
+  }
+
+  /** Whether a file had these bytes in the index, when that was last asked for. */
+  hasStaged(path: string, data: Uint8Array): boolean {
+    const id = this.listed?.index.blobs.get(path);
+    return (
+      !!id &&
+      id ===
+        createHash(id.length === 40 ? 'sha1' : 'sha256')
+          .update(`blob ${data.length}\0`)
+          .update(data)
+          .digest('hex')
+    );
   }
 }

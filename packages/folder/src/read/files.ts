@@ -118,6 +118,9 @@ export function readSettings(location: string): string {
   return statOf(location)?.isFile() ? new TextDecoder().decode(readPlain(location)) : '';
 }
 
+/** A room's path is composed, and a disk may hold it decomposed. */
+export const spellingsOf = (path: string): string[] => [path, path.normalize('NFD')];
+
 /** With `/` on every system. */
 export function pathFrom(base: string, location: string): string {
   return relative(base, location).replaceAll(sep, '/');

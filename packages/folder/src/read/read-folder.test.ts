@@ -166,6 +166,14 @@ test('a symbolic link brings in nothing that would not be shared anyway', async 
   expect(reasons['broken.rs']).toContain('broken');
 });
 
+test('a credential stays out under the name of a copy or of a link', async () => {
+  const setting = 'token = "q7Rk29ZtLm4v"\n';
+  const copies = { 'local.toml.bak': setting, 'Secrets.toml.orig.old': 'a = 1\n' };
+  const folder = tree({ 'main.rs': MAIN, 'main.rs.orig': MAIN, 'local.toml': setting, ...copies });
+  for (const name of ['notes.md', 'notes.rs']) symlinkSync('local.toml', join(folder, name));
+  expect((await read(folder)).paths).toEqual(['main.rs', 'main.rs.orig']);
+});
+
 test('a named pipe, even one called .gitignore, is skipped and never opened', async () => {
   const folder = tree({ 'main.rs': MAIN });
   execFileSync('mkfifo', ['pipe.rs', '.gitignore'], { cwd: folder });

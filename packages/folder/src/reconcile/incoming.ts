@@ -1,4 +1,5 @@
 import { decoded, type FileView, fileAt, fileById, formattedLike } from '@crabrix/project';
+import { isWithin } from '@crabrix/project/cargo';
 import { record } from './history.ts';
 import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersion } from './state.ts';
 
@@ -56,6 +57,7 @@ export function planIncoming({ bases, departed, disk, room, now }: Sides): Incom
     if (base && file && isInStep(file, base)) {
       if (base.id !== file.id) plan.bases.push([path, { ...base, id: file.id }]);
     } else if (seen.state === 'unshared') plan.refused.push({ path, reason: seen.reason });
+    else if (seen.state === 'absent' && seen.barred && file) plan.refused.push({ path, reason: seen.barred });
     else if (!sameVersion(seen.state === 'file' ? seen : undefined, base)) continue;
     else if (file) arrivals.set(path, { path, before: base, after: arrival(file, base) });
     else if (base) departures.push({ path, base });
@@ -64,7 +66,9 @@ export function planIncoming({ bases, departed, disk, room, now }: Sides): Incom
     const file = fileById(room, source.base.id);
     const moved = file?.deleted === false ? file : undefined;
     const target = moved && arrivals.get(moved.path);
-    if (moved && target && !target.source) {
+    // A file and a folder of the same name cannot be there together, so one has to go before the other comes.
+    const isNested = moved && (isWithin(moved.path, source.path) || isWithin(source.path, moved.path));
+    if (moved && target && !target.source && !isNested) {
       target.source = source;
       if (!target.before)
         target.after = { ...following(source.base, arrival(moved, source.base), now), admitted: false };

@@ -4,13 +4,15 @@ import {
   type FileView,
   fileAt,
   fileById,
+  foldersOf,
+  foldPath,
   formattedLike,
   type Operation,
   PLAIN,
   sameFormat,
   TextContent,
 } from '@crabrix/project';
-import type { Bytes } from '@crabrix/protocol';
+import { type Bytes, sha256, toHex } from '@crabrix/protocol';
 import { record } from './history.ts';
 import { following } from './incoming.ts';
 import { merge, mergeUnrelated } from './merge.ts';
@@ -77,9 +79,23 @@ export function planOutgoing(sides: Sides): Outgoing[] {
   const [sources, targets] = [new Set(moves.map(([from]) => from)), new Set(moves.map(([, to]) => to))];
   return [
     ...[...gone].filter(([path]) => !sources.has(path)).map(([path, base]) => planner.deletion(path, base)),
-    ...moves.map(([from, to]) => planner.save(to, saved.get(to) as DiskFile, from)),
+    ...withParking(moves.map(([from, to]) => planner.save(to, saved.get(to) as DiskFile, from))),
     ...[...saved].filter(([path]) => !targets.has(path)).map(([path, file]) => planner.save(path, file)),
   ];
+}
+
+/** A room has one spelling of a folder. So when only its case changes, all of its files step aside before the first moves. */
+function withParking(moves: Outgoing[]): Outgoing[] {
+  const parking = moves.flatMap(({ from = '', path, operations: [move] }) => {
+    const folders = foldersOf(path);
+    const isRespelt = (old: string, depth: number): boolean =>
+      old !== folders[depth] && foldPath(old) === foldPath(folders[depth] ?? '');
+    return move?.kind === 'move' && foldersOf(from).some(isRespelt)
+      ? { ...move, path: `parked-${toHex(sha256(from))}` }
+      : [];
+  });
+  if (moves[0]) moves[0].operations = [...parking, ...moves[0].operations];
+  return moves;
 }
 
 class Planner {

@@ -30,7 +30,8 @@ export interface DiskFile extends Version {
 /** What a look at one path found. */
 export type Seen =
   | DiskFile
-  | { state: 'absent' }
+  /** `barred` is why the room may not put a file there again. */
+  | { state: 'absent'; barred?: string }
   /** Being written, or only just made or removed. */
   | { state: 'unsettled' }
   /** `expected` when the person has no need to hear of it, as for an ignored file. */

@@ -38,13 +38,19 @@ const SETTINGS_FILE = new RegExp(String.raw`(^|/)[^./]+$|(^|/)\.[^/]+$|\.(${DATA
 const PLACEHOLDER =
   /[$<>{}()[\]%*]|\.\.\.|example|sample|change-?me|dummy|fake|test|your|xxxx|^(pass(word)?|secret|token)$/i;
 
+/** A path without case, and without what marks it as a copy of another file. */
+const originalOf = (path: string): string =>
+  foldPath(path).replace(/(?<=[^/])(\.(bak|backup|copy|old|orig|save|tmp))+$/, '');
+
 export function isCredentialName(path: string): boolean {
-  return NAME.test(foldPath(path));
+  return NAME.test(originalOf(path));
 }
 
 /** What in a file's text looks like a live credential, and where. Source is searched for known formats only. */
 export function credentialIn(path: string, text: string): string | undefined {
-  const patterns = SETTINGS_FILE.test(foldPath(path)) ? [...TOKENS, ['a password or token', SETTING] as const] : TOKENS;
+  const patterns = SETTINGS_FILE.test(originalOf(path))
+    ? [...TOKENS, ['a password or token', SETTING] as const]
+    : TOKENS;
   for (const [what, pattern] of patterns) {
     for (const match of text.matchAll(pattern)) {
       const value = match.groups?.value;

@@ -1,15 +1,14 @@
 import { CrabrixError } from '@crabrix/protocol';
 import { pathProblem, quote, splitPath } from '../paths/path.ts';
 import { isCredentialName } from './credentials.ts';
-import type { FolderEntry, OpenedFile, Repository, Skipped } from './entries.ts';
+import type { FolderEntry, Repository, Skipped } from './entries.ts';
 import { type IgnoreFile, IgnoreRules } from './ignore-rules.ts';
 import { isSource, isVendored, isVersionControl, outputReason, untrackedReason } from './names.ts';
 
-/** What the ignore rules say of a path. */
+/** What the ignore rules say of a path that is not tracked. */
 export interface Ignoring {
   path: string;
   reason: string | undefined;
-  /** False for a path at which nothing is, and for a folder that is entered for the sake of tracked files. */
   isThere: boolean;
   isInRepository: boolean;
 }
@@ -20,8 +19,8 @@ export interface Earlier {
   rules(folder: string, written: string): string;
   /** Has the last word on why a path is ignored. */
   ignores(ignoring: Ignoring): string | undefined;
-  /** Such a folder is entered even while it is ignored, so that each file in it is judged by itself. */
-  hasSharedIn(folder: string): boolean;
+  /** Hears of each file and folder that is there and that ignoring does not keep out, with the names in it. */
+  opens(path: string, names: Iterable<string>): void;
 }
 
 export interface ReaderOptions {
@@ -39,8 +38,11 @@ export interface ReaderOptions {
   earlier?: Earlier;
 }
 
+/** `target` is the path that a symbolic link leads to. */
+type FoundFile = FolderEntry & { kind: 'file'; target?: string };
+
 export interface Listing {
-  files: { path: string; isLink: boolean; open(): Promise<OpenedFile> }[];
+  files: (Pick<FoundFile, 'target' | 'open'> & { path: string })[];
   /** The folders that were entered, each ending in a slash; the top is empty. */
   folders: string[];
   skipped: Skipped[];
@@ -101,12 +103,7 @@ export class FolderReader {
         for (const [index, found] of (await Promise.all(some.map((path) => this.find(path)))).entries()) {
           const path = some[index] as string;
           if (typeof found === 'string') listing.skipped.push({ path, reason: found });
-          else if (found)
-            listing.files.push({
-              path,
-              isLink: scope.entries.get(splitPath(path).name) !== found,
-              open: () => found.open(),
-            });
+          else if (found) listing.files.push({ path, target: found.target, open: () => found.open() });
         }
       }
       for (const [name, { kind }] of entries) if (kind === 'folder') await visit(`${folder}${name}/`);
@@ -116,13 +113,14 @@ export class FolderReader {
   }
 
   /** The file that holds a path's content, or why the path is not shared. Undefined when a file may come there. */
-  async find(path: string): Promise<(FolderEntry & { kind: 'file' }) | string | undefined> {
+  async find(path: string): Promise<FoundFile | string | undefined> {
     const { folder, name } = splitPath(path);
     const scope = await this.scope(folder);
     if (typeof scope === 'string') return scope;
     const entry = scope.entries.get(name);
     const reason = await this.nameReason(scope, path, 'file', !entry);
     if (reason) return reason;
+    if (entry?.kind === 'file') this.options.earlier?.opens(path, []);
     if (!entry && scope.repository?.skips(path)) return 'a sparse checkout leaves it out';
     if (!isSource(path) && isCredentialName(path)) return 'files of that name hold credentials';
     if (!isSource(path) && this.options.sourceOnly) return 'it is not source';
@@ -132,7 +130,9 @@ export class FolderReader {
     const target = await entry.follow();
     if ('reason' in target) return target.reason;
     const found = await this.find(target.path);
-    return typeof found === 'object' ? found : 'it is a symbolic link to a folder, or to a file that is not shared';
+    return typeof found === 'object'
+      ? { target: target.path, ...found }
+      : 'it is a symbolic link to a folder, or to a file that is not shared';
   }
 
   private tracks({ repository }: Scope, path: string): boolean {
@@ -145,19 +145,15 @@ export class FolderReader {
     if (problem) return problem;
     if (this.excluded.ignoredBy(kind === 'folder' ? `${path}/` : path)) return '--exclude matches it';
     if (this.tracks(scope, path)) return undefined;
-    const byRules = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
-    if (byRules && kind === 'folder' && this.options.earlier?.hasSharedIn(path)) return undefined;
-    const ignored = this.lastWord(scope, path, byRules, !isMissing);
+    const reason = this.ignored(scope, path, kind) ?? matches(await scope.repository?.ignoredBy(path));
+    const isInRepository = !!scope.repository;
+    const ignored = this.options.earlier?.ignores({ path, reason, isThere: !isMissing, isInRepository }) ?? reason;
     if (ignored) return ignored;
-    return isMissing ? undefined : untrackedReason(path, kind, !!scope.repository);
+    return isMissing ? undefined : untrackedReason(path, kind, isInRepository);
   }
 
   private ignored(scope: Scope, path: string, kind: 'file' | 'folder'): string | undefined {
     return scope.leftOut ?? matches(scope.rules.ignoredBy(kind === 'folder' ? `${path}/` : path));
-  }
-
-  private lastWord({ repository }: Scope, path: string, reason: string | undefined, isThere: boolean) {
-    return this.options.earlier?.ignores({ path, reason, isThere, isInRepository: !!repository }) ?? reason;
   }
 
   private scope(folder: string): Promise<Scope | string> {
@@ -192,13 +188,12 @@ export class FolderReader {
     const output = outputReason(name, inside, [...outer.entries.values()]);
     if (output && !this.tracks(outer, path)) return output;
     const own = inside.some(({ name }) => name === '.git') ? await this.options.repositoryAt?.(folder) : undefined;
-    const leftOut = output ?? this.lastWord(outer, path, this.ignored(outer, path, 'folder'), false);
-    return scopeOf(
-      folder,
-      inside,
-      { rules: outer.rules, repository: own ?? outer.repository, leftOut },
-      this.options.earlier,
-    );
+    const leftOut = output ?? this.ignored(outer, path, 'folder');
+    const { earlier } = this.options;
+    const repository = own ?? outer.repository;
+    const scope = await scopeOf(folder, inside, { rules: outer.rules, repository, leftOut }, earlier);
+    if (!leftOut) earlier?.opens(path, scope.entries.keys());
+    return scope;
   }
 }
 

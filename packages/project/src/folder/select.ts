@@ -41,8 +41,9 @@ function readable(data: Uint8Array): string {
   return new TextDecoder(encoding).decode(data);
 }
 
-/** Why a file is left out for what it holds. Source never is. */
-export function contentReason(path: string, data: Uint8Array): string | undefined {
+/** Why a file is left out for what it holds. Source never is, unless it is a link to a `target` that is. */
+export function contentReason(path: string, data: Uint8Array, target?: string): string | undefined {
+  if (target !== undefined) return contentReason(target, data) ?? contentReason(path, data);
   if (isSource(path)) return undefined;
   const text = readable(data);
   const start = [...data.subarray(0, 4)].map((byte) => byte.toString(16).padStart(2, '0')).join('');
@@ -60,29 +61,29 @@ export async function selectFiles(top: FolderEntry[], options: SelectOptions): P
   const { limits } = options;
   const { files, skipped } = await new FolderReader(top, options).walk('', maxNames(limits));
   const warnings: string[] = [];
-  const opened: { path: string; size: number; file: OpenedFile }[] = [];
-  for (const { path, open } of files.sort(byPath)) {
+  const opened: { path: string; target?: string; size: number; file: OpenedFile }[] = [];
+  for (const { path, target, open } of files.sort(byPath)) {
     const file = await open();
     const reason = sizeReason(file.size, limits);
     if (reason) skipped.push({ path, reason });
-    else opened.push({ path, size: file.size, file });
+    else opened.push({ path, target, size: file.size, file });
     if (reason && isSource(path)) warnings.push(`${quote(path)} is too large to share, so the room may not build.`);
   }
   checkFit(opened, limits, SLACK);
 
   const selected: SelectedFile[] = [];
-  for (const { path, file } of opened) {
+  for (const { path, target, file } of opened) {
     const data = (await file.read()) as Bytes;
     if (sizeReason(data.length, limits)) {
       throw new CrabrixError('LIMIT_EXCEEDED', `${quote(path)} grew past the limit while it was read.`);
     }
-    const reason = contentReason(path, data);
+    const reason = contentReason(path, data, target);
     if (reason) skipped.push({ path, reason });
     else selected.push({ path, size: data.length, executable: !!file.executable, data });
     const credential = isSource(path) && credentialIn(path, readable(data));
     if (credential) warnings.push(`${quote(path)} is source, so it is shared, though it seems to hold ${credential}.`);
   }
-  const links = files.filter(({ path, isLink }) => isLink && selected.some((file) => file.path === path));
+  const links = files.filter(({ path, target }) => target && selected.some((file) => file.path === path));
   if (links.length > 0)
     warnings.push(`Symbolic links are shared as copies of their files: ${list(links.map(({ path }) => quote(path)))}.`);
   return { files: selected, skipped: skipped.sort(byPath), warnings };

@@ -11,6 +11,7 @@ const HELP = `
   d [PATH]        show the diffs that are held
   a [PATH]        accept those that you were shown
   r [PATH]        reject them, and put your version back in the room
+  release         stop holding what only an earlier build of yours used
   o [PATH]        take a stale or reverting save the other way
   room, folder    say whose files count, of those that differed on joining
   y, n            answer a request to run code
@@ -79,6 +80,10 @@ export class PairPrompt {
       case 'r':
       case 'reject':
         return this.review.answer('reject', rest);
+      case 'release': {
+        const paths = await folder.release();
+        return note(`Only what your folder uses now is held.${paths.length > 0 ? ` Released ${named(paths)}.` : ''}`);
+      }
       case 'o':
       case 'other': {
         const path = await folder.reread(rest || undefined);
@@ -155,6 +160,7 @@ export class PairPrompt {
     if (folder.interruption) note(folder.interruption);
     if (folder.conflicts.length > 0) note(`Conflict markers remain in ${folder.conflicts.join(', ')}.`);
     if (folder.outOfStep.length > 0) note(`Not in step with the room: ${named(folder.outOfStep)}.`);
+    if (folder.local.length > 0) note(`Only in your folder, and not shared: ${named(folder.local)}.`);
     this.review.status();
     grants?.hear('status');
   }

@@ -103,6 +103,9 @@ export class Review {
     }
     const guarded = files.filter(({ differs }) => !differs);
     if (guarded.length === 0) return;
+    const orRelease = guarded.some(({ lingers }) => lingers)
+      ? ' If the earlier use will not come back, type release.'
+      : '';
     const hashes = new Set(guarded.map(({ hash }) => hash));
     const diffs =
       guarded.length > MAX_LISTED ? undefined : this.folder.heldFiles().filter(({ hash }) => hashes.has(hash));
@@ -110,7 +113,7 @@ export class Review {
     const lines = diffs?.flatMap(({ diff }) => diff.match(/.{1,120}/g) ?? []).length ?? Infinity;
     if (!diffs || lines > MAX_UNASKED_LINES) {
       list(guarded, 'Held');
-      note('Type d to see the diff, then a to accept it.');
+      note(`Type d to see the diff, then a to accept it.${orRelease}`);
       return;
     }
     for (const { path, reason, diff, hash } of diffs) {
@@ -118,6 +121,6 @@ export class Review {
       printDiff(diff);
       this.shown.set(hash, answerableAt);
     }
-    note('Type a to accept, or r to put your version back in the room.');
+    note(`Type a to accept, or r to put your version back in the room.${orRelease}`);
   }
 }

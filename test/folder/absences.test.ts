@@ -70,6 +70,60 @@ test.for(['build.rs', HELPER])('held text does not arrive while %s is put aside 
   expect([folder.read(path), Object.keys(await held())]).toEqual([mine, [path]]);
 });
 
+test.for<[string, (pair: Awaited<ReturnType<typeof startPair>>) => Promise<unknown>]>([
+  ['a copy', ({ save }) => save({ 'off.rs': BUILD['build.rs'] })],
+  [
+    'a move over another file',
+    async ({ folder, save }) => {
+      await save({ 'off.rs': MINE });
+      renameSync(folder.at('build.rs'), folder.at('off.rs'));
+    },
+  ],
+  [
+    'a move while its deletion is held',
+    async ({ folder, offer }) => {
+      await offer({ 'build.rs': null });
+      renameSync(folder.at('build.rs'), folder.at('off.rs'));
+    },
+  ],
+  [
+    'a move through a name that is not shared',
+    async ({ folder, host }) => {
+      renameSync(folder.at('build.rs'), folder.at('build.rs~'));
+      await host.syncFolder();
+      renameSync(folder.at('build.rs~'), folder.at('off.rs'));
+    },
+  ],
+])('a build script that is put aside by %s stays held', async ([, putAside]) => {
+  const pair = await startPair({ ...CRATE, ...BUILD });
+  await putAside(pair);
+  await pair.host.syncFolder();
+  await pair.offer({ 'off.rs': THEIRS });
+  expect([pair.folder.read('off.rs'), await pair.held()]).toEqual([BUILD['build.rs'], { 'off.rs': EARLIER }]);
+});
+
+test('a folder that is put aside holds what it would hold under its own name', async () => {
+  const { folder, host, offer, held } = await startPair({ ...CRATE, 'skills/a/one.md': 'mine\n' });
+  for (const [from, to] of [
+    ['skills', 'off'],
+    ['off', 'away'],
+  ] as const) {
+    renameSync(folder.at(from), folder.at(to));
+    await host.syncFolder();
+  }
+  await offer({ 'away/b/new.md': 'theirs\n', 'away/data.csv': '1\n' });
+  expect([await held(), folder.has('away/data.csv')]).toEqual([{ 'away/b/new.md': EARLIER }, true]);
+});
+
+test("moving one file out of a macro's crate holds no other", async () => {
+  const files = { 'm/Cargo.toml': MACRO['Cargo.toml'], 'm/src/lib.rs': '', 'm/src/a.rs': MINE, 'n/src/b.rs': '' };
+  const { folder, host, offer, held } = await startPair({ ...CRATE, ...files });
+  renameSync(folder.at('m/src/a.rs'), folder.at('n/src/a.rs'));
+  await host.syncFolder();
+  await offer({ 'n/src/a.rs': THEIRS, 'n/src/b.rs': THEIRS });
+  expect(await held()).toEqual({ 'n/src/a.rs': EARLIER });
+});
+
 test('the guard reads a save without waiting for a rescan', async () => {
   const { folder, host, offer, held } = await startPair({ ...CRATE, 'build.rs': '', [HELPER]: MINE });
   const live = sessionOf(host).folder as any;

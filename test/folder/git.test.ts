@@ -172,14 +172,45 @@ test('a switch that was made while away is taken as it is', async () => {
   expect([await textIn(guest, FILE), folder.git('status', '--porcelain')]).toEqual([`// small\n${LIB}`, '']);
 });
 
-test('a stale save that was made while away is still stale, though Git did something just then', async () => {
+test.for(
+  ['status', 'add -A', 'commit -qam Mine', 'switch -qc topic'].flatMap((command) =>
+    ['live', 'away'].map((state) => [command, state]),
+  ),
+)('a stale save is still stale when git %s follows at once, %s', async ([command, state]) => {
   const { folder, host, guest, link, offer } = await startPair(repository());
   await offer({ [FILE]: `${LIB}// theirs\n` });
-  host.close();
+  if (state === 'away') host.close();
   folder.write({ [FILE]: `// mine\n${LIB}` });
-  folder.git('switch', '-qc', 'topic');
-  await folder.join(link);
+  folder.git(...command!.split(' '));
+  await (state === 'away' ? folder.join(link) : host.syncFolder());
   expect(await textIn(guest, FILE)).toBe(`// mine\n${LIB}// theirs\n`);
+});
+
+test.for(
+  ['switch -q small', 'checkout small -- src', 'stash pop', 'merge -q rewrite'].flatMap((command) =>
+    ['live', 'away'].map((state) => [command, state]),
+  ),
+)('git %s is taken as it is in a CRLF checkout, %s', async ([command, state]) => {
+  const start = repository();
+  start.write({ '.git/info/attributes': '*.rs text eol=crlf\n', [FILE]: `// stashed\n${LIB}` });
+  start.git('stash');
+  const { folder, host, guest, link, offer } = await startPair(start);
+  await offer({ [FILE]: `${LIB}// theirs\n` });
+  if (state === 'away') host.close();
+  if (command === 'stash pop') folder.git('restore', '.');
+  else folder.commitAll();
+  if (command!.startsWith('merge')) {
+    folder.git('switch', '-qc', 'rewrite');
+    folder.write({ [FILE]: `// rewritten\n${LIB}` });
+    folder.commitAll().git('switch', '-q', 'main');
+    folder.write({ [FILE]: `${LIB.replace('three', 'drei')}// theirs\n` });
+    folder.commitAll();
+  }
+  folder.git(...command!.split(' '));
+  const written = folder.read(FILE)!;
+  await (state === 'away' ? folder.join(link) : host.syncFolder());
+  expect(written).not.toContain('theirs');
+  expect([folder.read(FILE), await textIn(guest, FILE)]).toEqual([written, written.replaceAll('\r', '')]);
 });
 
 test('a fresh clone in the place of a folder is asked about, and undoes nothing', async () => {

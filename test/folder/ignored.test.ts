@@ -152,14 +152,17 @@ test('once Git tracks what was ignored earlier, it is shared as any other', asyn
   expect(await allOf(guest)).not.toContain('SECRET');
 });
 
-test('an ignored file that is removed is forgotten', async () => {
+test('an ignored file that was stashed stays out on a branch without its rule, and the room cannot take its place', async () => {
   const start = folderWith(CRATE).commitAll();
   start.write({ '.git/info/exclude': RULES, ...SECRETS });
-  const { folder, host, guest, save } = await startPair(start);
-  rmSync(folder.at('private.md'));
+  const { folder, host, guest, offer, save } = await startPair(start);
+  folder.git('stash', '-a');
   await host.syncFolder();
-  await save({ '.git/info/exclude': '', 'private.md': 'new\n' });
-  expect(await textIn(guest, 'private.md')).toBe('new\n');
+  await save({ '.git/info/exclude': '' });
+  await offer({ 'private.md': 'theirs\n' });
+  folder.git('stash', 'pop');
+  await host.syncFolder();
+  expect(await allOf(guest)).not.toContain('SECRET');
 });
 
 test("the room's new file arrives once its path is ignored no more", async () => {

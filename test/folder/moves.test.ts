@@ -2,7 +2,7 @@
 import { mkdirSync, renameSync, rmdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readTree } from '../support/commands.ts';
-import { CRATE, startPair, WorkFolder } from './pairs.ts';
+import { CRATE, move, startPair, textIn, WorkFolder } from './pairs.ts';
 
 const DOCS = { 'Docs/a.md': 'one\n', 'Docs/Deep/b.md': 'two\n', 'Docs/Deep/c.md': 'three\n' };
 
@@ -44,4 +44,33 @@ test('a file can move into a folder of its own name, and out again', async () =>
   rmdirSync(folder.at('LICENSE'));
   rename('LICENSE~', 'LICENSE');
   await expectMoved();
+});
+
+test('a move into a folder of its own name is held whole, and can be rejected', async () => {
+  const { folder, host, guest } = await startPair({ ...CRATE, NOTICE: 'terms\n' });
+  await move(guest, 'NOTICE', 'NOTICE/a.html');
+  await host.syncFolder();
+  const [held] = await host.heldFiles();
+  await host.rejectHeld(held!.path, held!.hash);
+  expect([folder.read('NOTICE'), await textIn(guest, 'NOTICE')]).toEqual(['terms\n', 'terms\n']);
+});
+
+test('a file stays while the folder whose place it is to take has others in it', async () => {
+  const { folder, host, guest } = await startPair({ ...CRATE, 'NOTICE/a.md': 'terms\n', 'NOTICE/.env': 'KEY=1\n' });
+  await move(guest, 'NOTICE/a.md', 'NOTICE');
+  await host.syncFolder();
+  expect([folder.read('NOTICE/a.md'), folder.told('skipped').at(-1)]).toEqual([
+    'terms\n',
+    'Not written, since a folder has that path: NOTICE',
+  ]);
+});
+
+test('a move that the room refused is made once it can be', async () => {
+  const { folder, host, guest, offer } = await startPair({ ...CRATE, ...DOCS });
+  await offer({ 'Docs/held.html': '' });
+  renameSync(folder.at('Docs'), folder.at('docs'));
+  await host.syncFolder();
+  expect(folder.told('skipped').join()).toContain('the room refuses it');
+  await offer({ 'Docs/held.html': null });
+  expect((await guest.snapshot()).document.files).toEqual(readTree(folder.path));
 });

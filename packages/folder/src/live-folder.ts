@@ -8,8 +8,8 @@ import { lockFolder } from './disk/lock.ts';
 import { type Pause, pace } from './disk/pace.ts';
 import { Store } from './disk/store.ts';
 import { LiveTree } from './disk/tree/live-tree.ts';
+import { EARLIER } from './guard/former-reach.ts';
 import { Guard } from './guard/guard.ts';
-import { EARLIER } from './guard/places.ts';
 import type { HeldFile } from './live/held.ts';
 import { baseOf } from './live/joining.ts';
 import { type FolderNotice, named } from './live/notices.ts';
@@ -104,7 +104,7 @@ export class LiveFolder extends Emitter<{ notice: FolderNotice; held: undefined 
       remote: room,
       memory: this.store,
       judge: (view) => (this.guard as Guard).judge(view),
-      moved: (from, to) => this.guard?.follow(from, to),
+      saved: (changes) => this.guard?.follow(changes, this.store.bases),
       acceptAll,
       now: Date.now,
       tell: (notice) => this.report(notice),

@@ -13,14 +13,15 @@ const WRITING_ENTRY = /(?<=> )\d+(?= [+-]\d{4}\t(checkout|reset|merge|pull|rebas
 /** The index is the lock file renamed, so it was born when Git began to write. */
 const beginningOf = (index: Stats): number => index.birthtimeMs || index.mtimeMs - MAX_COMMAND_MS;
 
+const isJustBefore = (at: number, end: number): boolean => at <= end && end - at < MAX_COMMAND_MS;
+
 /** What Git is doing, as its own folder shows. It only reads. */
 export class GitActivity {
   private index: string | undefined;
   private actedOn: string | undefined;
   private rebasingSince: number | undefined;
   private readonly followedFrom = Date.now();
-  /** From when to when Git may have written files before that. */
-  private earlier: [number, number][] | undefined;
+  private log: { signature?: string; times: number[] } = { times: [] };
 
   constructor(readonly directory: string) {
     this.index = signatureOf(this.stat('index'));
@@ -55,20 +56,30 @@ export class GitActivity {
     if (!stats || (was === this.index && !rebasingSince)) return undefined;
     const began = rebasingSince ?? beginningOf(stats);
     const traces = TRACES.flatMap((name) => this.stat(name)?.mtimeMs ?? []);
-    return (at) =>
-      (began <= at && at <= stats.mtimeMs) || traces.some((trace) => at <= trace && trace - at < MAX_COMMAND_MS);
+    return (at) => (began <= at && at <= stats.mtimeMs) || traces.some((trace) => isJustBefore(at, trace));
   }
 
   /** Whether Git wrote a file before it was followed, as in a switch between a crash and the next `join`. */
   wroteEarlier({ ctimeMs, mtimeMs }: Stats): boolean {
     if (ctimeMs > this.followedFrom) return false;
-    if (!this.earlier) {
+    const index = this.stat('index');
+    const isInLastCommand = !!index && beginningOf(index) <= mtimeMs && mtimeMs <= index.mtimeMs;
+    return isInLastCommand || this.merged(mtimeMs) || this.logged(mtimeMs);
+  }
+
+  /** Whether a merge, such as that of a stash, ended just after a time. */
+  merged(at: number): boolean {
+    return isJustBefore(at, this.stat('AUTO_MERGE')?.mtimeMs ?? 0);
+  }
+
+  /** Whether the reflog has a command that wrote the work tree at about a time. */
+  logged(at: number): boolean {
+    const signature = signatureOf(this.stat('logs/HEAD'));
+    if (this.log.signature !== signature) {
       const seconds = readSettings(join(this.directory, 'logs/HEAD')).match(WRITING_ENTRY) ?? [];
-      this.earlier = seconds.map((second) => [1000 * +second - MAX_COMMAND_MS, 1000 * (+second + 1)]);
-      const index = this.stat('index');
-      if (index) this.earlier.push([beginningOf(index), index.mtimeMs]);
+      this.log = { signature, times: seconds.map((second) => 1000 * +second) };
     }
-    return this.earlier.some(([from, to]) => from <= mtimeMs && mtimeMs <= to);
+    return this.log.times.some((time) => time - MAX_COMMAND_MS <= at && at <= time + 1000);
   }
 
   private stat(name: string): Stats | undefined {

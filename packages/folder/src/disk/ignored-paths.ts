@@ -14,7 +14,7 @@ export class IgnoredPaths {
   ) {}
 
   reason({ path, reason, isThere, isInRepository }: Ignoring): string | undefined {
-    if (reason && isInRepository) this.paths[isThere ? 'add' : 'delete'](path);
+    if (reason && isThere && isInRepository) this.paths.add(path);
     if (reason || !isInRepository || !this.paths.has(path)) return reason;
     if (this.holdsBase(path)) return void this.paths.delete(path);
     if (this.hasBasesIn(path)) return undefined;

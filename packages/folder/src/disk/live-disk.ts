@@ -213,10 +213,11 @@ export class LiveDisk implements Disk {
       const secret = isChanged && contentReason(path, data, entry?.target);
       if (secret) return unshared(secret, location);
       this.scanner.saw(path, true, location, stats);
+      const isAtGitsTime = byGit?.(path, stats.mtimeMs) || (isChanged && !!base && this.git.wroteEarlier(path, stats));
+      // Only where others have written can a save be stale, and so be worth telling from Git's work.
       const isGits =
-        !!byGit?.(path, stats.mtimeMs) ||
         this.writtenByGit.get(path) === signatureOf(stats) ||
-        (isChanged && !!base && this.git.wroteEarlier(path, stats, data));
+        (isAtGitsTime && (!base?.othersWrote || this.git.mayHaveWritten(path, data, stats.mtimeMs)));
       if (isGits && isChanged) this.writtenByGit.set(path, signatureOf(stats));
       else this.writtenByGit.delete(path);
       const latest = statOf(location);

@@ -41,14 +41,22 @@ export class Repositories {
     return (path, at) => finished.some(({ folder, wrote }) => path.startsWith(folder) && (!at || wrote(at)));
   }
 
-  /** Whether Git wrote a file while nobody followed it. Its time alone could also be that of a save just then. */
-  wroteEarlier(path: string, stats: Stats, data: Uint8Array): boolean {
-    return this.all().some(
-      ([folder, activity]) =>
-        path.startsWith(folder) &&
-        activity.wroteEarlier(stats) &&
-        this.sharing.checkouts.get(folder)?.hasStaged(path.slice(folder.length), data),
-    );
+  /** Whether Git wrote a file while nobody followed it. */
+  wroteEarlier(path: string, stats: Stats): boolean {
+    return this.all().some(([folder, activity]) => path.startsWith(folder) && activity.wroteEarlier(stats));
+  }
+
+  /**
+   * A file's time may also be that of a save just before a command. Git writes only what it has merged or stored
+   * earlier, and what it stored later, it read from the file.
+   */
+  mayHaveWritten(path: string, data: Uint8Array, modifiedAt: number): boolean {
+    return this.all().some(([folder, activity]) => {
+      if (!path.startsWith(folder)) return false;
+      if (activity.merged(modifiedAt)) return true;
+      const stagedAt = this.sharing.checkouts.get(folder)?.stagedAt(path.slice(folder.length), data) ?? Infinity;
+      return stagedAt < modifiedAt || (stagedAt === modifiedAt && activity.logged(modifiedAt));
+    });
   }
 
   private all(): [string, GitActivity][] {

@@ -1,6 +1,9 @@
 import { foldPath, type ProjectView, quote } from '@crabrix/project';
+import type { Outgoing } from '../reconcile/outgoing.ts';
+import type { Version } from '../reconcile/state.ts';
+import { Copies, renamedFolders } from './copies.ts';
+import { FormerReach } from './former-reach.ts';
 import { reasonOfName } from './kinds.ts';
-import { FormerReach } from './places.ts';
 import { type Reach, reachOf } from './reach.ts';
 import { RoomTree } from './room-tree.ts';
 import type { Tree } from './tree.ts';
@@ -29,6 +32,9 @@ export class Guard {
   private readonly onDisk: () => Reach;
   private gained: { from: unknown[]; paths: string[] } | undefined;
   private readonly earlier: FormerReach;
+  private readonly copies = new Copies(
+    (path) => !!(reasonOfName(path) ?? this.earlier.reason(this.disk.prefix + path)),
+  );
   private remembered: Reach | undefined;
 
   /** `reached` is where the guard remembers what has been within reach on disk. */
@@ -68,11 +74,16 @@ export class Guard {
     };
   }
 
-  /** A file that is put aside under another name tends to come back, with whatever has been written to it there. */
-  follow(from: string, to: string): void {
+  /** What is put aside under another name tends to come back, with whatever has been written to it there. */
+  follow(changes: readonly Outgoing[], bases: ReadonlyMap<string, Version>): void {
     const { disk, earlier } = this;
-    if (reasonOfName(from) ? !reasonOfName(to) : earlier.reason(disk.prefix + from))
-      earlier.add([['file', foldPath(disk.prefix + to)]]);
+    const inTree = (path: string): string => foldPath(disk.prefix + path);
+    for (const [from, to] of this.copies.find(changes, bases)) {
+      if (!reasonOfName(to)) earlier.add([['file', inTree(to)]]);
+      const folders = renamedFolders(from, to);
+      if (folders && !disk.signature(disk.prefix + folders[0]))
+        earlier.add([['renamed', inTree(folders[1]), inTree(folders[0])]]);
+    }
   }
 
   /** From here on, only what is within reach now counts. */

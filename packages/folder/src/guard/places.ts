@@ -31,31 +31,3 @@ export class Places {
     return undefined;
   }
 }
-
-export const EARLIER = 'a build or an agent used it by itself earlier, and may do so again';
-
-/** Every place that has been within reach. What a stash, a switch or a half-made save takes away tends to come back. */
-export class FormerReach extends Places {
-  /** `stored` has each place as JSON. */
-  constructor(private readonly stored: Set<string>) {
-    super();
-    for (const place of stored) this.set(JSON.parse(place));
-  }
-
-  add(places: Place[]): void {
-    for (const place of places) {
-      this.stored.add(JSON.stringify(place));
-      this.set(place);
-    }
-  }
-
-  clear(): void {
-    for (const place of [...this.stored]) this.stored.delete(place);
-    for (const places of [this.files, this.folders, this.linked]) places.clear();
-  }
-
-  private set(place: Place): void {
-    if (place[0] === 'linked') this.linked.set(place[1], place[2]);
-    else (place[0] === 'file' ? this.files : this.folders).set(place[1], EARLIER);
-  }
-}

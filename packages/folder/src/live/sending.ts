@@ -12,6 +12,9 @@ export interface Sent {
   refused: Map<string, string>;
 }
 
+/** A move can only be tried again with both of its paths. */
+const endsOf = ({ path, from = path }: Outgoing): string[] => [path, from];
+
 /** The changes to blame for a refusal of all of them together. */
 function culprits(changes: Outgoing[], { code, details }: CrabrixError): Outgoing[] {
   const failed = changes.flatMap((change) => change.operations.map(() => change))[Number(details?.operation) - 1];
@@ -38,9 +41,9 @@ function draftFor(sides: Sides, { limits }: Remote): Sent & { draft: Draft | und
       };
     } catch (error) {
       if (!(error instanceof CrabrixError) || error instanceof NotLoaded) throw error;
-      for (const { path, from = path } of culprits(changes, error)) {
+      for (const path of culprits(changes, error).flatMap(endsOf)) {
         refused.set(path, `the room refuses it. ${error.message.replace(/^Operation \d+ \(\w+\): /, '')}`);
-        for (const name of [path, from]) disk.delete(name);
+        disk.delete(path);
       }
     }
   }
@@ -94,7 +97,8 @@ export class Sender {
         error.code === 'READ_ONLY'
           ? 'this is a view link, and the file follows the room again only once you undo your change'
           : 'the room is full';
-      for (const { path, operations } of sent.changes) if (operations.length > 0) sent.refused.set(path, reason);
+      for (const path of sent.changes.filter(({ operations }) => operations.length > 0).flatMap(endsOf))
+        sent.refused.set(path, reason);
       return { changes: sent.changes.filter(({ operations }) => operations.length === 0), refused: sent.refused };
     }
   }

@@ -2,6 +2,7 @@ import { changedFiles, fileAt, fileById, type ProjectView } from '@crabrix/proje
 import { CrabrixError } from '@crabrix/protocol';
 import { following, type Incoming, planIncoming } from '../reconcile/incoming.ts';
 import { hasConflictMarkers } from '../reconcile/merge.ts';
+import type { Outgoing } from '../reconcile/outgoing.ts';
 import { type Base, fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
 import { Doubts } from './doubts.ts';
 import { Gate, type Judge } from './gate.ts';
@@ -18,8 +19,8 @@ export interface SynchronizerParts {
   remote: Remote;
   memory: Memory;
   judge: Judge;
-  /** Called for each move on disk, before the room's changes to that file are judged. */
-  moved?(from: string, to: string): void;
+  /** Hears of the disk's changes while their files still have their old bases. */
+  saved?(changes: readonly Outgoing[]): void;
   acceptAll: boolean;
   now(): number;
   tell(notice: FolderNotice): void;
@@ -297,8 +298,8 @@ export class Synchronizer {
     for (const [path, reason] of refused) this.fail(path, 'sent', reason);
     const sent = changes.filter(({ operations }) => operations.length > 0);
     if (sent.length > 0) tell(transferNotice('sent', sent));
-    for (const { path, from, remarks, bases } of changes) {
-      if (from !== undefined) this.parts.moved?.(from, path);
+    this.parts.saved?.(changes);
+    for (const { path, remarks, bases } of changes) {
       this.skips.clear(path, 'sent');
       for (const remark of remarks.filter((remark) => !('readings' in remark))) {
         if (remark.kind === 'conflict') this.conflicted.add(bases.at(-1)?.[1]?.id ?? '');

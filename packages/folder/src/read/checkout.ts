@@ -34,18 +34,26 @@ export class Checkout {
     readonly folder: string,
     /** For a linked work tree or a submodule, this lies elsewhere. */
     readonly gitDirectory: string,
+    private readonly objects: string,
     /** Whether the repository ignores the folder itself, as one for a home folder may. */
     readonly isIgnored: boolean,
   ) {}
 
   static async at(folder: string): Promise<Checkout | undefined> {
     if (!lineage(folder).some((above) => existsSync(join(above, '.git')))) return undefined;
-    const answer = await askGit(folder, ['rev-parse', '--is-inside-work-tree', '--show-prefix', '--git-dir']);
-    const [inside, prefix, gitDirectory = ''] = answer?.split('\n') ?? [];
+    const answer = await askGit(folder, [
+      'rev-parse',
+      '--is-inside-work-tree',
+      '--show-prefix',
+      '--git-dir',
+      '--git-path',
+      'objects',
+    ]);
+    const [inside, prefix, gitDirectory = '', objects = ''] = answer?.split('\n') ?? [];
     if (inside !== 'true') return undefined;
     const check = prefix ? new IgnoreCheck(folder) : undefined;
     const isIgnored = !!(await check?.ask('any-name').finally(() => check.close()));
-    return new Checkout(folder, resolve(folder, gitDirectory), isIgnored);
+    return new Checkout(folder, resolve(folder, gitDirectory), resolve(folder, objects), isIgnored);
   }
 
   /** Git is asked again only after its index has changed. */
@@ -63,16 +71,21 @@ export class Checkout {
     return this.listed.index;
   }
 
-  /** Whether a file had these bytes in the index, when that was last asked for. */
-  hasStaged(path: string, data: Uint8Array): boolean {
-    const id = this.listed?.index.blobs.get(path);
-    return (
-      !!id &&
+  /**
+   * When Git first stored these bytes, if they were the file's in the index that was last asked for. What it has packed
+   * counts as old. Of Git's conversions, it knows only that of line ends.
+   */
+  stagedAt(path: string, data: Uint8Array): number | undefined {
+    const id = this.listed?.index.blobs.get(path) ?? '';
+    const isBlob = (text: string): boolean =>
       id ===
-        createHash(id.length === 40 ? 'sha1' : 'sha256')
-          .update(`blob ${data.length}\0`)
-          .update(data)
-          .digest('hex')
-    );
+      createHash(id.length === 40 ? 'sha1' : 'sha256')
+        .update(`blob ${text.length}\0${text}`, 'latin1')
+        .digest('hex');
+    const text = Buffer.from(data).toString('latin1');
+    if (!isBlob(text) && !isBlob(text.replaceAll('\r\n', '\n'))) return undefined;
+    const object = statOf(join(this.objects, id.slice(0, 2), id.slice(2)));
+    // Git touches an object whenever it would store it again.
+    return object ? object.birthtimeMs || object.mtimeMs : 0;
   }
 }

@@ -168,7 +168,14 @@ test('a symbolic link brings in nothing that would not be shared anyway', async 
 
 test('a credential stays out under the name of a copy or of a link', async () => {
   const setting = 'token = "q7Rk29ZtLm4v"\n';
-  const copies = { 'local.toml.bak': setting, 'Secrets.toml.orig.old': 'a = 1\n' };
+  const endings = ['.bak', 'bak', '-bak2', '.1', '.local', '.orig.20270104'].flatMap((end) => [
+    `local.toml${end}`,
+    `prod.env${end}`,
+  ]);
+  const marked = [' copy', ' copy 2', ' (copy)', ' - Copy', ' (1)'].map((mark) => `Secrets${mark}.toml`);
+  const copies = Object.fromEntries(
+    [...endings, ...marked].map((name) => [name, name.startsWith('local') ? setting : 'a = 1\n']),
+  );
   const folder = tree({ 'main.rs': MAIN, 'main.rs.orig': MAIN, 'local.toml': setting, ...copies });
   for (const name of ['notes.md', 'notes.rs']) symlinkSync('local.toml', join(folder, name));
   expect((await read(folder)).paths).toEqual(['main.rs', 'main.rs.orig']);

@@ -1,5 +1,4 @@
 import { decoded, type FileView, fileAt, fileById, formattedLike } from '@crabrix/project';
-import { isWithin } from '@crabrix/project/cargo';
 import { record } from './history.ts';
 import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersion } from './state.ts';
 
@@ -66,9 +65,7 @@ export function planIncoming({ bases, departed, disk, room, now }: Sides): Incom
     const file = fileById(room, source.base.id);
     const moved = file?.deleted === false ? file : undefined;
     const target = moved && arrivals.get(moved.path);
-    // A file and a folder of the same name cannot be there together, so one has to go before the other comes.
-    const isNested = moved && (isWithin(moved.path, source.path) || isWithin(source.path, moved.path));
-    if (moved && target && !target.source && !isNested) {
+    if (moved && target && !target.source) {
       target.source = source;
       if (!target.before)
         target.after = { ...following(source.base, arrival(moved, source.base), now), admitted: false };

@@ -38,9 +38,12 @@ const SETTINGS_FILE = new RegExp(String.raw`(^|/)[^./]+$|(^|/)\.[^/]+$|\.(${DATA
 const PLACEHOLDER =
   /[$<>{}()[\]%*]|\.\.\.|example|sample|change-?me|dummy|fake|test|your|xxxx|^(pass(word)?|secret|token)$/i;
 
+/** What people and tools append to a copy's name, and what file managers put before its extension. */
+const COPY_ENDING = /(?<=[^/])([._-]?(bak|backup|copy|local|new|old|orig|save|tmp)\d*|[._-]\d+)+$/;
+const COPY_MARK = /( -)? \(?(copy( \d+)?|\d+)\)?(?=(\.[^./]*)?$)/;
+
 /** A path without case, and without what marks it as a copy of another file. */
-const originalOf = (path: string): string =>
-  foldPath(path).replace(/(?<=[^/])(\.(bak|backup|copy|old|orig|save|tmp))+$/, '');
+const originalOf = (path: string): string => foldPath(path).replace(COPY_ENDING, '').replace(COPY_MARK, '');
 
 export function isCredentialName(path: string): boolean {
   return NAME.test(originalOf(path));

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { readSettings, signatureOf, statOf } from '../read/files.ts';
+import { readSettings, signatureOf, statOf, TICK_MS } from '../read/files.ts';
 
 /** A command such as `git stash` takes the lock several times, with gaps shorter than this. */
 const QUIET_MS = 150;
@@ -79,7 +79,8 @@ export class GitActivity {
       const seconds = readSettings(join(this.directory, 'logs/HEAD')).match(WRITING_ENTRY) ?? [];
       this.log = { signature, times: seconds.map((second) => 1000 * +second) };
     }
-    return this.log.times.some((time) => time - MAX_COMMAND_MS <= at && at <= time + 1000);
+    // Git's clock may be a tick behind the file's.
+    return this.log.times.some((time) => time - MAX_COMMAND_MS <= at && at <= time + 1000 + TICK_MS.fine);
   }
 
   private stat(name: string): Stats | undefined {

@@ -74,3 +74,11 @@ test('a move that the room refused is made once it can be', async () => {
   await offer({ 'Docs/held.html': null });
   expect((await guest.snapshot()).document.files).toEqual(readTree(folder.path));
 });
+
+test('a file that has to go before it can arrive is among the originals', async () => {
+  const { folder, host, guest } = await startPair({ ...CRATE, NOTICE: 'terms\n' });
+  await move(guest, 'NOTICE', 'NOTICE/a.md');
+  await host.syncFolder();
+  const originals = readTree((await host.status()).folder!.originals!);
+  expect([folder.read('NOTICE/a.md'), originals]).toEqual(['terms\n', { 'NOTICE.~1~': 'terms\n' }]);
+});

@@ -17,7 +17,7 @@ import { isWithin } from '@crabrix/project/cargo';
 import { isGitDirectory } from '@crabrix/project/folder';
 import { randomBytes, toHex } from '@crabrix/protocol';
 import { holdsBytes, openPlain, statOf } from '../read/files.ts';
-import type { Incoming } from '../reconcile/incoming.ts';
+import { type Incoming, isNested } from '../reconcile/incoming.ts';
 import type { Version } from '../reconcile/state.ts';
 
 const READ_BITS = 0o444;
@@ -85,7 +85,6 @@ function removeEmptyFolders(root: string, location: string): void {
   }
 }
 
-/** A file and a folder of the same name cannot be there together, so one has to go before the other comes. */
 function applyNested(root: string, { path, after }: Incoming, source: NonNullable<Incoming['source']>): boolean {
   const emptied = foldersOf(source.path).filter((folder) => isWithin(folder, path));
   if (emptied.some((folder) => readdirSync(locate(root, folder, false)).length > 1))
@@ -99,7 +98,7 @@ function applyNested(root: string, { path, after }: Incoming, source: NonNullabl
 /** Makes one change, atomically, if the disk still holds what it starts from. Nothing else runs in between. */
 export function applyChange(root: string, change: Incoming): boolean {
   const { path, before, after, source } = change;
-  if (source && (isWithin(path, source.path) || isWithin(source.path, path))) return applyNested(root, change, source);
+  if (source && isNested(source.path, path)) return applyNested(root, change, source);
   const location = locate(root, path, !!after);
   const origin = source && locate(root, source.path, false);
   // Without case, a file that is renamed to another spelling is already there.

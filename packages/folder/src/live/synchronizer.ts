@@ -1,6 +1,6 @@
 import { changedFiles, fileAt, fileById, type ProjectView } from '@crabrix/project';
 import { CrabrixError } from '@crabrix/protocol';
-import { following, type Incoming, planIncoming } from '../reconcile/incoming.ts';
+import { following, type Incoming, isNested, planIncoming } from '../reconcile/incoming.ts';
 import { hasConflictMarkers } from '../reconcile/merge.ts';
 import type { Outgoing } from '../reconcile/outgoing.ts';
 import { type Base, fileOf, type Seen, type Sides, sameVersion } from '../reconcile/state.ts';
@@ -333,7 +333,7 @@ export class Synchronizer {
     const { path, before, after, source } = change;
     try {
       if (before && (!before.fromRoom || after?.id !== before.id)) memory.keepOriginal(path, before.data);
-      if (source && !source.base.fromRoom && after?.data !== source.base.data)
+      if (source && !source.base.fromRoom && (after?.data !== source.base.data || isNested(source.path, path)))
         memory.keepOriginal(source.path, source.base.data);
       if (after) memory.intend(path, after);
       if (!disk.apply(change)) return !this.failed.add(path);

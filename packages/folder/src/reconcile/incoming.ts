@@ -1,4 +1,5 @@
 import { decoded, type FileView, fileAt, fileById, formattedLike } from '@crabrix/project';
+import { isWithin } from '@crabrix/project/cargo';
 import { record } from './history.ts';
 import { type Base, type BaseChanges, isInStep, type Sides, sameText, sameVersion } from './state.ts';
 
@@ -11,6 +12,9 @@ export interface Incoming {
   /** For a file that has moved in the room: where it still is on disk, and what it holds there. */
   source?: { path: string; base: Base };
 }
+
+/** A file and a folder of the same name cannot be there together, so such a move is a deletion and then a write. */
+export const isNested = (from: string, to: string): boolean => isWithin(from, to) || isWithin(to, from);
 
 export interface IncomingPlan {
   changes: Incoming[];

@@ -1,5 +1,4 @@
 // What a stash, a switch or a half-made save takes away comes back, and must find things as it left them.
-import { renameSync } from 'node:fs';
 import { sessionOf } from '@crabrix/sdk/seat';
 import { expect, test } from 'vitest';
 import { CRATE, folderWith, LIB, MANIFEST, put, startPair, textIn, type WorkFolder } from './pairs.ts';
@@ -50,7 +49,7 @@ test.for(['unanswered', 'answered'])(
       ['mine.md', 'mine.md~'],
       ['mine.md~', 'mine.md'],
     ] as const) {
-      renameSync(other.at(from), other.at(to));
+      other.rename(from, to);
       await joiner.syncFolder();
     }
     expect(await textIn(guest, 'mine.md')).toBeUndefined();
@@ -62,10 +61,10 @@ test.for(['build.rs', HELPER])('held text does not arrive while %s is put aside 
   const { folder, host, offer, held } = await startPair({ ...CRATE, ...BUILD, [HELPER]: MINE });
   const mine = folder.read(path);
   await offer({ [path]: THEIRS });
-  renameSync(folder.at(path), folder.at('off.rs'));
+  folder.rename(path, 'off.rs');
   await host.syncFolder();
   expect([folder.read('off.rs'), await held()]).toEqual([mine, { 'off.rs': EARLIER }]);
-  renameSync(folder.at('off.rs'), folder.at(path));
+  folder.rename('off.rs', path);
   await host.syncFolder();
   expect([folder.read(path), Object.keys(await held())]).toEqual([mine, [path]]);
 });
@@ -76,22 +75,22 @@ test.for<[string, (pair: Awaited<ReturnType<typeof startPair>>) => Promise<unkno
     'a move over another file',
     async ({ folder, save }) => {
       await save({ 'off.rs': MINE });
-      renameSync(folder.at('build.rs'), folder.at('off.rs'));
+      folder.rename('build.rs', 'off.rs');
     },
   ],
   [
     'a move while its deletion is held',
     async ({ folder, offer }) => {
       await offer({ 'build.rs': null });
-      renameSync(folder.at('build.rs'), folder.at('off.rs'));
+      folder.rename('build.rs', 'off.rs');
     },
   ],
   [
     'a move through a name that is not shared',
     async ({ folder, host }) => {
-      renameSync(folder.at('build.rs'), folder.at('build.rs~'));
+      folder.rename('build.rs', 'build.rs~');
       await host.syncFolder();
-      renameSync(folder.at('build.rs~'), folder.at('off.rs'));
+      folder.rename('build.rs~', 'off.rs');
     },
   ],
 ])('a build script that is put aside by %s stays held', async ([, putAside]) => {
@@ -108,7 +107,7 @@ test('a folder that is put aside holds what it would hold under its own name', a
     ['skills', 'off'],
     ['off', 'away'],
   ] as const) {
-    renameSync(folder.at(from), folder.at(to));
+    folder.rename(from, to);
     await host.syncFolder();
   }
   await offer({ 'away/b/new.md': 'theirs\n', 'away/data.csv': '1\n' });
@@ -118,7 +117,7 @@ test('a folder that is put aside holds what it would hold under its own name', a
 test("moving one file out of a macro's crate holds no other", async () => {
   const files = { 'm/Cargo.toml': MACRO['Cargo.toml'], 'm/src/lib.rs': '', 'm/src/a.rs': MINE, 'n/src/b.rs': '' };
   const { folder, host, offer, held } = await startPair({ ...CRATE, ...files });
-  renameSync(folder.at('m/src/a.rs'), folder.at('n/src/a.rs'));
+  folder.rename('m/src/a.rs', 'n/src/a.rs');
   await host.syncFolder();
   await offer({ 'n/src/a.rs': THEIRS, 'n/src/b.rs': THEIRS });
   expect(await held()).toEqual({ 'n/src/a.rs': EARLIER });

@@ -1,5 +1,5 @@
 // Moves whose two ends cannot both exist, in a room or on a disk.
-import { mkdirSync, renameSync, rmdirSync } from 'node:fs';
+import { mkdirSync, rmdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readTree } from '../support/commands.ts';
 import { CRATE, move, startPair, textIn, WorkFolder } from './pairs.ts';
@@ -14,7 +14,7 @@ async function twoFolders(files: Record<string, string>) {
   const before = await ids();
   return {
     folder,
-    rename: (from: string, to: string) => renameSync(folder.at(from), folder.at(to)),
+    rename: folder.rename,
     async expectMoved() {
       await host.syncFolder();
       await joiner.syncFolder();
@@ -68,7 +68,7 @@ test('a file stays while the folder whose place it is to take has others in it',
 test('a move that the room refused is made once it can be', async () => {
   const { folder, host, guest, offer } = await startPair({ ...CRATE, ...DOCS });
   await offer({ 'Docs/held.html': '' });
-  renameSync(folder.at('Docs'), folder.at('docs'));
+  folder.rename('Docs', 'docs');
   await host.syncFolder();
   expect(folder.told('skipped').join()).toContain('the room refuses it');
   await offer({ 'Docs/held.html': null });

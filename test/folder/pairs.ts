@@ -24,13 +24,14 @@ export class WorkFolder {
   has = (path: string) => existsSync(this.at(path));
   read = (path: string) => (this.has(path) ? readFileSync(this.at(path), 'utf8') : undefined);
   write = (files: Files) => writeTree(this.path, files);
+  rename = (from: string, to: string) => renameSync(this.at(from), this.at(to));
   told = (kind: FolderEvent['kind']) =>
     this.events.filter((event) => event.kind === kind).map(({ message }) => message);
 
   /** As most editors save. */
   saveByRename(path: string, text: string) {
     writeFileSync(this.at(`${path}.tmp`), text);
-    renameSync(this.at(`${path}.tmp`), this.at(path));
+    this.rename(`${path}.tmp`, path);
   }
 
   git(...args: string[]) {

@@ -83,7 +83,7 @@ test('a move stays a move in both directions, also with an edit', async () => {
   const { folder, host, guest } = await startPair({ ...CRATE, 'src/a.rs': LIB.replaceAll('pub ', '') });
   const [id, inode] = [await idOf(guest, 'src/a.rs'), statSync(folder.at(FILE)).ino];
   mkdirSync(folder.at('src/b'));
-  renameSync(folder.at('src/a.rs'), folder.at('src/b/mod.rs'));
+  folder.rename('src/a.rs', 'src/b/mod.rs');
   folder.write({ 'src/b/mod.rs': `${LIB.replaceAll('pub ', '')}// moved\n` });
   await host.syncFolder();
   expect([await idOf(guest, 'src/b/mod.rs'), (await guest.status()).recovery]).toEqual([id, []]);
@@ -96,7 +96,7 @@ test('a move that was made while away stays a move, and takes along what others 
   const { folder, host, guest, link } = await startPair({ ...CRATE, 'a.md': 'one\n' });
   await host.disconnect();
   await put(guest, { 'a.md': 'one\ntwo\n' });
-  renameSync(folder.at('a.md'), folder.at('b.md'));
+  folder.rename('a.md', 'b.md');
   ageFiles();
   await folder.join(link);
   const expected = { ...CRATE, 'b.md': 'one\ntwo\n' };
@@ -230,7 +230,7 @@ test('a half-written or briefly missing file is not sent', async () => {
   expect(await textIn(guest, FILE)).toBe(LIB);
   writeSync(file, `${LIB.slice(30)}// done\n`);
   closeSync(file);
-  renameSync(folder.at('a.md'), folder.at('a.md~'));
+  folder.rename('a.md', 'a.md~');
   await tick('3\n');
   await save({ 'a.md': 'b\n' });
   expect([await textIn(guest, FILE), await idOf(guest, 'a.md'), (await guest.status()).recovery]).toEqual([

@@ -31,7 +31,6 @@ export class Copies {
 /** The folders whose renaming would make this move, each with its slash. */
 export function renamedFolders(from: string, to: string): [from: string, to: string] | undefined {
   const [old, next] = [from.split('/'), to.split('/')];
-  if (old.at(-1) !== next.at(-1)) return undefined;
   while (old.length > 1 && next.length > 1 && old.at(-1) === next.at(-1)) for (const names of [old, next]) names.pop();
   const [a, b] = [old.join('/'), next.join('/')];
   return a === from ? undefined : [`${a}/`, `${b}/`];

@@ -181,6 +181,12 @@ test('a credential stays out under the name of a copy or of a link', async () =>
   expect((await read(folder)).paths).toEqual(['main.rs', 'main.rs.orig']);
 });
 
+test('a hidden file whose whole name could mark a copy is searched for settings too', async () => {
+  const folder = tree({ 'main.rs': MAIN, '.local': 'token = "q7Rk29ZtLm4v"\n' });
+  for (const args of [['init'], ['add', '.']]) gitIn(folder)(...args);
+  expect((await read(folder)).reasons['.local']).toBe('it holds a password or token on line 1');
+});
+
 test('a named pipe, even one called .gitignore, is skipped and never opened', async () => {
   const folder = tree({ 'main.rs': MAIN });
   execFileSync('mkfifo', ['pipe.rs', '.gitignore'], { cwd: folder });

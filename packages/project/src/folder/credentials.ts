@@ -42,18 +42,19 @@ const PLACEHOLDER =
 const COPY_ENDING = /(?<=[^/])([._-]?(bak|backup|copy|local|new|old|orig|save|tmp)\d*|[._-]\d+)+$/;
 const COPY_MARK = /( -)? \(?(copy( \d+)?|\d+)\)?(?=(\.[^./]*)?$)/;
 
-/** A path without case, and without what marks it as a copy of another file. */
-const originalOf = (path: string): string => foldPath(path).replace(COPY_ENDING, '').replace(COPY_MARK, '');
+/** Without case, and under its own name or that of the file which it may be a copy of. */
+function isNamed(path: string, pattern: RegExp): boolean {
+  const folded = foldPath(path);
+  return pattern.test(folded) || pattern.test(folded.replace(COPY_ENDING, '').replace(COPY_MARK, ''));
+}
 
 export function isCredentialName(path: string): boolean {
-  return NAME.test(originalOf(path));
+  return isNamed(path, NAME);
 }
 
 /** What in a file's text looks like a live credential, and where. Source is searched for known formats only. */
 export function credentialIn(path: string, text: string): string | undefined {
-  const patterns = SETTINGS_FILE.test(originalOf(path))
-    ? [...TOKENS, ['a password or token', SETTING] as const]
-    : TOKENS;
+  const patterns = isNamed(path, SETTINGS_FILE) ? [...TOKENS, ['a password or token', SETTING] as const] : TOKENS;
   for (const [what, pattern] of patterns) {
     for (const match of text.matchAll(pattern)) {
       const value = match.groups?.value;
